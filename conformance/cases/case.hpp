@@ -1,0 +1,91 @@
+// A case is one call and its data. As text it is one line, which means the same on every machine.
+// docs/formats.md defines the line.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "flipfold/options.hpp"
+
+namespace flipfold::conformance {
+
+/// Unlike an IndexList it can have any length, since a case may be an invalid call.
+using Index = std::vector<std::int64_t>;
+
+/// Where the result goes.
+enum class Form : std::uint8_t {
+  into,        ///< A destination in a buffer of its own.
+  in_place,    ///< The source view.
+  allocating,  ///< An array that the call returns.
+  shared,      ///< A destination in the source's buffer.
+};
+
+/// What the elements are drawn from, unless the case lists them.
+enum class Values : std::uint8_t {
+  random, bits, whole, ties, positive, negative, factors, zeros, special
+};
+
+inline constexpr std::array<std::string_view, 9> values_names{
+    "random", "bits", "whole", "ties", "positive", "negative", "factors", "zeros", "special"};
+
+/// One element that is set after the rest.
+struct Plant {
+  std::int64_t position;  ///< In row-major order.
+  std::string literal;
+};
+
+/// Where a view lies in its buffer.
+struct Placement {
+  std::optional<Index> strides;  ///< In elements. Row-major if absent.
+  std::int64_t offset = 0;       ///< Elements from an aligned address to the lowest element.
+};
+
+struct Case {
+  std::optional<Op> op;  ///< Absent for reverse.
+  Element element = DType::f32;
+  Index shape;
+
+  std::optional<Index> dims;
+  std::optional<Range> range;
+  bool keepdims = false;
+  Map map = Map::identity;
+  std::optional<Scalar> init;
+  std::optional<DType> dtype;
+  std::optional<std::int64_t> items_per_thread;
+  std::optional<std::int64_t> block_size;
+  std::optional<std::int64_t> threads;
+
+  Form form = Form::into;
+  Placement source;
+  Placement destination;
+  std::optional<Index> out_shape;  ///< These two override what the result calls for.
+  std::optional<DType> out_type;
+  bool tight = false;  ///< No guard bands, so that a memory checker sees a read past the end.
+  bool twice = false;  ///< The call is repeated, and must give the same bits.
+
+  Values values = Values::random;
+  std::uint64_t seed = 0;
+  std::vector<std::string> data;  ///< Literals in row-major order, repeated as needed.
+  std::vector<Plant> plants;
+};
+
+/// Throws InvalidArgument for a line that is not a case. The call that it describes may be invalid.
+Case parse_case(std::string_view line);
+std::string to_string(const Case& c);
+
+/// These throw InvalidArgument for more than 32 dims.
+ReverseOptions reverse_options(const Case& c);
+ReduceOptions reduce_options(const Case& c);
+
+/// The destination that the call needs, or a plausible one if the call is invalid.
+Element destination_element(const Case& c);
+Index destination_shape(const Case& c);
+
+/// Saturates, so that an absurd shape stays absurd.
+std::int64_t element_count(const Index& shape);
+
+}  // namespace flipfold::conformance

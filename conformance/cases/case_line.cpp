@@ -1,0 +1,232 @@
+// Cases to and from text. One table gives each key both directions.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "cases/case.hpp"
+#include "cases/literal.hpp"
+#include "cases/words.hpp"
+#include "core/text.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+using detail::refuse;
+using Text = std::optional<std::string>;
+using Word = std::string_view;
+
+enum class For : std::uint8_t { any, reverse, reduction };
+
+struct Key {
+  Word name;
+  For applies;
+  bool is_flag;
+  std::function<void(Case&, Word)> read;
+  std::function<Text(const Case&)> write;  ///< Nothing if the case has the default.
+};
+
+std::string show(const Index& list) {
+  return list.empty() ? "none" : fmt::format("{}", fmt::join(list, ","));
+}
+std::string show(Range range) { return fmt::format("{}:{}", range.start, range.stop); }
+std::string show(const Scalar& scalar) { return to_string(scalar); }
+std::string show(std::int64_t number) { return std::to_string(number); }
+std::string show(DType type) { return std::string(name(type)); }
+
+Text unless_default(bool is_default, Word text) { return is_default ? Text() : Text(text); }
+
+template <class T>
+Key optional_key(Word name, For applies, std::optional<T> Case::*member, T (*parse)(Word, Word)) {
+  return {name, applies, false, [=](Case& c, Word text) { c.*member = parse(name, text); },
+          [=](const Case& c) {
+            const std::optional<T>& value = c.*member;
+            return value ? Text(show(*value)) : Text();
+          }};
+}
+
+Key flag(Word name, For applies, bool Case::*member) {
+  return {name, applies, true, [=](Case& c, Word) { c.*member = true; },
+          [=](const Case& c) { return unless_default(!(c.*member), ""); }};
+}
+
+Key form(Word name, For applies, Form chosen) {
+  return {name, applies, true,
+          [=](Case& c, Word) {
+            if (c.form != Form::into) refuse("a case takes only one of inplace, alloc and shared");
+            c.form = chosen;
+          },
+          [=](const Case& c) { return unless_default(c.form != chosen, ""); }};
+}
+
+Key strides(Word name, Placement Case::*side) {
+  return {name, For::any, false, [=](Case& c, Word text) { (c.*side).strides = parse_list(name, text); },
+          [=](const Case& c) {
+            const std::optional<Index>& list = (c.*side).strides;
+            return list ? Text(show(*list)) : Text();
+          }};
+}
+
+Key offset(Word name, Placement Case::*side) {
+  return {name, For::any, false,
+          [=](Case& c, Word text) {
+            (c.*side).offset = parse_integer(name, text);
+            if ((c.*side).offset < 0) refuse(name, " is ", text, ", but must not be negative");
+          },
+          [=](const Case& c) { return unless_default((c.*side).offset == 0, show((c.*side).offset)); }};
+}
+
+void read_version(Case& /*c*/, Word text) {
+  if (text != "1") refuse("v is ", quote(text), ", but this flipfold reads case lines of version 1");
+}
+
+void read_data(Case& c, Word text) {
+  for (const Word literal : split(text, ",")) {
+    parse_literal("data", literal, c.element);
+    c.data.emplace_back(literal);
+  }
+  if (c.data.empty()) refuse("data is empty, but must list at least one element");
+}
+
+void read_plants(Case& c, Word text) {
+  for (const Word plant : split(text, ",")) {
+    const auto parts = split(plant, ":");
+    if (parts.size() != 2) refuse("plant has ", quote(plant), ", but takes POSITION:VALUE pairs");
+    const std::int64_t position = parse_integer("plant", parts[0]);
+    if (position < 0 || position >= element_count(c.shape)) {
+      refuse("plant has position ", position, ", but there are ", element_count(c.shape), " elements");
+    }
+    parse_literal("plant", parts[1], c.element);
+    c.plants.push_back({position, std::string(parts[1])});
+  }
+}
+
+Text write_plants(const Case& c) {
+  std::vector<std::string> pairs;
+  pairs.reserve(c.plants.size());
+  for (const Plant& plant : c.plants) pairs.push_back(fmt::format("{}:{}", plant.position, plant.literal));
+  return unless_default(pairs.empty(), fmt::format("{}", fmt::join(pairs, ",")));
+}
+
+const std::vector<Key>& keys() {
+  static const std::vector<Key> table{
+      {"v", For::any, false, read_version, [](const Case&) { return Text(); }},
+      optional_key("dims", For::any, &Case::dims, parse_list),
+      optional_key("range", For::reverse, &Case::range, parse_range),
+      {"map", For::reduction, false, [](Case& c, Word text) { c.map = parse_map("map", text); },
+       [](const Case& c) { return unless_default(c.map == Map::identity, name(c.map)); }},
+      optional_key("init", For::reduction, &Case::init, parse_scalar),
+      optional_key("dtype", For::reduction, &Case::dtype, parse_dtype),
+      strides("strides", &Case::source),
+      offset("offset", &Case::source),
+      optional_key("out_type", For::any, &Case::out_type, parse_dtype),
+      optional_key("out_shape", For::any, &Case::out_shape, parse_list),
+      strides("out_strides", &Case::destination),
+      offset("out_offset", &Case::destination),
+      optional_key("items_per_thread", For::any, &Case::items_per_thread, parse_integer),
+      optional_key("block_size", For::any, &Case::block_size, parse_integer),
+      optional_key("threads", For::any, &Case::threads, parse_integer),
+      {"values", For::any, false,
+       [](Case& c, Word text) { c.values = static_cast<Values>(parse_name("values", text, values_names)); },
+       [](const Case& c) {
+         return unless_default(c.values == Values::random, values_names[static_cast<std::size_t>(c.values)]);
+       }},
+      {"seed", For::any, false, [](Case& c, Word text) { c.seed = parse_unsigned("seed", text); },
+       [](const Case& c) { return unless_default(c.seed == 0, std::to_string(c.seed)); }},
+      {"data", For::any, false, read_data,
+       [](const Case& c) { return unless_default(c.data.empty(), fmt::format("{}", fmt::join(c.data, ","))); }},
+      {"plant", For::any, false, read_plants, write_plants},
+      flag("keepdims", For::reduction, &Case::keepdims),
+      form("inplace", For::reverse, Form::in_place),
+      form("alloc", For::any, Form::allocating),
+      form("shared", For::any, Form::shared),
+      flag("tight", For::any, &Case::tight),
+      flag("twice", For::any, &Case::twice),
+  };
+  return table;
+}
+
+const Key& find_key(Word name) {
+  std::vector<Word> names;
+  for (const Key& key : keys()) names.push_back(key.name);
+  return keys()[parse_name("a key", name, names)];
+}
+
+/// Splits at white space, but not inside brackets.
+std::vector<Word> split_words(Word line) {
+  std::vector<Word> words;
+  std::size_t start = 0;
+  bool inside = false;
+  for (std::size_t i = 0; i <= line.size(); ++i) {
+    const char c = i < line.size() ? line[i] : '\n';
+    inside = c == '[' || c == '(' || (inside && c != ']' && c != ')' && i < line.size());
+    if (inside || Word(" \t\r\n").find(c) == Word::npos) continue;
+    if (i > start) words.push_back(line.substr(start, i - start));
+    start = i + 1;
+  }
+  return words;
+}
+
+void check_consistent(const Case& c) {
+  if (std::any_of(c.shape.begin(), c.shape.end(), [](auto extent) { return extent < 0; }) ||
+      (c.out_shape && std::any_of(c.out_shape->begin(), c.out_shape->end(),
+                                  [](auto extent) { return extent < 0; }))) {
+    refuse("a shape has a negative extent");
+  }
+  if (c.source.strides && c.source.strides->size() != c.shape.size()) {
+    refuse("strides is ", show(*c.source.strides), ", but the rank is ", c.shape.size());
+  }
+  const std::size_t out_rank = destination_shape(c).size();
+  if (c.destination.strides && c.destination.strides->size() != out_rank) {
+    refuse("out_strides is ", show(*c.destination.strides), ", but the result's rank is ", out_rank);
+  }
+  const bool describes_destination =
+      c.destination.strides || c.destination.offset != 0 || c.out_shape || c.out_type;
+  if (describes_destination && (c.form == Form::in_place || c.form == Form::allocating)) {
+    refuse("the out_ keys describe a destination, which inplace and alloc do not have");
+  }
+}
+
+}  // namespace
+
+Case parse_case(std::string_view line) {
+  const std::vector<Word> words = split_words(line);
+  const std::size_t bracket = words.size() < 2 ? Word::npos : words[1].find('[');
+  if (bracket == Word::npos) {
+    refuse("case is ", quote(line), ", but must start with OP TYPE[SHAPE], as in 'sum f32[8,3]'");
+  }
+  Case c;
+  if (words[0] != "reverse") c.op = parse_op("an operator other than reverse", words[0]);
+  c.element = parse_element("type", words[1].substr(0, bracket));
+  c.shape = parse_list("shape", words[1].substr(bracket));
+
+  std::set<Word> seen;
+  for (const Word word : std::span(words).subspan(2)) {
+    const std::size_t equals = word.find('=');
+    const Key& key = find_key(word.substr(0, equals));
+    if (!seen.insert(key.name).second) refuse(key.name, " is given twice");
+    if (key.is_flag != (equals == Word::npos)) {
+      refuse(key.name, key.is_flag ? " takes no value" : " needs a value, after an =");
+    }
+    if (key.applies == (c.op ? For::reverse : For::reduction)) {
+      refuse(key.name, " does not apply to ", words[0]);
+    }
+    key.read(c, key.is_flag ? "" : word.substr(equals + 1));
+  }
+  check_consistent(c);
+  return c;
+}
+
+std::string to_string(const Case& c) {
+  std::string line = fmt::format("{} {}[{}]", c.op ? name(*c.op) : "reverse", to_string(c.element),
+                                 fmt::join(c.shape, ","));
+  for (const Key& key : keys()) {
+    if (const Text value = key.write(c)) {
+      line += fmt::format(" {}{}{}", key.name, key.is_flag ? "" : "=", *value);
+    }
+  }
+  return line;
+}
+
+}  // namespace flipfold::conformance

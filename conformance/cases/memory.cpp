@@ -1,0 +1,120 @@
+#include "cases/memory.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "cases/values.hpp"
+#include "core/text.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// Wider than any vector or pack, and a multiple of every alignment.
+constexpr std::int64_t guard_bytes = 256;
+
+/// A case is held several times over: before, after, as expected and on the device.
+void check_size(double bytes) {
+  const double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 4;
+  if (bytes > limit) {
+    detail::refuse(fmt::format("case needs arrays of {:.3g} bytes, but the limit is {:.3g}, a quarter of "
+                               "this machine's memory", bytes, limit));
+  }
+}
+
+/// Returns the view, and grows its buffer to hold it.
+Place place(Memory& memory, int buffer, Element element, const Index& shape,
+            const Placement& placement, std::int64_t guard) {
+  const auto size = static_cast<double>(element.size);
+  double dense = size;
+  for (const std::int64_t extent : shape) dense *= std::max(1.0, static_cast<double>(extent));
+  check_size(dense);
+
+  Place view{buffer, 0, element, shape, placement.strides.value_or(row_major_strides(shape))};
+  const bool empty = element_count(shape) == 0;
+  double below = 0;  // Exact for every size that passes the check.
+  double span = empty ? 0 : size;
+  for (std::size_t d = 0; d < shape.size() && !empty; ++d) {
+    const double reach = static_cast<double>(view.strides[d]) * static_cast<double>(shape[d] - 1) * size;
+    below -= std::min(reach, 0.0);
+    span += std::abs(reach);
+  }
+  const double start = static_cast<double>(guard) + static_cast<double>(placement.offset) * size;
+  check_size(start + span);
+  view.first = static_cast<std::int64_t>(start + below);
+  Bytes& bytes = memory.buffers[buffer];
+  bytes.resize(std::max(bytes.size(), static_cast<std::size_t>(start + span) + guard));
+  return view;
+}
+
+void fill_with_noise(Bytes& bytes, std::uint64_t seed) {
+  const std::size_t words = bytes.size() / 8;
+  for (std::size_t i = 0; i < words; ++i) {
+    const std::uint64_t word = random_word(seed, i);
+    std::memcpy(&bytes[8 * i], &word, 8);
+  }
+  const std::uint64_t last = random_word(seed, words);
+  if (bytes.size() % 8 != 0) std::memcpy(&bytes[8 * words], &last, bytes.size() % 8);
+}
+
+void fill_source(Memory& memory, const Case& c) {
+  const Place& source = memory.source;
+  std::vector<Bytes> data;
+  data.reserve(c.data.size());
+  for (const std::string& literal : c.data) data.push_back(parse_literal("data", literal, c.element));
+  source.for_each([&](std::int64_t position, std::int64_t byte) {
+    if (data.empty()) {
+      draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
+    } else {
+      const Bytes& element = data[position % data.size()];
+      std::copy(element.begin(), element.end(), memory.at(source, byte));
+    }
+  });
+  for (const Plant& plant : c.plants) {
+    const Bytes element = parse_literal("plant", plant.literal, c.element);
+    std::copy(element.begin(), element.end(), memory.at(source, source.locate(plant.position)));
+  }
+}
+
+}  // namespace
+
+std::int64_t Place::locate(std::int64_t position) const {
+  std::int64_t offset = 0;
+  for (std::size_t d = shape.size(); d-- > 1; position /= shape[d]) {
+    offset += position % shape[d] * strides[d];
+  }
+  return first + (shape.empty() ? 0 : offset + position * strides[0]) * element.size;
+}
+
+std::string Place::index_of(std::int64_t position) const {
+  Index index(shape.size());
+  for (std::size_t d = shape.size(); d-- > 0; position /= shape[d]) index[d] = position % shape[d];
+  return fmt::format("[{}]", fmt::join(index, ","));
+}
+
+Index row_major_strides(const Index& shape) {
+  Index strides(shape.size(), 1);
+  for (std::size_t d = shape.size(); d-- > 1;) {
+    strides[d - 1] = strides[d] * std::max<std::int64_t>(shape[d], 1);
+  }
+  return strides;
+}
+
+Memory make_memory(const Case& c) {
+  const std::int64_t guard = c.tight ? 0 : guard_bytes;
+  Memory memory;
+  memory.source = place(memory, 0, c.element, c.shape, c.source, guard);
+  memory.destination = c.form == Form::in_place
+                           ? memory.source
+                           : place(memory, c.form == Form::shared ? 0 : 1, destination_element(c),
+                                   destination_shape(c), c.destination, guard);
+  fill_with_noise(memory.buffers[0], ~c.seed);
+  fill_with_noise(memory.buffers[1], ~c.seed - 1);
+  fill_source(memory, c);
+  return memory;
+}
+
+}  // namespace flipfold::conformance

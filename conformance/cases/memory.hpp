@@ -1,0 +1,58 @@
+// The bytes of a case, before or after its call.
+//
+//   | guard | offset | elements and the gaps between them | guard |
+//
+// Everything that is not a source element holds noise, the destination included. So an output that
+// is left unwritten, a read of a gap and a write outside the destination all show.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "cases/case.hpp"
+#include "cases/literal.hpp"
+
+namespace flipfold::conformance {
+
+/// A view, as a place in a Memory.
+struct Place {
+  int buffer = 0;
+  std::int64_t first = 0;  ///< The byte at which the element with index 0 starts.
+  Element element = DType::f32;
+  Index shape;
+  Index strides;
+
+  /// The byte at which the element at row-major `position` starts.
+  std::int64_t locate(std::int64_t position) const;
+  /// As in "[1,0]".
+  std::string index_of(std::int64_t position) const;
+
+  /// Calls `visit(position, byte)` for each element, in row-major order.
+  void for_each(const auto& visit) const {
+    const std::int64_t count = element_count(shape);
+    const std::int64_t length = shape.empty() ? 1 : shape.back();
+    const std::int64_t step = length > 1 ? strides.back() * element.size : 0;
+    for (std::int64_t row = 0; row < count; row += length) {
+      const std::int64_t start = locate(row);
+      for (std::int64_t i = 0; i < length; ++i) visit(row + i, start + i * step);
+    }
+  }
+};
+
+struct Memory {
+  std::array<Bytes, 2> buffers;
+  Place source;
+  Place destination;  ///< For the allocating form, where a target copies the array that it returns.
+
+  std::byte* at(const Place& place, std::int64_t byte) { return buffers[place.buffer].data() + byte; }
+  const std::byte* at(const Place& place, std::int64_t byte) const {
+    return buffers[place.buffer].data() + byte;
+  }
+};
+
+/// Throws InvalidArgument for a case that is too large for the machine's memory.
+Memory make_memory(const Case& c);
+
+Index row_major_strides(const Index& shape);
+
+}  // namespace flipfold::conformance

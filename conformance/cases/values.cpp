@@ -1,0 +1,86 @@
+#include "cases/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cases/literal.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+double largest_finite(DType type) {
+  switch (type) {
+    case DType::f16: return 65504;
+    case DType::bf16: return 0x1.fep127;
+    case DType::f32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
+double draw_float(std::uint64_t word, Values values, DType type) {
+  const double unit = static_cast<double>(word >> 11) * 0x1p-53;
+  const double sign = (word & 1) != 0 ? -1 : 1;
+  const std::uint64_t choice = word >> 1;
+  switch (values) {
+    case Values::whole: return sign * static_cast<double>(1 + choice % 3);
+    case Values::ties: return static_cast<double>(choice % 3) - 1;
+    case Values::positive: return 1 + unit;
+    case Values::negative: return -1 - unit;
+    case Values::factors: return sign * (1 + (unit - 0.5) / 16);
+    case Values::zeros: return sign * 0.0;
+    case Values::special: {
+      using Limits = std::numeric_limits<double>;
+      const std::array specials{0.0, 1.0, largest_finite(type), Limits::infinity(), Limits::quiet_NaN()};
+      return std::copysign(specials[choice % specials.size()], sign);
+    }
+    default: return 2 * unit - 1;
+  }
+}
+
+/// The low bits are the element.
+std::uint64_t draw_integer(std::uint64_t word, Values values, std::int64_t size) {
+  const std::uint64_t top = std::uint64_t{1} << (8 * size - 1);
+  const std::uint64_t choice = word >> 1;
+  switch (values) {
+    case Values::whole: return (word & 1) != 0 ? 0 - (1 + choice % 3) : 1 + choice % 3;
+    case Values::ties: return choice % 3 - 1;
+    case Values::positive: return (word | 1) & ~top;
+    case Values::negative: return word | top;
+    case Values::factors: return word | 1;
+    case Values::zeros: return 0;
+    case Values::special: return std::array<std::uint64_t, 5>{0, 1, ~0ULL, top, top - 1}[choice % 5];
+    default: return word;
+  }
+}
+
+void store_low_bytes(std::byte* to, std::uint64_t word, std::int64_t size) {
+  for (std::int64_t i = 0; i < size; ++i) to[i] = static_cast<std::byte>(word >> (8 * i));
+}
+
+}  // namespace
+
+void draw_element(std::byte* to, Element element, Values values, std::uint64_t seed,
+                  std::uint64_t position) {
+  const DType type = element.dtype;
+  if (values == Values::bits || type == DType::opaque) {
+    const auto words = static_cast<std::uint64_t>(element.size + 7) / 8;
+    for (std::int64_t at = 0; at < element.size; at += 8) {
+      store_low_bytes(to + at, random_word(seed, position * words + at / 8),
+                      std::min<std::int64_t>(8, element.size - at));
+    }
+  } else if (is_complex(type)) {
+    const DType part = type == DType::c64 ? DType::f32 : DType::f64;
+    for (std::uint64_t i = 0; i < 2; ++i) {
+      store_float(to + i * size_of(part), draw_float(random_word(seed, 2 * position + i), values, part), part);
+    }
+  } else if (is_float(type)) {
+    store_float(to, draw_float(random_word(seed, position), values, type), type);
+  } else {
+    const std::uint64_t word = random_word(seed, position);
+    const bool is_false = type == DType::boolean && values == Values::random && word >> 63 == 0;
+    store_low_bytes(to, is_false ? 0 : draw_integer(word, values, element.size), element.size);
+  }
+}
+
+}  // namespace flipfold::conformance

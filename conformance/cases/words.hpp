@@ -1,0 +1,40 @@
+// Reading the values that case lines and the command's options share. `what` names the value in
+// the InvalidArgument that each of these throws.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cases/case.hpp"
+
+namespace flipfold::conformance {
+
+/// The pieces between any of `separators`, without the empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Text from outside, fit for a one-line message: in quotes, escaped and cut short.
+std::string quote(std::string_view text);
+
+std::int64_t parse_integer(std::string_view what, std::string_view text);
+std::uint64_t parse_unsigned(std::string_view what, std::string_view text);
+/// "0,-1", "(0, 1)" or "[]". "none" is the empty list.
+Index parse_list(std::string_view what, std::string_view text);
+/// "START:STOP".
+Range parse_range(std::string_view what, std::string_view text);
+/// "-3", "0.5", "inf", "true" or "1+2j".
+Scalar parse_scalar(std::string_view what, std::string_view text);
+
+/// The place of `text` among `names`, in any case.
+std::size_t parse_name(std::string_view what, std::string_view text,
+                       std::span<const std::string_view> names);
+Op parse_op(std::string_view what, std::string_view text);
+Map parse_map(std::string_view what, std::string_view text);
+/// Takes NumPy's names too.
+DType parse_dtype(std::string_view what, std::string_view text);
+/// A dtype, or "bytesN".
+Element parse_element(std::string_view what, std::string_view text);
+
+}  // namespace flipfold::conformance

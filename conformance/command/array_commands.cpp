@@ -1,0 +1,118 @@
+// `flipfold reverse` and `flipfold reduce`.
+#include <fmt/format.h>
+
+#include "cases/literal.hpp"
+#include "cases/words.hpp"
+#include "command/commands.hpp"
+#include "core/text.hpp"
+#include "files/npy.hpp"
+#include "files/output_file.hpp"
+#include "flipfold/flipfold.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+template <class T>
+std::optional<T> parsed(const char* option, const Given& text, T (*parse)(std::string_view, std::string_view)) {
+  return text ? std::optional(parse(option, *text)) : std::nullopt;
+}
+
+Case options_of(const ArrayArguments& a) {
+  Case c;
+  c.dims = parsed("--dims", a.dims, parse_list);
+  c.range = parsed("--range", a.range, parse_range);
+  c.keepdims = a.keepdims;
+  c.map = parsed("--map", a.map, parse_map).value_or(Map::identity);
+  c.init = parsed("--init", a.init, parse_scalar);
+  c.dtype = parsed("--dtype", a.dtype, parse_dtype);
+  c.items_per_thread = parsed("--items-per-thread", a.items_per_thread, parse_integer);
+  c.block_size = parsed("--block-size", a.block_size, parse_integer);
+  c.threads = parsed("--threads", a.threads, parse_integer);
+  if (a.output) check_writable(*a.output);
+  return c;
+}
+
+/// A file's array on a device, with the strides that it has in the file. `cpu` makes no copy.
+class OnDevice {
+ public:
+  OnDevice(const Device& device, NpyFile& file) : file_(file) {
+    if (device != Device::cpu()) uploaded_ = device.upload(file.bytes);
+  }
+
+  AnyView view() { return (uploaded_ ? *uploaded_ : file_.bytes).view().reinterpret(file_.header.layout()); }
+
+  void copy_back() {
+    if (uploaded_) copy(file_.bytes, *uploaded_);
+  }
+
+ private:
+  NpyFile& file_;
+  std::optional<Array<std::byte>> uploaded_;
+};
+
+/// As nested lists, with a line for each innermost one. An array of rank 0 is just its element.
+void print_array(const AnyConstView& array) {
+  if (array.size() == 0) {
+    fmt::print("[]\n");
+    return;
+  }
+  const Element element = array.layout().element();
+  const auto* const bytes = static_cast<const std::byte*>(array.data());
+  // How many lists start at, or end just before, a position.
+  const auto lists_at = [&](std::int64_t position) {
+    int lists = 0;
+    for (; lists < array.rank() && position % array.shape()[array.rank() - 1 - lists] == 0; ++lists) {
+      position /= array.shape()[array.rank() - 1 - lists];
+    }
+    return lists;
+  };
+  for (std::int64_t i = 0; i < array.size(); ++i) {
+    const int opened = lists_at(i);
+    const int closed = lists_at(i + 1);
+    const std::byte* const at = bytes + i * element.size;
+    fmt::print("{}{}{}{}{}", std::string(opened == 0 ? 0 : array.rank() - opened, ' '), std::string(opened, '['),
+               element.dtype == DType::boolean ? fmt::format("{}", *at != std::byte{0}) : format_literal(at, element, false),
+               std::string(closed, ']'), i + 1 == array.size() ? "\n" : closed > 0 ? ",\n" : ", ");
+  }
+}
+
+}  // namespace
+
+int run_reverse(const ArrayArguments& arguments) {
+  const ReverseOptions options = reverse_options(options_of(arguments));
+  const Device device = Device::open(arguments.device);
+  NpyFile file = read_npy(arguments.input);
+  OnDevice array(device, file);
+  if (arguments.explain) fmt::print("{}", explain_reverse(array.view(), array.view(), options));
+  reverse(array.view(), options);
+  array.copy_back();
+  write_npy(arguments.output.value_or(""), file.header, file.bytes.data());
+  return exit_success;
+}
+
+int run_reduce(const ArrayArguments& arguments) {
+  const Op op = parse_op("the operator", arguments.op);
+  const ReduceOptions options = reduce_options(options_of(arguments));
+  const Device device = Device::open(arguments.device);
+  NpyFile file = read_npy(arguments.input);
+  if (file.header.element.dtype == DType::opaque) {
+    detail::refuse(quote(arguments.input), " has type ", quote(file.header.descr),
+                   ", which can be reversed but not reduced");
+  }
+  file.to_native_order();
+  OnDevice source(device, file);
+  const Layout layout = result_layout(op, file.header.layout(), options);
+  AnyArray result = device.allocate(layout.element(), layout.shape());
+  if (arguments.explain) fmt::print("{}", explain_reduce(op, result, source.view(), options));
+  reduce(op, result, source.view(), options);
+  if (device != Device::cpu()) result = result.download();
+
+  if (arguments.output) {
+    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.data());
+  } else {
+    print_array(result.view());
+  }
+  return exit_success;
+}
+
+}  // namespace flipfold::conformance

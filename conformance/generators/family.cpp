@@ -1,0 +1,199 @@
+#include "generators/family.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "generators/draw.hpp"
+#include "generators/layouts.hpp"
+#include "judge/expectation.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+std::optional<Op> draw_op(const Focus& focus) {
+  if (!focus.ops.empty()) return draw_from(focus.ops);
+  // Reverse and sum have the most paths, so they get the most draws.
+  const std::int64_t choice = draw_between(-9, std::ssize(detail::operator_facts) - 1);
+  if (choice < -2) return std::nullopt;
+  return choice < 0 ? Op::sum : static_cast<Op>(choice);
+}
+
+std::vector<Element> every_element() {
+  std::vector<Element> all{DType::i32, DType::f32, DType::u8, DType::f32, DType::f64};
+  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) all.emplace_back(static_cast<DType>(type));
+  for (const int size : {3, 5, 6, 12, 24, 88}) all.push_back(Element::opaque(size));
+  return all;
+}
+
+/// Sets a member to one of the choices that the spec allows, if there is one.
+template <class T, class Member>
+void draw_valid(Case& c, Member Case::*member, const std::vector<T>& choices) {
+  std::vector<T> valid;
+  for (const T& choice : choices) {
+    Case trial = c;
+    trial.*member = choice;
+    if (is_valid_recipe(trial)) valid.push_back(choice);
+  }
+  if (!valid.empty()) c.*member = draw_from(valid);
+}
+
+void draw_recipe(Case& c, const Focus& focus) {
+  c.op = draw_op(focus);
+  draw_valid(c, &Case::element, focus.types.empty() ? every_element() : focus.types);
+  if (!is_valid_recipe(c)) c.element = DType::i32;
+  if (!c.op) return;
+  if (draw_chance(focus.map)) draw_valid(c, &Case::map, std::vector{Map::abs, Map::square, Map::nonzero});
+  if (draw_chance(focus.dtype)) {
+    draw_valid(c, &Case::dtype, std::vector{DType::f64, DType::f32, c.element.dtype});
+  }
+  c.keepdims = draw_chance(25);
+}
+
+void draw_knobs(Case& c, const Focus& focus, int max_block_size) {
+  if (draw_chance(focus.knobs)) {
+    const std::int64_t any = draw_between(1, draw_from<std::int64_t>({64, 1024}));
+    c.items_per_thread = draw_from<std::int64_t>({1, 2, 3, 4, 7, 16, any, any});
+  }
+  if (draw_chance(focus.knobs)) {
+    const std::int64_t odd = 2 * draw_between(1, 40) + 1;
+    const std::int64_t any = draw_between(1, max_block_size);
+    c.block_size = std::min<std::int64_t>(
+        draw_from<std::int64_t>({1, 2, 3, odd, odd, 32, 48, 256, any, max_block_size}), max_block_size);
+  }
+}
+
+void draw_dims(Case& c, const Focus& focus, std::int64_t rank, bool just_one) {
+  if (!just_one && (focus.dims == DimsChoice::omitted || (focus.dims == DimsChoice::any && !draw_chance(80)))) return;
+  Index dims;
+  const std::int64_t certain = rank == 0 || focus.dims == DimsChoice::none ? -1 : draw_between(0, rank - 1);
+  const bool none = certain < 0 || (!just_one && focus.dims == DimsChoice::any && draw_chance(4));
+  for (std::int64_t d = 0; d < rank && !none; ++d) {
+    if (d == certain || (!just_one && draw_chance(35))) dims.push_back(draw_chance(25) ? d - rank : d);
+  }
+  if (draw_chance(25)) std::reverse(dims.begin(), dims.end());
+  c.dims = dims;
+}
+
+void draw_form(Case& c, const Focus& focus) {
+  using enum Form;
+  if (!focus.forms.empty()) {
+    c.form = draw_from(focus.forms);
+  } else if (c.op) {
+    c.form = draw_from({into, into, into, into, into, into, allocating, allocating, shared});
+  } else {
+    c.form = draw_from({into, into, into, into, in_place, in_place, in_place, allocating, shared});
+  }
+  c.tight = draw_chance(25);
+  c.twice = focus.twice;
+  if (draw_chance(focus.offset)) c.source.offset = draw_between(1, 17);
+  if (c.form == in_place || c.form == allocating) return;
+  if (draw_chance(focus.offset)) c.destination.offset = draw_between(1, 17);
+  if (c.dtype && draw_chance(30)) std::swap(c.dtype, c.out_type);
+}
+
+std::vector<Values> values_for(const std::optional<Op>& op) {
+  using enum Values;
+  if (!op) return {bits};
+  switch (detail::facts(*op).combine) {
+    case detail::Combine::add: return {whole, whole, whole, random, random, positive, ties, zeros, special, bits};
+    case detail::Combine::multiply: return {factors, factors, factors, ties, special};
+    default: return {random, random, ties, negative, positive, zeros, special, bits};
+  }
+}
+
+/// A constant array with a few other elements, each of which can decide the result alone.
+void draw_needles(Case& c) {
+  const DType type = c.element.dtype;
+  std::vector<std::string> literals{"0", "1", "2", "127", "85"};
+  if (is_float(type) || is_complex(type)) {
+    literals = {"0", "1", "-0", "-1", "-inf", "inf", "nan", "-nan", "0.1", "0x1"};
+  } else {
+    const auto digits = static_cast<std::size_t>(2 * c.element.size);
+    literals.insert(literals.end(), {"0x" + std::string(digits, 'f'), "0x8" + std::string(digits - 1, '0')});
+  }
+  c.data = {draw_from(literals)};
+  const std::int64_t count = element_count(c.shape);
+  for (std::int64_t left = count == 0 ? 0 : draw_between(0, 4); left > 0; --left) {
+    const std::int64_t anywhere = draw_between(0, count - 1);
+    c.plants.push_back({draw_from({anywhere, anywhere, count - 1}), draw_from(literals)});
+  }
+}
+
+void draw_data(Case& c, const Focus& focus) {
+  if (c.op && focus.values.empty() && draw_chance(25)) {
+    draw_needles(c);
+  } else {
+    c.values = draw_from(focus.values.empty() ? values_for(c.op) : focus.values);
+    c.seed = static_cast<std::uint64_t>(draw_between(0, 9999));
+  }
+  if (c.op && draw_chance(focus.init)) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    draw_valid(c, &Case::init,
+               std::vector<Scalar>{1, 0, 5, 100, -3, -0.0, 0.1, -infinity, infinity, 1e30, INT64_MIN, UINT64_MAX,
+                                   std::numeric_limits<double>::quiet_NaN(), std::complex(2.0, -7.0)});
+  }
+}
+
+void draw_range(Case& c) {
+  const std::int64_t dim = c.dims.value_or(Index{0}).front();
+  const std::int64_t extent = c.shape[dim < 0 ? dim + std::ssize(c.shape) : dim];
+  const std::int64_t start = draw_between(0, extent);
+  c.range = Range(start, extent - draw_between(0, extent - start));
+}
+
+/// Changes one argument to what is, most likely, an invalid one.
+void spoil(Case& c) {
+  const auto rank = std::ssize(c.shape);
+  const std::int64_t choice = draw_between(0, c.op ? 8 : 5);
+  if (choice <= 1) {
+    c.destination.strides.reset();
+    c.dims = choice == 0 ? Index{draw_from({rank, -rank - 1, rank + 64})} : Index{rank - 1, -1};
+  }
+  if (choice == 2) c.items_per_thread = draw_from<std::int64_t>({0, -1, 1025, (std::int64_t{1} << 32) + 1});
+  if (choice == 3) c.block_size = draw_from<std::int64_t>({0, -32, 1 << 20});
+  if (choice == 4 && c.form == Form::into) c.destination.strides = Index(destination_shape(c).size(), draw_between(0, 1));
+  if (choice == 5 && !c.op) c.range = Range(draw_between(-1, 2), draw_from({1, 1 << 30}));
+  if (choice == 6) c.map = Map::abs;
+  if (choice == 7) c.init = draw_from<Scalar>({0.5, -1, 256, 1e39, 0x1p63, std::complex(0.0, 1.0)});
+  if (choice == 8 && !c.out_type) c.dtype = static_cast<DType>(draw_between(0, static_cast<int>(DType::c128)));
+}
+
+}  // namespace
+
+std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size) {
+  Case shared;
+  draw_recipe(shared, focus);
+  draw_knobs(shared, focus, max_block_size);
+  draw_form(shared, focus);
+  const ShapePattern pattern = draw_shape_pattern(focus);
+  shared.shape = pattern.extents;
+  const auto rank = std::ssize(shared.shape);
+  const bool ranged = !shared.op && rank > 0 && focus.dims <= DimsChoice::listed && draw_chance(focus.range);
+  draw_dims(shared, focus, rank, ranged);
+
+  std::optional<StridePattern> in;
+  std::optional<StridePattern> out;
+  if (draw_chance(focus.strides)) in = draw_stride_pattern(shared.shape.size(), shared.form != Form::in_place);
+  if ((shared.form == Form::into || shared.form == Form::shared) && draw_chance(focus.strides)) {
+    // A reverse into the source's own layout is the common case, and has paths of its own.
+    const bool alike = !shared.op && in && std::count(in->steps.begin(), in->steps.end(), 0) == 0 && draw_chance(50);
+    out = alike ? in : draw_stride_pattern(destination_shape(shared).size(), false);
+  }
+
+  const std::int64_t tile = shared.block_size.value_or(1) * shared.items_per_thread.value_or(1);
+  std::vector<Case> family;
+  for (int i = 0; i < cases; ++i) {
+    Case c = shared;
+    c.shape = draw_shape(pattern, focus.max_elements, tile);
+    if (in) c.source.strides = strides_for(*in, c.shape);
+    if (out) c.destination.strides = strides_for(*out, destination_shape(c));
+    if (ranged) draw_range(c);
+    draw_data(c, focus);
+    if (draw_chance(focus.invalid)) spoil(c);
+    family.push_back(std::move(c));
+  }
+  return family;
+}
+
+}  // namespace flipfold::conformance

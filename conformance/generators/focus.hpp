@@ -1,0 +1,39 @@
+// Which part of the space of cases a search draws from. The default is all of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cases/case.hpp"
+
+namespace flipfold::conformance {
+
+enum class DimsChoice : std::uint8_t { any, listed, omitted, none };
+
+struct Focus {
+  /// An empty list stands for every member. No Op stands for reverse.
+  std::vector<std::optional<Op>> ops = {};
+  std::vector<Element> types = {};
+  std::vector<Form> forms = {};
+  /// If empty, whatever suits the operator, with some constant arrays that hide a few needles.
+  std::vector<Values> values = {};
+  DimsChoice dims = DimsChoice::any;
+  int min_rank = 0;
+  int max_rank = 6;
+  std::int64_t max_elements = 20'000;
+
+  /// How often a case has each feature, in percent, where its operator allows.
+  int map = 30;
+  int init = 30;
+  int dtype = 25;
+  int range = 15;
+  int strides = 55;
+  int offset = 50;
+  int knobs = 70;
+  int empty = 3;
+  int invalid = 0;
+  bool twice = false;
+};
+
+}  // namespace flipfold::conformance

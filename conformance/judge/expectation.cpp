@@ -1,0 +1,116 @@
+#include "judge/expectation.hpp"
+
+#include "oracle.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+oracle::Type to_oracle(Element element) {
+  using enum oracle::Kind;
+  const std::int64_t size = element.size;
+  switch (element.dtype) {
+    case DType::boolean: return oracle::boolean;
+    case DType::f16: return {real, size, 11};
+    case DType::bf16: return {real, size, 8};
+    case DType::f32: return oracle::f32;
+    case DType::f64: return oracle::f64;
+    case DType::c64: return {complex, size, 24};
+    case DType::c128: return {complex, size, 53};
+    case DType::opaque: return {opaque, size};
+    default: return {is_signed(element.dtype) ? signed_integer : unsigned_integer, size};
+  }
+}
+
+oracle::View to_oracle(Memory& memory, const Place& place) {
+  return {to_oracle(place.element), place.shape, place.strides, memory.at(place, place.first)};
+}
+
+oracle::Reduction to_oracle(const Case& c, Op op) {
+  oracle::Reduction call{std::string(name(op)), c.dims, c.keepdims, std::string(name(c.map)), {}, {}};
+  if (c.init) {
+    call.init = std::visit([](auto value) { return std::complex<oracle::Number>(value); }, c.init->value());
+  }
+  if (const auto asked = c.dtype ? c.dtype : c.out_type) call.dtype = to_oracle(*asked);
+  return call;
+}
+
+oracle::Type accumulator_of(const oracle::Reduction& call, Element element) {
+  const oracle::Type input = to_oracle(element);
+  return oracle::accumulator_type(call.op, oracle::part_type(input), oracle::result_type(call, input));
+}
+
+/// The terms of each output, `init` included.
+oracle::Number terms_of(const Case& c, const Memory& memory) {
+  const std::int64_t outputs = std::max<std::int64_t>(1, element_count(memory.destination.shape));
+  const std::int64_t terms = element_count(c.shape) / outputs + (c.init ? 1 : 0);
+  return static_cast<oracle::Number>(terms);
+}
+
+void run_oracle(const Case& c, int max_block_size, Expectation& expected) {
+  const oracle::View source = to_oracle(expected.memory, expected.memory.source);
+  const oracle::View destination = to_oracle(expected.memory, expected.memory.destination);
+  oracle::check_knob(c.items_per_thread, 1024, "items_per_thread");
+  oracle::check_knob(c.block_size, max_block_size, "block_size");
+  oracle::check_knob(c.threads, 1024, "threads");
+  if (!c.op) {
+    oracle::reverse(destination, source, c.dims,
+                    c.range ? std::optional(oracle::Range{c.range->start, c.range->stop}) : std::nullopt);
+    return;
+  }
+  const oracle::Reduction call = to_oracle(c, *c.op);
+  const oracle::Result result = oracle::reduce(call, source);
+  oracle::check_destination(destination, result.type, result.shape);
+  for (const oracle::Output& output : result.outputs) {
+    expected.outputs.push_back({output.value, output.tolerance});
+  }
+  expected.flush_allowance =
+      oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c, expected.memory));
+}
+
+}  // namespace
+
+Expectation expect(const Case& c, const Memory& before, int max_block_size) {
+  Expectation expected{.refused = {}, .memory = before, .outputs = {}};
+  try {
+    run_oracle(c, max_block_size, expected);
+  } catch (const oracle::Refused& refusal) {
+    // Without the option, it was the destination that asked for the type.
+    expected.refused = refusal.argument == "dtype" && !c.dtype ? "destination" : refusal.argument;
+  }
+  return expected;
+}
+
+Expectation expect_near(const Case& c, const Memory& before, const std::vector<double>& sums,
+                        const std::vector<double>& magnitudes) {
+  Expectation expected{.refused = {}, .memory = before, .outputs = {}};
+  const oracle::Type accumulator = accumulator_of(to_oracle(c, c.op.value_or(Op::sum)), c.element);
+  const oracle::Number n = terms_of(c, before);
+  const oracle::Number per_magnitude = oracle::sum_tolerance(n, 1, accumulator);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    oracle::Output output{sums[i], per_magnitude * magnitudes[i]};
+    if (c.op == Op::mean) output = oracle::mean_of(output, n, accumulator);
+    expected.outputs.push_back({output.value, output.tolerance});
+  }
+  return expected;
+}
+
+bool accepts(const Allowed& allowed, const std::byte* got, Element element, int part) {
+  const oracle::Type type = oracle::part_type(to_oracle(element));
+  if (type == oracle::boolean && *got > std::byte{1}) return false;
+  return oracle::accepts({allowed.value, allowed.tolerance}, oracle::read(got + part * type.bytes, type), type);
+}
+
+bool is_valid_recipe(const Case& c) {
+  if (!c.op) return true;
+  oracle::Reduction call = to_oracle(c, *c.op);
+  call.dims.reset();
+  Bytes element(static_cast<std::size_t>(c.element.size));
+  try {
+    oracle::reduce(call, {to_oracle(c.element), {}, {}, element.data()});
+    return true;
+  } catch (const oracle::Refused&) {
+    return false;
+  }
+}
+
+}  // namespace flipfold::conformance

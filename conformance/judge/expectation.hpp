@@ -1,0 +1,43 @@
+// What the spec's definitions say of a case. This is the only way into the oracle.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/memory.hpp"
+
+namespace flipfold::conformance {
+
+/// One output of a reduction, or one part of a complex one.
+struct Allowed {
+  long double value;
+  long double tolerance;
+};
+
+struct Expectation {
+  /// The argument that makes the call invalid, if one does.
+  std::optional<std::string> refused;
+  /// The memory after the call. The destination of a reduction is left as it was.
+  Memory memory;
+  /// For a reduction, in row-major order.
+  std::vector<Allowed> outputs;
+  /// The further tolerance of a device that flushes subnormals.
+  long double flush_allowance = 0;
+};
+
+Expectation expect(const Case& c, const Memory& before, int max_block_size);
+
+/// For a float sum or mean that is too long for the oracle: the spec's bound, about the totals of
+/// the terms and of their magnitudes as `sums` and `magnitudes` give them.
+Expectation expect_near(const Case& c, const Memory& before, const std::vector<double>& sums,
+                        const std::vector<double>& magnitudes);
+
+/// Whether the `element` at `got`, or its `part`th part if it is complex, is allowed.
+bool accepts(const Allowed& allowed, const std::byte* got, Element element, int part);
+
+/// Whether the spec allows the case's operator with its type, map, dtype and init.
+bool is_valid_recipe(const Case& c);
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,55 @@
+// The ceiling: the plainest pass that moves a case's bytes on a device. It reads them, or copies
+// them, or complements them in place, and rearranges nothing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "flipfold/device.hpp"
+#include "parity/traffic.hpp"
+
+namespace flipfold::conformance {
+
+class Ceiling {
+ public:
+  /// Passes work in chunks of this many bytes. Traffic is rounded down to them, though not to none.
+  static constexpr std::int64_t chunk = 256;
+
+  virtual ~Ceiling() = default;
+
+  /// Which way is fastest depends on the size and the machine, so each of them is timed.
+  virtual int ways() const = 0;
+  /// Queues one pass.
+  virtual void run(int way) = 0;
+  /// The exclusive or of every 64-bit word that the last pass read. It waits for the device.
+  virtual std::uint64_t checksum() = 0;
+
+  /// Whether a pass reads every byte that it claims to.
+  bool reads_everything(int way);
+
+ protected:
+  Ceiling(const Device& device, const Traffic& traffic, std::int64_t spare_output_bytes);
+
+  std::int64_t chunks_read() const { return chunks_read_; }
+  std::int64_t chunks_written() const { return chunks_written_; }  ///< 0 in place.
+  bool in_place() const { return in_place_; }
+  View<std::uint64_t> input() { return input_.view(); }
+  View<std::uint64_t> output() { return output_.view(); }
+
+ private:
+  std::int64_t chunks_read_;
+  std::int64_t chunks_written_;
+  bool in_place_;
+  Array<std::uint64_t> input_;
+  Array<std::uint64_t> output_;
+  std::uint64_t checksum_ = 0;
+};
+
+/// `threads` is the case's knob.
+std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, std::optional<std::int64_t> threads);
+std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic);
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,72 @@
+#include "flipfold/array.hpp"
+
+#include "api/placement.hpp"
+#include "core/text.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "flipfold/reverse.hpp"
+
+namespace flipfold::detail {
+namespace {
+
+RawArray allocate_like(const std::shared_ptr<Backend>& backend, const RawView& model) {
+  return allocate(backend, model.layout().element(), model.shape());
+}
+
+/// Between different devices. Only dense bytes cross, and only to or from the host.
+void transfer(const RawView& destination, const RawView& source) {
+  const auto through = [&](const std::shared_ptr<Backend>& backend) {
+    const RawArray dense = allocate_like(backend, source);
+    detail::copy(dense.view, source);
+    detail::copy(destination, dense.view);
+  };
+  const Address to = destination.address();
+  const Address from = source.address();
+  if (!source.layout().is_dense()) {
+    through(backend_of(source));
+  } else if (!destination.layout().is_dense()) {
+    through(backend_of(destination));
+  } else if (from.host != nullptr) {
+    backend_of(destination)->write(to, from.host, source.layout().high());
+  } else if (to.host != nullptr) {
+    backend_of(source)->read(to.host, from, source.layout().high());
+  } else {
+    through(cpu::default_backend());
+  }
+}
+
+}  // namespace
+
+void BufferDeleter::operator()(const Buffer* buffer) const { delete buffer; }
+
+RawArray allocate(const std::shared_ptr<Backend>& backend, Element element, const Shape& shape) {
+  const Layout layout(element, shape);
+  std::unique_ptr<Buffer> buffer = backend->allocate(layout.high());
+  buffer->backend = backend;
+  const RawView view({.host = buffer->host, .buffer = buffer.get()}, layout);
+  return {{buffer.release(), BufferDeleter()}, view};
+}
+
+RawArray download(const RawView& source) {
+  RawArray host = allocate_like(cpu::default_backend(), source);
+  detail::copy(host.view, source);
+  return host;
+}
+
+void copy(const RawView& destination, const RawView& source) {
+  if (same_device(destination, source)) {
+    detail::reverse(destination, source, {.dims = {}});
+    return;
+  }
+  check_destination(destination.layout(), source.layout().element(), source.shape());
+  if (source.size() != 0) transfer(destination, source);
+}
+
+void read_only_element(void* destination, const RawView& source) {
+  if (source.size() != 1) {
+    refuse("array has shape ", to_string(source.shape()),
+           ", but only an array of one element converts to a value");
+  }
+  backend_of(source)->read(destination, source.address(), source.layout().element().size);
+}
+
+}  // namespace flipfold::detail

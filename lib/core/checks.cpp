@@ -1,0 +1,91 @@
+#include "core/checks.hpp"
+
+#include <cstdlib>
+
+#include "core/axes.hpp"
+#include "core/text.hpp"
+
+namespace flipfold::detail {
+
+int checked_dim(std::string_view argument, std::int64_t dim, int rank) {
+  if (rank == 0) refuse(argument, " names dim ", dim, ", but an array of rank 0 has no dims");
+  if (dim < -rank || dim >= rank) {
+    refuse(argument, " names dim ", dim, ", but an array of rank ", rank, " allows ", -rank, " to ",
+           rank - 1);
+  }
+  return static_cast<int>(dim < 0 ? dim + rank : dim);
+}
+
+DimSet checked_dims(std::string_view argument, const Dims& dims, int rank) {
+  if (dims.is_all()) return (DimSet{1} << rank) - 1;
+  DimSet set = 0;
+  for (const std::int64_t dim : dims) {
+    const int d = checked_dim(argument, dim, rank);
+    if (contains(set, d)) {
+      refuse(argument, " ", to_string(dims), " names dim ", d, " twice; each may appear once");
+    }
+    set |= DimSet{1} << d;
+  }
+  return set;
+}
+
+void check_range(std::string_view argument, Range range, std::int64_t extent) {
+  if (range.start < 0 || range.start > range.stop || range.stop > extent) {
+    refuse(argument, " is ", range.start, ":", range.stop,
+           ", but must satisfy 0 <= start <= stop <= ", extent);
+  }
+}
+
+void check_destination(const Layout& destination, Element element, const Shape& shape) {
+  if (destination.element() != element) {
+    refuse("destination has type ", to_string(destination.element()), ", but the result has type ",
+           to_string(element));
+  }
+  if (destination.shape() != shape) {
+    refuse("destination has shape ", to_string(destination.shape()), ", but the result has shape ",
+           to_string(shape));
+  }
+  if (destination.is_dense()) return;
+
+  Axes axes;
+  for (int d = 0; d < shape.size(); ++d) {
+    if (shape[d] > 1) axes.push_back({shape[d], 0, std::abs(destination.byte_strides()[d])});
+  }
+  sort_axes(axes, [](const Axis& axis) { return -axis.out; });
+  std::int64_t span = element.size;
+  for (const Axis& axis : axes) {
+    if (axis.out < span) {
+      refuse("destination may overlap itself: with shape ", to_string(shape), " and byte strides ",
+             to_string(destination.byte_strides()), ", the stride of ", axis.out,
+             " must be at least ", span, ", the span of the smaller ones");
+    }
+    span += axis.out * (axis.extent - 1);
+  }
+}
+
+int checked_knob(std::string_view knob, std::optional<std::int64_t> value, int limit) {
+  if (!value) return 0;
+  if (*value < 1 || *value > limit) refuse(knob, " is ", *value, ", but must be from 1 to ", limit);
+  return static_cast<int>(*value);
+}
+
+Overlap overlap(const RawView& a, const RawView& b) {
+  const auto position = [](const RawView& view) {
+    const Address first = view.address();
+    return first.host != nullptr ? reinterpret_cast<std::intptr_t>(first.host) : first.offset;
+  };
+  const bool on_host = a.address().host != nullptr;
+  if (a.size() == 0 || b.size() == 0 || (!on_host && a.address().buffer != b.address().buffer) ||
+      position(a) + a.layout().high() <= position(b) + b.layout().low() ||
+      position(b) + b.layout().high() <= position(a) + a.layout().low()) {
+    return Overlap::none;
+  }
+  bool same = position(a) == position(b) && a.shape() == b.shape() &&
+              a.layout().element() == b.layout().element();
+  for (int d = 0; same && d < a.rank(); ++d) {
+    same = a.shape()[d] == 1 || a.layout().byte_strides()[d] == b.layout().byte_strides()[d];
+  }
+  return same ? Overlap::same_view : Overlap::partial;
+}
+
+}  // namespace flipfold::detail

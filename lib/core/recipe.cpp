@@ -1,0 +1,199 @@
+#include "core/recipe.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace flipfold::detail {
+namespace {
+
+constexpr bool is_16_bit_float(DType type) { return is_float(type) && size_of(type) == 2; }
+
+constexpr DType real_part(DType type) {
+  if (!is_complex(type)) return type;
+  return type == DType::c64 ? DType::f32 : DType::f64;
+}
+
+void check_input(Op op, Element input, Map map) {
+  const bool bitwise = facts(op).combine >= Combine::bit_and;
+  if (input.dtype == DType::opaque) {
+    refuse("type is ", to_string(input), ", which can be reversed but not reduced");
+  }
+  if (is_complex(input.dtype) && op != Op::sum) {
+    refuse("type is ", name(input.dtype), ", and the only reduction of complex numbers is sum, not ",
+           name(op));
+  }
+  if (bitwise && is_float(input.dtype)) {
+    refuse("type is ", name(input.dtype), ", but ", name(op), " takes only integers and bool");
+  }
+  if (map != Map::identity && (!facts(op).takes_map || is_complex(input.dtype))) {
+    refuse("map is ", name(map), ", but ", name(op), " of ", name(input.dtype),
+           " takes none: maps are for sum, mean, min and max of real types");
+  }
+}
+
+InlineVector<DType, 4> allowed_result_types(Op op, DType input) {
+  InlineVector<DType, 4> allowed;
+  const auto allow = [&](DType type) {
+    if (std::find(allowed.begin(), allowed.end(), type) == allowed.end()) allowed.push_back(type);
+  };
+  allow(result_type(op, input));
+  const ResultRule rule = facts(op).result;
+  if ((rule != ResultRule::widened && rule != ResultRule::average) || is_complex(input)) {
+    return allowed;
+  }
+  if (rule == ResultRule::widened && input != DType::boolean) allow(input);
+  if (input != DType::f64) allow(DType::f32);
+  allow(DType::f64);
+  return allowed;
+}
+
+/// The spec's accumulator type: what `init` must fit.
+DType accumulator_type(Op op, DType input, DType result) {
+  if (op == Op::mean && !is_float(input)) return DType::f64;
+  const DType type = facts(op).result == ResultRule::position ? input : result;
+  return is_16_bit_float(type) ? DType::f32 : real_part(type);
+}
+
+std::optional<std::uint64_t> float_bits(auto value, DType type) {
+  if (type == DType::f64) return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+  constexpr double rounds_to_infinity = 0x1.ffffffp127;
+  const double magnitude = std::abs(static_cast<double>(value));
+  if (std::isfinite(magnitude) && magnitude >= rounds_to_infinity) return std::nullopt;
+  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+}
+
+/// `value` as the bits of `type`, if that can hold it. Only floats may round.
+template <class T>
+std::optional<std::uint64_t> bits_as(T value, DType type) {
+  if (is_float(type)) return float_bits(value, type);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p64) return std::nullopt;
+    return value < 0 ? bits_as(static_cast<std::int64_t>(value), type)
+                     : bits_as(static_cast<std::uint64_t>(value), type);
+  } else {
+    const int digits = type == DType::boolean ? 1 : 8 * size_of(type) - (is_signed(type) ? 1 : 0);
+    const auto bits = static_cast<std::uint64_t>(value);
+    const bool negative = std::cmp_less(value, 0);
+    if (negative && !is_signed(type)) return std::nullopt;
+    if (static_cast<int>(std::bit_width(negative ? ~bits : bits)) > digits) return std::nullopt;
+    return bits;
+  }
+}
+
+std::array<std::uint64_t, 2> checked_init(const Scalar& init, DType accumulator, bool complex) {
+  std::optional<std::uint64_t> real;
+  std::optional<std::uint64_t> imaginary = 0;
+  std::visit(
+      [&]<class T>(T value) {
+        if constexpr (std::is_arithmetic_v<T>) {
+          real = bits_as(value, accumulator);
+        } else if (complex || value.imag() == 0) {
+          real = bits_as(value.real(), accumulator);
+          imaginary = bits_as(value.imag(), accumulator);
+        }
+      },
+      init.value());
+  if (!real || !imaginary) {
+    refuse("init is ", to_string(init), ", which the accumulator type ", name(accumulator),
+           " cannot hold");
+  }
+  return {*real, complex ? *imaginary : *real};
+}
+
+/// Rounding keeps order, so the extreme of 16-bit floats can be found without widening them.
+void compare_in_16_bits(Recipe& recipe) {
+  recipe.work = recipe.input;
+  const auto init = std::bit_cast<float>(static_cast<std::uint32_t>(recipe.init[0]));
+  recipe.init.fill(recipe.input == DType::f16 ? Float16(init).bits : BFloat16(init).bits);
+}
+
+}  // namespace
+
+DType checked_result_type(Op op, Element input, Map map, std::optional<DType> requested,
+                          std::string_view argument) {
+  check_input(op, input, map);
+  const auto allowed = allowed_result_types(op, input.dtype);
+  if (!requested) return allowed[0];
+  if (std::find(allowed.begin(), allowed.end(), *requested) == allowed.end()) {
+    std::string names;
+    for (const DType type : allowed) names += concat(names.empty() ? "" : " or ", name(type));
+    refuse(argument, " is ", name(*requested), ", but ", name(op), " of ", name(input.dtype),
+           " gives ", names);
+  }
+  return *requested;
+}
+
+Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& options,
+                   std::int64_t terms) {
+  const OperatorFacts& rules = facts(op);
+  const DType accumulator = accumulator_type(op, input, result);
+  Recipe recipe{.input = input == DType::boolean ? DType::u8 : real_part(input),
+                .map = options.map,
+                .work = accumulator == DType::boolean ? DType::u8 : accumulator,
+                .combine = rules.combine,
+                .output = real_part(result),
+                .divide = op == Op::mean};
+
+  if (options.init) {
+    if (!rules.takes_init) {
+      refuse("init is ", to_string(*options.init), ", but ", rules.name, " takes no init");
+    }
+    recipe.has_init = true;
+    recipe.init = checked_init(*options.init, accumulator, is_complex(input));
+  } else if (terms == 0) {
+    if (!rules.takes_empty) {
+      refuse("source is empty along dims, and ", rules.name, " of nothing is undefined",
+             rules.takes_init ? " without an init" : "");
+    }
+    recipe.has_init = rules.combine == Combine::add;  // Sums start from -0; an empty one is +0.
+  }
+
+  if (input == DType::boolean || rules.result == ResultRule::truth || op == Op::count) {
+    recipe.map = Map::nonzero;
+  } else if (recipe.map == Map::abs && is_unsigned(input)) {
+    recipe.map = Map::identity;
+  }
+  if (input == DType::boolean && op == Op::bit_and) recipe.combine = Combine::min;
+  if (input == DType::boolean && op == Op::bit_or) recipe.combine = Combine::max;
+
+  if (recipe.combine == Combine::add || recipe.combine == Combine::multiply) {
+    // Wrapping at the end gives what wrapping at each step would.
+    if (size_of(recipe.work) < 4) recipe.work = integer_type(4, is_signed(recipe.work));
+    // A mean of narrow integers is both faster and exact as an integer sum, while that fits.
+    const bool fits = size_of(input) <= 4 && recipe.map != Map::square &&
+                      terms < (std::int64_t{1} << (63 - 8 * size_of(input)));
+    if (recipe.divide && !is_float(input) && fits) recipe.work = DType::i64;
+  } else if (is_16_bit_float(input) && is_float(recipe.work) && recipe.map <= Map::abs) {
+    compare_in_16_bits(recipe);
+  }
+  return recipe;
+}
+
+Keying keying(const Recipe& recipe, bool least) {
+  // The largest magnitude is nonzero if any element is, and the smallest if all are.
+  const bool truth = recipe.output == DType::boolean;
+  const bool float_abs = recipe.map == Map::abs && is_float(recipe.input);
+  const DType type = truth ? integer_type(size_of(recipe.input), false) : recipe.work;
+  Keying result{type, truth || float_abs || recipe.map == Map::identity, key_code(type, least)};
+  if (is_float(recipe.input) && (truth || float_abs)) result.code.mask = sign_bit(type) - 1;
+  return result;
+}
+
+std::string_view name(Combine combine) {
+  constexpr std::array names{"add",    "multiply", "min",     "max",    "minmax",
+                             "argmin", "argmax",   "bit_and", "bit_or", "bit_xor"};
+  return names[static_cast<std::size_t>(combine)];
+}
+
+std::string to_string(const Recipe& recipe) {
+  return concat(name(recipe.map), " of ", name(recipe.input), ", ",
+                name(recipe.combine), " in ", name(recipe.work),
+                recipe.has_init ? " with init" : "", recipe.divide ? ", divide" : "", ", store ",
+                name(recipe.output));
+}
+
+}  // namespace flipfold::detail

@@ -1,0 +1,69 @@
+// The planner for reductions: which elements go to which output, in the order of memory.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/axes.hpp"
+#include "core/checks.hpp"
+#include "core/recipe.hpp"
+
+namespace flipfold::detail {
+
+/// What the input looks like in memory. A letter stands for the output that an element goes to.
+enum class ReduceKind : std::uint8_t {
+  rows,            ///< aaaaaaaa bbbbbbbb   the dense axis is reduced
+  short_rows,      ///< aaa bbb ccc ddd     the same, but a vector spans several outputs
+  columns,         ///< abcdefgh abcdefgh   the dense axis is kept
+  narrow_columns,  ///< abc abc abc abc     the same, but a vector spans several rows
+  general,         ///< No axis is dense, or the dense ones are too short to load.
+};
+
+inline constexpr std::array<std::string_view, 5> reduce_kind_names{
+    "rows", "short rows", "columns", "narrow columns", "general"};
+
+/// Outputs are numbered row-major over `kept`. `result` holds the same numbering with the
+/// destination's strides, so that how the destination lies never limits how the input is read.
+struct ReducePlan {
+  ReduceKind kind;
+  Recipe recipe;
+
+  /// Each of the three has at least one axis, and the smallest input stride last.
+  Axes kept;     ///< `in` is in bytes; `out` counts outputs.
+  Axes reduced;  ///< `in` is in bytes; `out` counts logical positions if the recipe is indexed.
+  Axes result;   ///< `out` is in bytes.
+
+  /// In bytes from each array's first element.
+  std::int64_t in_offset = 0;
+  std::int64_t out_offset = 0;
+  std::int64_t in_end = 0;       ///< Just past the input's last byte.
+  std::int64_t pair_stride = 0;  ///< For minmax, from a minimum to its maximum.
+
+  std::int64_t outputs() const { return volume(kept); }
+  std::int64_t terms() const { return volume(reduced); }
+};
+
+/// A reduction whose arguments have been checked, but for its destination and knobs.
+struct Reducing {
+  Op op;
+  DimSet dims;
+  bool keepdims;
+  DType type;  ///< The result's.
+  Shape shape;
+  Recipe recipe;
+};
+
+/// `destination` is the type of the array that will take the result, if there is one already.
+Reducing checked_reduction(Op op, const Layout& source, const ReduceOptions& options,
+                           std::optional<DType> destination);
+
+ReducePlan plan_reduce(const Reducing& reducing, const Layout& destination, const Layout& source);
+
+/// Names the layout of `kept` and `reduced`, for elements of `size` bytes.
+ReduceKind classify(const Axes& kept, const Axes& reduced, std::int64_t size);
+
+std::string to_string(const ReducePlan& plan);
+
+}  // namespace flipfold::detail

@@ -1,0 +1,130 @@
+#include "cpu/cpu_backend.hpp"
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/text.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/run_move.hpp"
+#include "cpu/run_reduce.hpp"
+#include "cpu/team.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// `cpu` ignores block_size, and takes the largest that any OpenCL runtime is known to.
+constexpr int max_block_size = 8192;
+
+/// Highway gives better targets lower bits.
+std::vector<std::int64_t> simd_target_bits() {
+  std::vector<std::int64_t> bits;
+  for (std::int64_t left = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET; left != 0;
+       left &= left - 1) {
+    bits.push_back(left & -left);
+  }
+  return bits;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const Tuning& tuning)
+      : tuning_(tuning),
+        info_{.id = "cpu",
+              .name = simd_targets().front(),
+              .driver = concat("Highway ", HWY_MAJOR, ".", HWY_MINOR, ".", HWY_PATCH),
+              .compute_units = default_pool().concurrency(),
+              .max_block_size = max_block_size} {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Buffer> allocate(std::int64_t bytes) override {
+    return std::make_unique<HostBuffer>(bytes);
+  }
+  void write(Address destination, const void* source, std::int64_t bytes) override {
+    std::memcpy(destination.host, source, static_cast<std::size_t>(bytes));
+  }
+  void read(void* destination, Address source, std::int64_t bytes) override {
+    std::memcpy(destination, source.host, static_cast<std::size_t>(bytes));
+  }
+  void synchronize() override {}
+
+  void run(const ReversePlan& plan, const Operands& operands) override {
+    for (const Move& move : plan.moves) {
+      run_move(move, operands.destination.host, operands.source.host, team(move, operands),
+               streams(move));
+    }
+  }
+
+  void run(const ReducePlan& plan, const Operands& operands) override {
+    if (plan.outputs() == 0) return;
+    run_reduce(plan, operands.destination.host, operands.source.host, team(plan, operands));
+  }
+
+  std::string explain(const ReversePlan& plan, const Operands& operands) const override {
+    std::string text;
+    for (const Move& move : plan.moves) {
+      text += describe(team(move, operands), streams(move) ? "; streaming stores" : "");
+    }
+    return text;
+  }
+
+  std::string explain(const ReducePlan& plan, const Operands& operands) const override {
+    return describe(team(plan, operands), "");
+  }
+
+ private:
+  Team team(const Move& move, const Operands& operands) const {
+    return {operands.knobs, 2 * move.bytes() / tuning_.bytes_per_thread};
+  }
+
+  Team team(const ReducePlan& plan, const Operands& operands) const {
+    const std::int64_t read = plan.terms() * size_of(plan.recipe.input);
+    return {operands.knobs,
+            plan.outputs() * std::max<std::int64_t>(read, 1) / tuning_.bytes_per_thread};
+  }
+
+  bool streams(const Move& move) const {
+    return move.bytes() >= tuning_.streaming_bytes && can_stream(move);
+  }
+
+  static std::string describe(const Team& team, std::string_view more) {
+    return concat("cpu: ", simd_targets().front(), "; threads=", team.size(), more, "\n");
+  }
+
+  Tuning tuning_;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend(const Tuning& tuning) {
+  return std::make_shared<CpuBackend>(tuning);
+}
+
+const std::shared_ptr<Backend>& default_backend() {
+  // Never destroyed, so that a call from a static destructor still finds it.
+  static const auto* const backend = new std::shared_ptr<Backend>(make_backend({}));
+  return *backend;
+}
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const std::int64_t bit : simd_target_bits()) names.emplace_back(hwy::TargetName(bit));
+  return names;
+}
+
+ScopedSimdTarget::ScopedSimdTarget(const std::string& name) {
+  for (const std::int64_t bit : simd_target_bits()) {
+    if (name == hwy::TargetName(bit)) {
+      hwy::SetSupportedTargetsForTest(bit);
+      return;
+    }
+  }
+  throw DeviceNotFound(concat("SIMD target '", name, "' does not run here"));
+}
+
+ScopedSimdTarget::~ScopedSimdTarget() { hwy::SetSupportedTargetsForTest(0); }
+
+}  // namespace flipfold::detail::cpu

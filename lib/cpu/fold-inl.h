@@ -1,0 +1,144 @@
+// The two loops of a Fold, for any Reader and Operator.
+//
+// A Reader has the types `In` and `Lane`, and `read(d, from, code)`, which loads and maps.
+// An Operator has `combine(a, b)` and `identity<Lane>`.
+#if defined(FLIPFOLD_CPU_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FLIPFOLD_CPU_FOLD_INL_H
+#undef FLIPFOLD_CPU_FOLD_INL_H
+#else
+#define FLIPFOLD_CPU_FOLD_INL_H
+#endif
+
+#include "cpu/fold_kernels.hpp"
+#include "cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace flipfold::detail::cpu::HWY_NAMESPACE {
+
+template <class Reader, class Operator>
+struct FoldLoops {
+  using Lane = typename Reader::Lane;
+  using D = hn::ScalableTag<Lane>;
+  using V = hn::Vec<D>;
+  static constexpr std::int64_t lanes = lanes_of<D>;
+  static constexpr std::int64_t in_size = sizeof(typename Reader::In);
+  static constexpr std::int64_t lane_size = sizeof(Lane);
+
+  static HWY_INLINE V identity() { return hn::Set(D(), Operator::template identity<Lane>); }
+
+  /// The fold of `Count` vectors that are `step` bytes apart, as a tree.
+  template <int Count>
+  static HWY_INLINE V read(const std::byte* from, std::int64_t step, const KeyCode& code) {
+    if constexpr (Count == 1) {
+      return Reader::read(D(), from, code);
+    } else {
+      return Operator::combine(read<Count / 2>(from, step, code),
+                               read<Count / 2>(from + Count / 2 * step, step, code));
+    }
+  }
+
+  /// Lanes past `count` hold the identity, and never a mapped value.
+  static HWY_INLINE V read_partial(const std::byte* from, std::int64_t count, const std::byte* end,
+                                   const KeyCode& code) {
+    PartialVector<lanes * in_size> partial;
+    return hn::IfThenElse(hn::FirstN(D(), static_cast<std::size_t>(count)),
+                          Reader::read(D(), partial.at(from, count * in_size, end), code),
+                          identity());
+  }
+
+  /// Folds `Rows` rows side by side, taking `Vectors` vectors from each in turn.
+  template <int Rows, int Vectors>
+  static HWY_INLINE void fold_rows(std::byte* totals, const Panel& panel, std::int64_t first,
+                                   std::int64_t apart, const KeyCode& code) {
+    const std::byte* const row = panel.data + first * panel.row_stride;
+    const std::int64_t step = apart * panel.row_stride;
+    const std::int64_t length = panel.length;
+    std::array<V, Rows> running;
+    running.fill(identity());
+    std::int64_t j = 0;
+    for (; j + Vectors * lanes <= length; j += Vectors * lanes) {
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) {
+        running[r] = Operator::combine(
+            running[r], read<Vectors>(row + r * step + j * in_size, lanes * in_size, code));
+      }
+    }
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) {
+      totals_at(totals, first + r * apart) =
+          finish_row(running[r], row + r * step + j * in_size, length - j, panel.end, code);
+    }
+  }
+
+  static HWY_INLINE Lane finish_row(V running, const std::byte* rest, std::int64_t count,
+                                    const std::byte* end, const KeyCode& code) {
+    for (; count >= lanes; count -= lanes, rest += lanes * in_size) {
+      running = Operator::combine(running, Reader::read(D(), rest, code));
+    }
+    if (count > 0) running = Operator::combine(running, read_partial(rest, count, end, code));
+    return fold_lanes<Operator>(D(), running);
+  }
+
+  static HWY_INLINE Lane& totals_at(std::byte* totals, std::int64_t i) {
+    return reinterpret_cast<Lane*>(totals)[i];
+  }
+
+  static void rows(std::byte* totals, const Panel& panel, KeyCode code) {
+    const std::int64_t band = panel.rows / bands;
+    for (std::int64_t r = 0; r < band; ++r) fold_rows<bands, 2>(totals, panel, r, band, code);
+    for (std::int64_t r = bands * band; r < panel.rows; ++r) {
+      fold_rows<1, 4>(totals, panel, r, 0, code);
+    }
+  }
+
+  /// Adds `Rows` rows, `step` bytes apart, to the totals in one step.
+  template <int Rows>
+  static HWY_INLINE void add_to_columns(std::byte* totals, const std::byte* row, std::int64_t step,
+                                        std::int64_t length, const std::byte* end,
+                                        const KeyCode& code) {
+    const D d;
+    std::int64_t j = 0;
+    for (; j + lanes <= length; j += lanes) {
+      std::byte* const total = totals + j * lane_size;
+      store(Operator::combine(load(d, total), read<Rows>(row + j * in_size, step, code)), d, total);
+    }
+    if (j == length) return;
+    V tail = identity();
+#pragma GCC unroll 1
+    for (int r = 0; r < Rows; ++r) {
+      tail = Operator::combine(tail,
+                               read_partial(row + r * step + j * in_size, length - j, end, code));
+    }
+    std::byte* const total = totals + j * lane_size;
+    store(Operator::combine(load(d, total), tail), d, total);
+  }
+
+  static void columns(std::byte* totals, const Panel& shared, KeyCode code) {
+    const Panel panel = shared;  // A copy, which the stores to `totals` cannot be thought to change.
+    const std::int64_t band = panel.rows / bands;
+    const std::int64_t stride = panel.row_stride;
+    for (std::int64_t r = 0; r < band; ++r) {
+      add_to_columns<bands>(totals, panel.data + r * stride, band * stride, panel.length, panel.end,
+                            code);
+    }
+    for (std::int64_t r = bands * band; r < panel.rows; ++r) {
+      add_to_columns<1>(totals, panel.data + r * stride, 0, panel.length, panel.end, code);
+    }
+  }
+
+  static void clear(std::byte* totals, std::int64_t count) {
+    for (std::int64_t j = 0; j < count; j += lanes) store(identity(), D(), totals + j * lane_size);
+  }
+
+  static constexpr Fold fold(std::int64_t steps, bool final, const Fold* next) {
+    return {rows, columns, clear, in_size, dtype_of<Lane>, steps, final, next};
+  }
+};
+
+/// For totals that neither overflow nor drift.
+inline constexpr std::int64_t unlimited_steps = std::int64_t{1} << 60;
+
+}  // namespace flipfold::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

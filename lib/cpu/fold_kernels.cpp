@@ -1,0 +1,175 @@
+// The folds that do arithmetic: sums, products, counts and the bitwise operators.
+#include "cpu/fold_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/fold_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace flipfold::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+using std::uint8_t;
+
+struct Add {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Add(a, b); }
+  template <class T>
+  static constexpr T identity = static_cast<T>(-T{0});  // -0 + x is x even for x = -0.
+};
+
+struct Multiply {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Mul(a, b); }
+  template <class T>
+  static constexpr T identity = 1;
+};
+
+struct BitAnd {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::And(a, b); }
+  template <class T>
+  static constexpr T identity = static_cast<T>(~uint64_t{0});
+};
+
+struct BitOr {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Or(a, b); }
+  template <class T>
+  static constexpr T identity = 0;
+};
+
+struct BitXor {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Xor(a, b); }
+  template <class T>
+  static constexpr T identity = 0;
+};
+
+template <class From, class To, Map Mapping>
+struct Read {
+  using In = From;
+  using Lane = To;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
+    const auto x = load_as<In>(d, from);
+    if constexpr (Mapping == Map::abs) {
+      return hn::Abs(x);
+    } else if constexpr (Mapping == Map::square) {
+      return hn::Mul(x, x);
+    } else if constexpr (Mapping == Map::nonzero) {  // The mask drops a float's sign.
+      return hn::IfThenZeroElse(hn::Eq(hn::And(x, broadcast(d, code.mask)), hn::Zero(d)),
+                                hn::Set(d, 1));
+    } else {
+      return x;
+    }
+  }
+};
+
+/// Far below the spec's 1,024, and enough to keep a sum of equal terms within 1e-5 at any length.
+constexpr std::int64_t float_steps = 64;
+/// A 32-bit total holds this many steps of `bands` 16-bit terms.
+constexpr std::int64_t narrow_steps = 8192;
+
+template <class Operator, class In, class Lane = In, Map Mapping = Map::identity>
+constexpr Fold fold = FoldLoops<Read<In, Lane, Mapping>, Operator>::fold(
+    std::is_floating_point_v<Lane> ? float_steps : unlimited_steps, true, &fold<Operator, Lane>);
+
+/// Integers of up to 16 bits, and counts, add up in 32-bit lanes on their way to 64 bits.
+template <class In, Map Mapping = Map::identity>
+constexpr Fold narrow_sum = FoldLoops<Read<In, uint32_t, Mapping>, Add>::fold(
+    narrow_steps, false,
+    &fold<Add, std::conditional_t<std::is_signed_v<In>, std::int32_t, uint32_t>, uint64_t>);
+
+template <class In, class Lane = In>
+const Fold* float_sum(Map map) {
+  switch (map) {
+    case Map::identity: return &fold<Add, In, Lane>;
+    case Map::abs: return &fold<Add, In, Lane, Map::abs>;
+    case Map::square: return &fold<Add, In, Lane, Map::square>;
+    default: return nullptr;
+  }
+}
+
+const Fold* float_sum(Map map, DType input, DType work) {
+  if (work == DType::f64) {
+    if (input == DType::f32 && map == Map::identity) return &fold<Add, float, double>;
+    return input == DType::f64 ? float_sum<double>(map) : nullptr;
+  }
+  switch (input) {
+    case DType::f16: return float_sum<Float16, float>(map);
+    case DType::bf16: return float_sum<BFloat16, float>(map);
+    case DType::f32: return float_sum<float>(map);
+    default: return nullptr;
+  }
+}
+
+const Fold* integer_sum(DType input, DType work) {
+  if (input == work && size_of(work) == 4) return &fold<Add, uint32_t>;
+  switch (input) {
+    case DType::i8: return &narrow_sum<std::int8_t>;
+    case DType::u8: return &narrow_sum<uint8_t>;
+    case DType::i16: return &narrow_sum<std::int16_t>;
+    case DType::u16: return &narrow_sum<uint16_t>;
+    case DType::i32: return &fold<Add, std::int32_t, uint64_t>;
+    case DType::u32: return &fold<Add, uint32_t, uint64_t>;
+    default: return &fold<Add, uint64_t>;
+  }
+}
+
+const Fold* count(DType input) {
+  switch (size_of(input)) {
+    case 1: return &narrow_sum<uint8_t, Map::nonzero>;
+    case 2: return &narrow_sum<uint16_t, Map::nonzero>;
+    case 4: return &narrow_sum<uint32_t, Map::nonzero>;
+    default: return &fold<Add, uint64_t, uint64_t, Map::nonzero>;
+  }
+}
+
+const Fold* product(DType work) {
+  if (work == DType::f32) return &fold<Multiply, float>;
+  if (work == DType::f64) return &fold<Multiply, double>;
+  return size_of(work) == 4 ? &fold<Multiply, uint32_t> : &fold<Multiply, uint64_t>;
+}
+
+template <class Operator>
+const Fold* bitwise(DType work) {
+  switch (size_of(work)) {
+    case 1: return &fold<Operator, uint8_t>;
+    case 2: return &fold<Operator, uint16_t>;
+    case 4: return &fold<Operator, uint32_t>;
+    default: return &fold<Operator, uint64_t>;
+  }
+}
+
+const Fold* find_fold_here(Combine combine, Map map, DType input, DType work) {
+  if (combine == Combine::add) {
+    if (is_float(work)) return float_sum(map, input, work);
+    if (map == Map::nonzero) return count(input);
+    return map == Map::identity ? integer_sum(input, work) : nullptr;
+  }
+  if (map != Map::identity || input != work) return nullptr;
+  switch (combine) {
+    case Combine::bit_and: return bitwise<BitAnd>(work);
+    case Combine::bit_or: return bitwise<BitOr>(work);
+    case Combine::bit_xor: return bitwise<BitXor>(work);
+    default: return product(work);
+  }
+}
+
+}  // namespace
+}  // namespace flipfold::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace flipfold::detail::cpu {
+
+HWY_EXPORT(find_fold_here);
+
+const Fold* find_fold(Combine combine, Map map, DType input, DType work) {
+  return HWY_DYNAMIC_DISPATCH(find_fold_here)(combine, map, input, work);
+}
+
+}  // namespace flipfold::detail::cpu
+#endif

@@ -1,0 +1,92 @@
+// The vector kernels of the reductions. There is one pair per way of loading and combining; the
+// walk over dims, the threads and the accuracy of long sums are all outside them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/axes.hpp"
+#include "core/recipe.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// Some rows of dense elements.
+struct Panel {
+  const std::byte* data;
+  const std::byte* end;  ///< A partial vector may be loaded whole, if it stops short of this.
+  std::int64_t rows;
+  std::int64_t length;
+  std::int64_t row_stride;  ///< In bytes.
+
+  /// For argmin and argmax: the logical position of the first element, and how much it grows, never
+  /// by less than 0, from one row to the next and along a row.
+  std::int64_t position = 0;
+  std::int64_t position_down = 0;
+  std::int64_t position_along = 0;
+
+  Panel some_rows(std::int64_t first, std::int64_t count) const {
+    Panel part = *this;
+    part.data += first * row_stride;
+    part.rows = count;
+    part.position += first * position_down;
+    return part;
+  }
+
+  /// The leading rows of a dense panel, with each `copies` of them joined into one.
+  Panel widened(std::int64_t copies) const {
+    return {data, end, rows / copies, length * copies, row_stride * copies, position,
+            position_down * copies, 0};
+  }
+};
+
+/// A panel over a piece of scratch, which always has a vector's room after it.
+inline Panel padded_panel(const std::byte* data, std::int64_t rows, std::int64_t length, int size) {
+  return {data, data + rows * length * size + 64, rows, length, length * size};
+}
+
+/// Kernels read this many rows at once, from far apart. A core that follows one stream of addresses
+/// gets little over half the bandwidth of one that follows four.
+inline constexpr int bands = 4;
+
+/// The longest row that `Fold::rows` takes. It bounds each lane's running total.
+inline constexpr std::int64_t max_row_length = 2048;
+
+/// Loads one type and combines it into totals of another.
+struct Fold {
+  /// totals[r] = the fold of row r.
+  void (*rows)(std::byte* totals, const Panel& panel, KeyCode code);
+  /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and one
+  /// per row left over. `totals` has a vector's room after it.
+  void (*columns)(std::byte* totals, const Panel& panel, KeyCode code);
+  /// Sets totals to the identity.
+  void (*clear)(std::byte* totals, std::int64_t count);
+
+  int input_size;
+  DType total;
+  /// How many steps a total can take before it must be passed on, lest it overflow or drift.
+  std::int64_t steps;
+  /// Whether a total is fit to be the result, and not only a narrow stage on the way to it.
+  bool final;
+  /// The fold that takes this one's totals as its input.
+  const Fold* next;
+};
+
+/// The fold for a recipe that is not ordered, or null if its input must first be converted and
+/// mapped. There always is one for the identity map from `work` to `work`.
+const Fold* find_fold(Combine combine, Map map, DType input, DType work);
+
+/// The kernels that work on ordered keys.
+struct KeyKernels {
+  const Fold* largest;
+  /// Turns keys back into elements, in place.
+  void (*decode)(std::byte* keys, std::int64_t count, KeyCode code);
+  /// The index of the first element in a one-row panel whose key is at least `key`. There is one.
+  std::int64_t (*find)(const Panel& row, std::int64_t key, KeyCode code);
+  /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
+  /// Both outputs are signed integers of the key's width, which must be able to count the rows.
+  void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, KeyCode code);
+};
+
+const KeyKernels& key_kernels(DType type);
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,145 @@
+// The kernels that compare: min, max, any, all, argmin and argmax. See core/ordered_key.hpp.
+#include <limits>
+
+#include "cpu/fold_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/key_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace flipfold::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+struct Largest {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Max(a, b); }
+  template <class T>
+  static constexpr T identity = std::numeric_limits<T>::lowest();
+};
+
+/// Inverts the magnitude bits of the negative lanes. It is its own inverse.
+template <class D>
+HWY_INLINE hn::Vec<D> mirror_negatives(D d, hn::Vec<D> bits) {
+  const auto magnitude = hn::Set(d, std::numeric_limits<hn::TFromD<D>>::max());
+  return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), magnitude));
+}
+
+template <class Key, bool Float>
+struct ReadKey {
+  using In = Key;
+  using Lane = Key;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
+    const auto bits = hn::And(load(d, from), broadcast(d, code.mask));
+    if constexpr (Float) {
+      return hn::Sub(hn::Xor(mirror_negatives(d, bits), broadcast(d, code.flip)),
+                     broadcast(d, code.nans));
+    } else {
+      return hn::Xor(bits, broadcast(d, code.flip));
+    }
+  }
+};
+
+template <class Key, bool Float>
+constexpr Fold largest =
+    FoldLoops<ReadKey<Key, Float>, Largest>::fold(unlimited_steps, true, &largest<Key, false>);
+
+template <class Key, bool Float>
+struct KeyLoops {
+  using Loops = FoldLoops<ReadKey<Key, Float>, Largest>;
+  using D = typename Loops::D;
+  using V = typename Loops::V;
+  static constexpr std::int64_t lanes = Loops::lanes;
+  static constexpr std::int64_t size = sizeof(Key);
+
+  static void decode(std::byte* keys, std::int64_t count, KeyCode code) {
+    const D d;
+    for (std::int64_t j = 0; j < count; j += lanes) {
+      const V key = load(d, keys + j * size);
+      V bits = hn::Xor(hn::Add(key, broadcast(d, code.nans)), broadcast(d, code.flip));
+      if constexpr (Float) {
+        bits = hn::IfThenElse(hn::Lt(key, broadcast(d, code.first_nan)), mirror_negatives(d, bits),
+                              broadcast(d, code.quiet_nan));
+      }
+      store(bits, d, keys + j * size);
+    }
+  }
+
+  static HWY_INLINE V read(const std::byte* from, std::int64_t count, const std::byte* end,
+                           const KeyCode& code) {
+    if (HWY_LIKELY(count >= lanes)) return ReadKey<Key, Float>::read(D(), from, code);
+    return Loops::read_partial(from, count, end, code);
+  }
+
+  static std::int64_t find(const Panel& row, std::int64_t key, KeyCode code) {
+    const D d;
+    const V wanted = hn::Set(d, static_cast<Key>(key));
+    for (std::int64_t j = 0;; j += lanes) {
+      const auto below = hn::Lt(read(row.data + j * size, row.length - j, row.end, code), wanted);
+      if (!hn::AllTrue(d, below)) return j + hn::FindFirstTrue(d, hn::Not(below));
+    }
+  }
+
+  /// Takes `Rows` rows in order, so that a strict comparison keeps the first of equals.
+  template <int Rows>
+  static HWY_INLINE void search(std::byte* keys, std::byte* rows, const Panel& panel,
+                                std::int64_t first, const KeyCode& code) {
+    const D d;
+    const std::byte* const row = panel.data + first * panel.row_stride;
+    for (std::int64_t j = 0; j < panel.length; j += lanes) {
+      V best = load(d, keys + j * size);
+      V where = load(d, rows + j * size);
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) {
+        V key = read(row + r * panel.row_stride + j * size, panel.length - j, panel.end, code);
+        if constexpr (Float) key = hn::Min(key, broadcast(d, code.first_nan));
+        where = hn::IfThenElse(hn::Gt(key, best), hn::Set(d, static_cast<Key>(first + r)), where);
+        best = hn::Max(best, key);
+      }
+      store(best, d, keys + j * size);
+      store(where, d, rows + j * size);
+    }
+  }
+
+  static void search_columns(std::byte* keys, std::byte* rows, const Panel& shared, KeyCode code) {
+    const Panel panel = shared;  // As in FoldLoops::columns.
+    Loops::clear(keys, panel.length);
+    std::memset(rows, 0, static_cast<std::size_t>(ceil_div(panel.length, lanes) * lanes * size));
+    std::int64_t r = 0;
+    for (; r + bands <= panel.rows; r += bands) search<bands>(keys, rows, panel, r, code);
+    for (; r < panel.rows; ++r) search<1>(keys, rows, panel, r, code);
+  }
+
+  static constexpr KeyKernels kernels{&largest<Key, Float>, decode, find, search_columns};
+};
+
+template <class Key>
+const KeyKernels* of_width(bool floating) {
+  return floating ? &KeyLoops<Key, true>::kernels : &KeyLoops<Key, false>::kernels;
+}
+
+const KeyKernels* key_kernels_here(DType type) {
+  switch (size_of(type)) {
+    case 1: return &KeyLoops<std::int8_t, false>::kernels;
+    case 2: return of_width<std::int16_t>(is_float(type));
+    case 4: return of_width<std::int32_t>(is_float(type));
+    default: return of_width<std::int64_t>(is_float(type));
+  }
+}
+
+}  // namespace
+}  // namespace flipfold::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace flipfold::detail::cpu {
+
+HWY_EXPORT(key_kernels_here);
+
+const KeyKernels& key_kernels(DType type) { return *HWY_DYNAMIC_DISPATCH(key_kernels_here)(type); }
+
+}  // namespace flipfold::detail::cpu
+#endif

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/convert_kernels.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/tiling.hpp"
+#include "cpu/transpose_kernels.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// Makes the panel of each step: where it lies if the kernels can read it there, and otherwise in
+/// a cache-sized scratch tile.
+class PanelReader {
+ public:
+  static constexpr std::int64_t scratch_bytes(std::int64_t width) {
+    return 2 * Arena::piece_bytes(scratch_tile_elements) + Arena::piece_bytes(width);
+  }
+
+  PanelReader(const ReducePlan& plan, const Tiling& tiling, bool converts, const std::byte* source,
+              Arena& arena);
+
+  /// Moves to the tile at `tile`, and returns how many outputs it has.
+  std::int64_t start(const Odometer& tile);
+
+  /// Valid until the next call.
+  Panel read(const Odometer& step) const;
+
+ private:
+  Panel gather(const Panel& column) const;
+  Panel transpose(const Panel& rows) const;
+  Panel convert(const Panel& panel) const;
+
+  const ReducePlan& plan_;
+  const Tiling& tiling_;
+  const std::byte* source_;
+  int size_;
+  Convert convert_ = nullptr;
+  MapInPlace map_ = nullptr;
+  std::byte* moved_;
+  std::byte* converted_;
+  std::int64_t* offsets_;  ///< When gathering, of each output's elements from the tile's.
+  std::int64_t tile_offset_ = 0;
+  std::int64_t outputs_ = 0;
+};
+
+}  // namespace flipfold::detail::cpu

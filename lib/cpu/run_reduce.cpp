@@ -1,0 +1,137 @@
+// Shares tiles among threads. With too few tiles to go round, each tile's steps are split into
+// parts, and the calling thread merges the parts in order.
+#include "cpu/run_reduce.hpp"
+
+#include <algorithm>
+
+#include "cpu/panel_reader.hpp"
+#include "cpu/totals.hpp"
+#include "cpu/winners.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// What the threads of a call share.
+struct Walk {
+  const ReducePlan& plan;
+  const Tiling& tiling;
+  bool converts;
+  std::byte* destination;
+  const std::byte* source;
+};
+
+/// One thread's means of working on tiles.
+template <class Accumulator>
+class Worker {
+ public:
+  static std::int64_t scratch_bytes(std::int64_t width) {
+    return Accumulator::scratch_bytes(width) + PanelReader::scratch_bytes(width) +
+           ResultWriter::scratch_bytes(width);
+  }
+
+  Worker(const Walk& walk, Arena arena)
+      : tiling_(walk.tiling),
+        accumulator_(walk.plan.recipe, arena, tiling_.across.size),
+        reader_(walk.plan, tiling_, walk.converts, walk.source, arena),
+        writer_(walk.plan, walk.destination, arena, tiling_.across.size) {}
+
+  void do_tiles(std::int64_t first, std::int64_t last) {
+    const std::int64_t steps = volume(tiling_.steps);
+    Odometer tile(tiling_.tiles, first);
+    for (std::int64_t t = first; t < last; ++t, tile.advance()) {
+      take_steps(tile, 0, steps);
+      accumulator_.finish(writer_, tile.out());
+    }
+  }
+
+  void do_part(std::int64_t tile, std::int64_t first_step, std::int64_t last_step,
+               std::byte* state) {
+    take_steps(Odometer(tiling_.tiles, tile), first_step, last_step);
+    accumulator_.save(state);
+  }
+
+  void merge_parts(std::int64_t number, const std::byte* states, std::int64_t parts,
+                   std::int64_t state_bytes) {
+    const Odometer tile(tiling_.tiles, number);
+    accumulator_.start(tiling_.across.count(tile));
+    for (std::int64_t p = 0; p < parts; ++p) accumulator_.merge(states + p * state_bytes);
+    accumulator_.finish(writer_, tile.out());
+  }
+
+ private:
+  void take_steps(const Odometer& tile, std::int64_t first, std::int64_t last) {
+    accumulator_.start(reader_.start(tile));
+    Odometer step(tiling_.steps, first);
+    for (std::int64_t s = first; s < last; ++s, step.advance()) {
+      const Panel panel = reader_.read(step);
+      switch (tiling_.reading) {
+        case Reading::rows: accumulator_.add_rows(panel); break;
+        case Reading::all: accumulator_.add_all(panel); break;
+        default: accumulator_.add_columns(panel); break;
+      }
+    }
+  }
+
+  const Tiling& tiling_;
+  Accumulator accumulator_;
+  PanelReader reader_;
+  ResultWriter writer_;
+};
+
+template <class Accumulator>
+void run_with(const Walk& walk, const Team& team) {
+  const std::int64_t width = walk.tiling.across.size;
+  const std::int64_t tiles = volume(walk.tiling.tiles);
+  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(width);
+  if (team.size() == 1) {
+    const Scratch scratch(worker_bytes);
+    Worker<Accumulator>(walk, Arena(scratch.data())).do_tiles(0, tiles);
+    return;
+  }
+
+  const std::int64_t steps = volume(walk.tiling.steps);
+  const std::int64_t parts = std::min(ceil_div(team.jobs_wanted(), tiles), steps);
+  const bool split = parts > 1;
+  const std::int64_t jobs = split ? tiles * parts : std::min(tiles, 4 * team.jobs_wanted());
+  const std::int64_t state_bytes = 2 * Arena::piece_bytes(width);
+  const Scratch scratch(team.size() * worker_bytes + (split ? jobs * state_bytes : 0));
+  std::byte* const states = scratch.data() + team.size() * worker_bytes;
+
+  JobQueue queue(jobs);
+  team.run([&](int member) {
+    Worker<Accumulator> worker(walk, Arena(scratch.data() + member * worker_bytes));
+    for (std::int64_t job = 0; queue.take(job);) {
+      if (split) {
+        const std::int64_t part = job % parts;
+        worker.do_part(job / parts, share_start(steps, parts, part),
+                       share_start(steps, parts, part + 1), states + job * state_bytes);
+      } else {
+        worker.do_tiles(share_start(tiles, jobs, job), share_start(tiles, jobs, job + 1));
+      }
+    }
+  });
+  if (!split) return;
+
+  Worker<Accumulator> worker(walk, Arena(scratch.data()));
+  for (std::int64_t tile = 0; tile < tiles; ++tile) {
+    worker.merge_parts(tile, states + tile * parts * state_bytes, parts, state_bytes);
+  }
+}
+
+}  // namespace
+
+void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
+                const Team& team) {
+  const bool converts = !Totals::reads_input(plan.recipe);
+  const Tiling tiling(plan, converts, team.jobs_wanted());
+  const Walk walk{plan, tiling, converts, destination, source};
+  if (plan.recipe.indexed()) {
+    run_with<Winners>(walk, team);
+  } else if (plan.recipe.combine == Combine::minmax) {
+    run_with<Extremes>(walk, team);
+  } else {
+    run_with<Totals>(walk, team);
+  }
+}
+
+}  // namespace flipfold::detail::cpu

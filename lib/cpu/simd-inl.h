@@ -1,0 +1,115 @@
+// What the kernels need of Highway and not every supported version of it has. Like all -inl.h
+// files, this is included once per SIMD target.
+#if defined(FLIPFOLD_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FLIPFOLD_CPU_SIMD_INL_H
+#undef FLIPFOLD_CPU_SIMD_INL_H
+#else
+#define FLIPFOLD_CPU_SIMD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "flipfold/float16.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace flipfold::detail::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Every target that is compiled has vectors of a fixed size.
+template <class D>
+inline constexpr auto lanes_of = static_cast<std::int64_t>(hn::MaxLanes(D()));
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
+  return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
+  hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+/// The low bits of `bits` in every lane.
+template <class D>
+HWY_INLINE hn::Vec<D> broadcast(D d, std::uint64_t bits) {
+  return hn::Set(d, static_cast<hn::TFromD<D>>(bits));
+}
+
+/// Highway 1.0.3 gets infinity and NaN wrong where the hardware has no such conversion.
+template <class D>
+HWY_INLINE hn::Vec<D> load_f16(D d, const std::byte* from) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return hn::PromoteTo(d, load(hn::Rebind<hwy::float16_t, D>(), from));
+#else
+  const hn::RebindToSigned<D> di;
+  const auto bits = hn::PromoteTo(di, load(hn::Rebind<std::uint16_t, D>(), from));
+  const auto magnitude = hn::And(bits, hn::Set(di, 0x7fff));
+  const auto rebias = hn::IfThenElse(hn::Gt(magnitude, hn::Set(di, 0x7bff)),
+                                     hn::Set(di, 0x70000000), hn::Set(di, 0x38000000));
+  const auto subnormal = hn::Mul(hn::ConvertTo(d, magnitude), hn::Set(d, 0x1p-24F));
+  const auto word = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 0x400)), hn::BitCast(di, subnormal),
+                                   hn::Add(hn::ShiftLeft<13>(magnitude), rebias));
+  return hn::BitCast(d, hn::Or(word, hn::ShiftLeft<16>(hn::Xor(bits, magnitude))));
+#endif
+}
+
+/// Loads a vector's worth of `In`, and widens it to the lanes of `d`.
+template <class In, class D>
+HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* from) {
+  if constexpr (std::is_same_v<In, hn::TFromD<D>>) {
+    return load(d, from);
+  } else if constexpr (std::is_same_v<In, Float16>) {
+    return load_f16(d, from);
+  } else if constexpr (std::is_same_v<In, BFloat16>) {
+    return hn::BitCast(d, hn::ShiftLeft<16>(load_as<std::uint16_t>(hn::RebindToUnsigned<D>(), from)));
+  } else if constexpr (std::is_integral_v<In> && std::is_signed_v<In>) {
+    const hn::RebindToSigned<D> di;
+    return hn::BitCast(d, hn::PromoteTo(di, load(hn::Rebind<In, D>(), from)));
+  } else {
+    return hn::PromoteTo(d, load(hn::Rebind<In, D>(), from));
+  }
+}
+
+/// Where a vector of `Bytes` can be loaded, of which only the first `valid` bytes matter: `from`
+/// itself if the whole vector lies before `end`, and otherwise a copy.
+template <std::int64_t Bytes>
+class PartialVector {
+ public:
+  HWY_INLINE const std::byte* at(const std::byte* from, std::int64_t valid, const std::byte* end) {
+    return HWY_LIKELY(end - from >= Bytes) ? from : copy(from, valid);
+  }
+
+ private:
+  HWY_NOINLINE const std::byte* copy(const std::byte* from, std::int64_t valid) {
+    copy_ = {};
+    std::memcpy(copy_.data(), from, static_cast<std::size_t>(std::min(valid, Bytes)));
+    return copy_.data();
+  }
+
+  alignas(8) std::array<std::byte, static_cast<std::size_t>(Bytes)> copy_;
+};
+
+/// Folds the lanes of a vector as a tree.
+template <class Operator, class D>
+HWY_INLINE hn::TFromD<D> fold_lanes(D /*d*/, hn::Vec<D> v) {
+  if constexpr (lanes_of<D> == 1) {
+    return hn::GetLane(v);
+  } else {
+    const hn::Half<D> half;
+    return fold_lanes<Operator>(half,
+                                Operator::combine(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+  }
+}
+
+}  // namespace flipfold::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,62 @@
+// The threads of one call.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "core/checks.hpp"
+#include "flipfold/thread_pool.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// OpenMP.
+ThreadPool& default_pool();
+
+/// Numbered jobs, each of which goes to the first thread that asks. What a job computes never
+/// depends on who takes it, so results repeat.
+class JobQueue {
+ public:
+  explicit JobQueue(std::int64_t jobs) : jobs_(jobs) {}
+
+  bool take(std::int64_t& job) {
+    job = next_.fetch_add(1, std::memory_order_relaxed);
+    return job < jobs_;
+  }
+
+ private:
+  std::int64_t jobs_;
+  std::atomic<std::int64_t> next_ = 0;
+};
+
+class Team {
+ public:
+  /// As many threads as the knobs allow, but no more than the size of the work makes `useful`.
+  Team(const Knobs& knobs, std::int64_t useful);
+
+  int size() const { return size_; }
+
+  /// Several per thread, so that a thread that loses its core holds up little.
+  std::int64_t jobs_wanted() const { return size_ == 1 ? 1 : std::int64_t{4} * size_; }
+
+  /// Calls `task(member)` for each member. A team of one is the calling thread.
+  void run(const auto& task) const {
+    if (size_ == 1) {
+      task(0);
+    } else {
+      pool_->parallel_for(size_, std::cref(task));  // A reference keeps std::function off the heap.
+    }
+  }
+
+ private:
+  ThreadPool* pool_ = nullptr;
+  int size_ = 1;
+};
+
+/// Where the `part`th of `parts` near-equal shares of `total` starts.
+constexpr std::int64_t share_start(std::int64_t total, std::int64_t parts, std::int64_t part) {
+  if (part == 0 || part == parts) return part == 0 ? 0 : total;
+  return total / parts * part + std::min(part, total % parts);
+}
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,50 @@
+// How the CPU cuts a reduction up. A tile is some consecutive outputs; a step brings one panel of
+// elements to a tile. A tile is done when it has taken every step.
+#pragma once
+
+#include <cstdint>
+
+#include "core/reduce_plan.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// How a step's elements are read.
+enum class Reading : std::uint8_t {
+  columns,     ///< An output per column.
+  rows,        ///< An output per row.
+  all,         ///< One output.
+  transposed,  ///< An output per short row, turned into columns in a scratch tile.
+  gathered,    ///< An element at a time, into columns in a scratch tile.
+};
+
+/// The most outputs in a tile: their totals stay in the first-level cache.
+inline constexpr std::int64_t max_tile_width = 4096;
+/// The most elements in a panel that goes through a scratch tile, for the same reason.
+inline constexpr std::int64_t scratch_tile_elements = 4096;
+
+/// One axis of the plan, taken `size` indices at a time.
+struct Cut {
+  Axis axis{1, 0, 0};
+  std::int64_t size = 1;
+  int slot = -1;  ///< Where its chunks are in the odometer's axes; -1 if it is not in use.
+
+  /// How many indices the chunk at `at` has.
+  std::int64_t count(const Odometer& at) const {
+    return slot < 0 ? 1 : std::min(size, axis.extent - at.index(slot) * size);
+  }
+};
+
+struct Tiling {
+  /// `converts` says that elements pass through a scratch tile to be converted. A panel is kept
+  /// small enough for there to be `jobs` of them.
+  Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs);
+
+  Reading reading;
+  Axes tiles;  ///< `in` is in bytes and `out` counts outputs. When gathering, only `out` is set.
+  Axes steps;  ///< The plan's reduced axes, with chunks in place of those that panels span.
+  Cut across;  ///< Of a kept axis: the outputs of a tile.
+  Cut down;    ///< Of a reduced axis that goes from row to row.
+  Cut along;   ///< Of the reduced axis that goes along a row.
+};
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,172 @@
+#include "cpu/totals.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+#include <cstring>
+
+#include "cpu/panel_cuts.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the low bytes of init come first");
+
+/// Narrow columns are widened to this many, which keeps several vectors' worth of adds in flight.
+constexpr std::int64_t wide_enough = 128;
+
+/// Totals on their way to the next level.
+struct alignas(cache_line) Partials {
+  std::array<std::byte, Arena::piece_bytes(std::max(2 * wide_enough, batch_rows))> bytes;
+};
+
+}  // namespace
+
+Totals::Totals(const Recipe& recipe, Arena& arena, std::int64_t width, bool least)
+    : recipe_(recipe),
+      type_(recipe.work),
+      memory_(arena.take(width, max_levels)),
+      level_bytes_(Arena::piece_bytes(width)) {
+  const Fold* fold = nullptr;
+  if (recipe.ordered()) {
+    const Keying keyed = keying(recipe, least || recipe.combine == Combine::min);
+    type_ = keyed.type;
+    code_ = keyed.code;
+    keys_ = &key_kernels(type_);
+    fold = keys_->largest;
+  } else {
+    fold = find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
+    if (fold == nullptr) fold = find_fold(recipe.combine, Map::identity, recipe.work, recipe.work);
+    if (is_float(recipe.input)) code_.mask = sign_bit(recipe.input) - 1;
+    // A fold may work in more bits than the recipe asks for.
+    const DType total = (fold->final ? fold : fold->next)->total;
+    if (size_of(total) != size_of(type_)) type_ = total;
+  }
+  levels_[0] = {fold, 0};
+}
+
+bool Totals::reads_input(const Recipe& recipe) {
+  if (recipe.ordered()) return keying(recipe, false).direct;
+  return find_fold(recipe.combine, recipe.map, recipe.input, recipe.work) != nullptr;
+}
+
+void Totals::start(std::int64_t outputs) {
+  outputs_ = outputs;
+  top_ = 0;
+  levels_[0].steps = 0;
+}
+
+const KeyCode& Totals::code(int level) const {
+  static constexpr KeyCode keys_already;
+  return level == 0 ? code_ : keys_already;
+}
+
+Totals::Level& Totals::reach(int level) {
+  assert(level < max_levels);
+  for (; top_ < level; ++top_) levels_[top_ + 1] = {levels_[top_].fold->next, 0};
+  return levels_[level];
+}
+
+void Totals::add_to_level(int level, Panel panel) {  // NOLINT(misc-no-recursion): up the levels
+  Level& at = reach(level);
+  while (panel.rows > 0) {
+    if (at.steps >= at.fold->steps) pass_on(level);
+    if (at.steps == 0) at.fold->clear(totals(level), outputs_);
+    const std::int64_t rows = std::min(panel.rows, (at.fold->steps - at.steps) * bands);
+    at.fold->columns(totals(level), panel.some_rows(0, rows), code(level));
+    at.steps += rows / bands + rows % bands;
+    if (rows == panel.rows) break;
+    panel = panel.some_rows(rows, panel.rows - rows);
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void Totals::add_totals(int level, const std::byte* totals, std::int64_t rows) {
+  add_to_level(level, padded_panel(totals, rows, outputs_, reach(level).fold->input_size));
+}
+
+void Totals::pass_on(int level) {  // NOLINT(misc-no-recursion)
+  add_totals(level + 1, totals(level), 1);
+  levels_[level].steps = 0;
+}
+
+void Totals::add_columns(const Panel& panel) {
+  const Fold& fold = *levels_[0].fold;
+  const std::int64_t copies =
+      2 * panel.length < wide_enough ? copies_per_row(panel, fold.input_size, wide_enough) : 1;
+  if (copies == 1) {
+    add_to_level(0, panel);
+    return;
+  }
+
+  const Panel wide = panel.widened(copies);
+  Partials partials;
+  for (std::int64_t r = 0, rows = 0; r < wide.rows; r += rows) {
+    rows = std::min(wide.rows - r, fold.steps * bands);
+    fold.clear(partials.bytes.data(), wide.length);
+    fold.columns(partials.bytes.data(), wide.some_rows(r, rows), code_);
+    add_totals(1, partials.bytes.data(), copies);
+  }
+  const std::int64_t taken = wide.rows * copies;
+  if (taken < panel.rows) add_to_level(0, panel.some_rows(taken, panel.rows - taken));
+}
+
+void Totals::add_rows(const Panel& panel) {
+  Level& first = levels_[0];
+  if (first.steps != 0) pass_on(0);
+  first.fold->rows(totals(0), panel, code_);
+  first.steps = first.fold->steps;
+}
+
+void Totals::add_all(const Panel& panel) {
+  if (panel.rows == 1 && panel.length <= max_row_length) {
+    add_rows(panel);
+    return;
+  }
+  const Fold& fold = *levels_[0].fold;
+  for_each_row_batch(panel, fold.input_size, [&](const Panel& batch) {
+    Partials per_row;
+    Partials total;
+    fold.rows(per_row.bytes.data(), batch, code_);
+    fold.next->rows(total.bytes.data(),
+                    padded_panel(per_row.bytes.data(), 1, batch.rows, fold.next->input_size),
+                    code(1));
+    add_totals(2, total.bytes.data(), 1);
+  });
+}
+
+/// Gathers everything in one level of the final type, and returns it.
+int Totals::settle() {
+  reach(first_final_level());
+  for (int level = 0; level < top_; ++level) {
+    if (levels_[level].steps != 0) pass_on(level);
+  }
+  if (levels_[top_].steps == 0) levels_[top_].fold->clear(totals(top_), outputs_);
+  return top_;
+}
+
+void Totals::save(std::byte* state) {
+  std::memcpy(state, totals(settle()), static_cast<std::size_t>(outputs_ * size_of(type_)));
+}
+
+void Totals::merge(const std::byte* state) { add_totals(first_final_level() + 1, state, 1); }
+
+void Totals::finish(const ResultWriter& writer, std::int64_t first, std::int64_t shift) {
+  const int level = settle();
+  if (recipe_.has_init) {
+    // Every built-in operator commutes, so init may come last. The level above is free to hold it.
+    const auto size = static_cast<std::size_t>(size_of(type_));
+    std::byte* const inits = totals(level + 1);
+    for (std::int64_t j = 0; j < outputs_; ++j) {
+      std::uint64_t bits = recipe_.init[static_cast<std::size_t>((first + j) & 1)];
+      if (keys_ != nullptr) bits = to_key(bits, type_, code_);
+      std::memcpy(inits + j * size, &bits, sizeof bits);  // The next one overwrites the excess.
+    }
+    levels_[level].fold->next->columns(totals(level), padded_panel(inits, 1, outputs_, size_of(type_)),
+                                       code(level + 1));
+  }
+  if (keys_ != nullptr) keys_->decode(totals(level), outputs_, code_);
+  writer.write(totals(level), type_, first, outputs_, shift);
+}
+
+}  // namespace flipfold::detail::cpu

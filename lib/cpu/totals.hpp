@@ -1,0 +1,120 @@
+// The running totals of a tile of outputs.
+//
+// Totals form a cascade. The first level takes elements; when a level has taken as many steps as
+// its Fold allows, its totals become one step of the next level and it starts again. That is what
+// bounds the error of a float sum along every dim, and what lets narrow integers add up in narrow
+// lanes.
+//
+//   elements --> level 0 --(every 64 steps)--> level 1 --(every 64)--> level 2 ...
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/fold_kernels.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/result_writer.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// Totals, Extremes and Winners have the same members, and the walk takes any of them.
+class Totals {
+ public:
+  /// Enough for 2^62 elements at 64 steps a level, and for the stages before and after.
+  static constexpr int max_levels = 14;
+
+  static constexpr std::int64_t scratch_bytes(std::int64_t width) {
+    return max_levels * Arena::piece_bytes(width);
+  }
+
+  /// For tiles of up to `width` outputs. `least` picks a side of minmax.
+  Totals(const Recipe& recipe, Arena& arena, std::int64_t width, bool least = false);
+
+  /// Whether the kernels read the recipe's input as it is. If not, panels hold mapped `work` values.
+  static bool reads_input(const Recipe& recipe);
+
+  void start(std::int64_t outputs);
+
+  /// Column `j` belongs to output `j`.
+  void add_columns(const Panel& panel);
+  /// Row `r` belongs to output `r`, and is no longer than `max_row_length`.
+  void add_rows(const Panel& panel);
+  /// Every element belongs to the one output.
+  void add_all(const Panel& panel);
+
+  /// Hands what was added to a later `merge`, through two pieces of scratch.
+  void save(std::byte* state);
+  void merge(const std::byte* state);
+
+  /// Combines `init`, and writes the outputs from number `first` on.
+  void finish(const ResultWriter& writer, std::int64_t first, std::int64_t shift = 0);
+
+ private:
+  struct Level {
+    const Fold* fold;
+    std::int64_t steps;  ///< 0 if the level holds nothing, and its memory is stale.
+  };
+
+  std::byte* totals(int level) const { return memory_ + level * level_bytes_; }
+  const KeyCode& code(int level) const;
+  Level& reach(int level);
+  void add_to_level(int level, Panel panel);
+  void add_totals(int level, const std::byte* totals, std::int64_t rows);
+  void pass_on(int level);
+  int first_final_level() const { return levels_[0].fold->final ? 0 : 1; }
+  int settle();
+
+  const Recipe& recipe_;
+  const KeyKernels* keys_ = nullptr;
+  DType type_;  ///< What the totals stand for.
+  KeyCode code_;
+  std::byte* memory_;
+  std::int64_t level_bytes_;
+  std::int64_t outputs_ = 0;
+  int top_ = 0;  ///< The highest level in use.
+  std::array<Level, max_levels> levels_;
+};
+
+/// Both ends of minmax. Panels are small enough that the second look at one finds it in the cache.
+class Extremes {
+ public:
+  static constexpr std::int64_t scratch_bytes(std::int64_t width) {
+    return 2 * Totals::scratch_bytes(width);
+  }
+
+  Extremes(const Recipe& recipe, Arena& arena, std::int64_t width)
+      : sides_{{{recipe, arena, width, true}, {recipe, arena, width, false}}},
+        side_bytes_(Arena::piece_bytes(width)) {}
+
+  void start(std::int64_t outputs) {
+    for (Totals& side : sides_) side.start(outputs);
+  }
+  void add_columns(const Panel& panel) {
+    for (Totals& side : sides_) side.add_columns(panel);
+  }
+  void add_rows(const Panel& panel) {
+    for (Totals& side : sides_) side.add_rows(panel);
+  }
+  void add_all(const Panel& panel) {
+    for (Totals& side : sides_) side.add_all(panel);
+  }
+  void save(std::byte* state) {
+    sides_[0].save(state);
+    sides_[1].save(state + side_bytes_);
+  }
+  void merge(const std::byte* state) {
+    sides_[0].merge(state);
+    sides_[1].merge(state + side_bytes_);
+  }
+  void finish(const ResultWriter& writer, std::int64_t first) {
+    sides_[0].finish(writer, first);
+    sides_[1].finish(writer, first, writer.pair_stride());
+  }
+
+ private:
+  std::array<Totals, 2> sides_;
+  std::int64_t side_bytes_;
+};
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,118 @@
+#include "cpu/winners.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/panel_cuts.hpp"
+
+namespace flipfold::detail::cpu {
+
+Winners::Winners(const Recipe& recipe, Arena& arena, std::int64_t width)
+    : keyed_(keying(recipe, recipe.combine == Combine::argmin)),
+      kernels_(key_kernels(keyed_.type)),
+      keys_(reinterpret_cast<std::int64_t*>(arena.take(width))),
+      positions_(reinterpret_cast<std::int64_t*>(arena.take(width))),
+      lane_keys_(arena.take(max_lanes)),
+      lane_rows_(arena.take(max_lanes)) {}
+
+void Winners::by_width(const auto& visit) const {
+  switch (size_of(keyed_.type)) {
+    case 1: return visit(std::int8_t{});
+    case 2: return visit(std::int16_t{});
+    case 4: return visit(std::int32_t{});
+    default: return visit(std::int64_t{});
+  }
+}
+
+void Winners::start(std::int64_t outputs) {
+  outputs_ = outputs;
+  std::fill_n(keys_, outputs, std::numeric_limits<std::int64_t>::min());
+  std::fill_n(positions_, outputs, std::numeric_limits<std::int64_t>::max());
+}
+
+void Winners::offer(std::int64_t output, std::int64_t key, std::int64_t position) {
+  if (!would_win(output, key, position)) return;
+  keys_[output] = key;
+  positions_[output] = position;
+}
+
+/// Looks for the position of a row's largest key only if that can win.
+void Winners::offer_row(std::int64_t output, std::int64_t key, const Panel& row) {
+  if (!would_win(output, key, row.position)) return;
+  offer(output, key, row.position + kernels_.find(row, key, keyed_.code) * row.position_along);
+}
+
+template <class Key>
+void Winners::search_columns(const Panel& panel, std::int64_t copies) {
+  const Key* const keys = reinterpret_cast<const Key*>(lane_keys_);
+  const Key* const rows = reinterpret_cast<const Key*>(lane_rows_);
+  const Panel wide = panel.widened(copies);
+  const std::int64_t outputs = outputs_;
+  for (std::int64_t r = 0, count = 0; r < wide.rows; r += count) {
+    count = std::min<std::int64_t>(wide.rows - r, std::numeric_limits<Key>::max());
+    const Panel block = wide.some_rows(r, count);
+    kernels_.search_columns(lane_keys_, lane_rows_, block, keyed_.code);
+    for (std::int64_t copy = 0; copy < copies; ++copy) {
+      const std::int64_t first = block.position + copy * panel.position_down;
+      for (std::int64_t j = 0, lane = copy * outputs; j < outputs; ++j, ++lane) {
+        offer(j, keys[lane], first + rows[lane] * block.position_down);
+      }
+    }
+  }
+}
+
+template <class Key>
+void Winners::search_rows(const Panel& panel, bool one_output) {
+  Key* const keys = reinterpret_cast<Key*>(lane_keys_);
+  kernels_.largest->rows(lane_keys_, panel, keyed_.code);
+  const auto first_nan = static_cast<Key>(keyed_.code.first_nan);
+  for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
+
+  // If positions grow faster down the panel than along a row, only the first best row matters.
+  if (one_output && panel.position_down >= panel.position_along) {
+    const std::int64_t r = std::max_element(keys, keys + panel.rows) - keys;
+    offer_row(0, keys[r], panel.some_rows(r, 1));
+    return;
+  }
+  for (std::int64_t r = 0; r < panel.rows; ++r) {
+    offer_row(one_output ? 0 : r, keys[r], panel.some_rows(r, 1));
+  }
+}
+
+void Winners::add_columns(const Panel& panel) {
+  // Each copy costs a scalar offer per column, so there must be many rows to each.
+  constexpr std::int64_t rows_per_offer = 8;
+  const std::int64_t copies = copies_per_row(panel.some_rows(0, panel.rows / rows_per_offer),
+                                             size_of(keyed_.type), wide_enough);
+  const std::int64_t taken = panel.rows / copies * copies;
+  by_width([&]<class Key>(Key) {
+    search_columns<Key>(panel, copies);
+    if (taken < panel.rows) search_columns<Key>(panel.some_rows(taken, panel.rows - taken), 1);
+  });
+}
+
+void Winners::add_rows(const Panel& panel) {
+  by_width([&]<class Key>(Key) { search_rows<Key>(panel, false); });
+}
+
+void Winners::add_all(const Panel& panel) {
+  for_each_row_batch(panel, size_of(keyed_.type), [&](const Panel& batch) {
+    by_width([&]<class Key>(Key) { search_rows<Key>(batch, true); });
+  });
+}
+
+void Winners::save(std::byte* state) const {
+  auto* const saved = reinterpret_cast<std::int64_t*>(state);
+  std::copy_n(positions_, outputs_, std::copy_n(keys_, outputs_, saved));
+}
+
+void Winners::merge(const std::byte* state) {
+  const auto* const saved = reinterpret_cast<const std::int64_t*>(state);
+  for (std::int64_t j = 0; j < outputs_; ++j) offer(j, saved[j], saved[outputs_ + j]);
+}
+
+void Winners::finish(const ResultWriter& writer, std::int64_t first) const {
+  writer.write(reinterpret_cast<const std::byte*>(positions_), DType::i64, first, outputs_);
+}
+
+}  // namespace flipfold::detail::cpu

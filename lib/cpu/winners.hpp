@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/fold_kernels.hpp"
+#include "cpu/host_memory.hpp"
+#include "cpu/result_writer.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// For argmin and argmax: the best key of each output in a tile, and its logical position. Ties go
+/// to the lower position, so panels may come in any order. See Totals for the members.
+class Winners {
+ public:
+  /// Narrow columns are widened to this many, so that neighbouring rows are separate streams.
+  static constexpr std::int64_t wide_enough = 1024;
+  /// The most columns or rows in one look at a panel.
+  static constexpr std::int64_t max_lanes = 4096;
+
+  static constexpr std::int64_t scratch_bytes(std::int64_t width) {
+    return 2 * Arena::piece_bytes(width) + 2 * Arena::piece_bytes(max_lanes);
+  }
+
+  Winners(const Recipe& recipe, Arena& arena, std::int64_t width);
+
+  void start(std::int64_t outputs);
+  void add_columns(const Panel& panel);
+  void add_rows(const Panel& panel);
+  void add_all(const Panel& panel);
+  void save(std::byte* state) const;
+  void merge(const std::byte* state);
+  void finish(const ResultWriter& writer, std::int64_t first) const;
+
+ private:
+  bool would_win(std::int64_t output, std::int64_t key, std::int64_t position) const {
+    return key > keys_[output] || (key == keys_[output] && position < positions_[output]);
+  }
+  void offer(std::int64_t output, std::int64_t key, std::int64_t position);
+  void offer_row(std::int64_t output, std::int64_t key, const Panel& row);
+  template <class Key>
+  void search_columns(const Panel& panel, std::int64_t copies);
+  template <class Key>
+  void search_rows(const Panel& panel, bool one_output);
+  void by_width(const auto& visit) const;
+
+  Keying keyed_;
+  const KeyKernels& kernels_;
+  std::int64_t* keys_;
+  std::int64_t* positions_;
+  std::byte* lane_keys_;
+  std::byte* lane_rows_;
+  std::int64_t outputs_ = 0;
+};
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,224 @@
+// The geometry of kernels/reduce.cl, whose head explains packs, slots, steps, teams and parts.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "core/text.hpp"
+#include "device/launch.hpp"
+
+namespace flipfold::detail::device {
+namespace {
+
+/// A lane takes this many terms in a pass, or `items_per_thread` if that is more. Both are within
+/// the 1,024 that the spec's bound allows a running total.
+constexpr std::int64_t lane_terms = 256;
+/// Across columns, this many neighbouring threads read one row together.
+constexpr std::int64_t seats_across = 32;
+/// The lanes of a whole group. A CPU runtime keeps them all on one stack.
+constexpr int group_lanes = 32768;
+/// More lanes than this no longer fit a CPU's vector registers.
+constexpr int register_lanes = 64;
+
+/// What one pass reads: the caller's array, or the totals of the pass before.
+struct Pass {
+  ReduceKind kind;
+  Axes kept;
+  Axes reduced;
+  std::int64_t in_offset;
+  int size;
+  bool merging;
+};
+
+int power_of_two_up_to(std::int64_t limit) {
+  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
+}
+
+Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults) {
+  const std::int64_t across = pass.kept.back().extent;
+  const std::int64_t along = pass.reduced.back().extent;
+  const std::int64_t lanes = std::min(defaults.max_lanes, group_lanes / shaping.block);
+  const std::int64_t wanted = std::min<std::int64_t>(
+      {pack_bytes(defaults.row_pack_bytes, shaping) / pass.size, register_lanes, lanes});
+  // How many short things to take side by side: enough to fill the pack, and to make whole loads.
+  const auto copies = [&](std::int64_t length, std::int64_t available) {
+    int count = 1;
+    while (2 * count <= available && 2 * count * length <= lanes &&
+           (2 * count * length <= wanted || count * length * pass.size % 16 != 0)) {
+      count *= 2;
+    }
+    return count;
+  };
+
+  switch (pass.kind) {
+    case ReduceKind::short_rows:
+      if (along <= lanes && pass.kept.back().in == along * pass.size) {
+        return {.outer = copies(along, across), .reduced = static_cast<int>(along)};
+      }
+      [[fallthrough]];
+    case ReduceKind::rows:  // Several packs to a row, so that folding the lanes is a small share.
+      return {.reduced = power_of_two_up_to(
+                  std::min({wanted, along, std::max<std::int64_t>(along / 4, 16 / pass.size)}))};
+    case ReduceKind::narrow_columns:
+      if (across <= lanes) {
+        return {.reduced = copies(across, along), .inner = static_cast<int>(across)};
+      }
+      [[fallthrough]];
+    case ReduceKind::columns:
+      return {.inner = power_of_two_up_to(std::min<std::int64_t>(
+                  {pack_bytes(defaults.column_pack_bytes, shaping) / pass.size, across, lanes}))};
+    default: return {};
+  }
+}
+
+/// Who takes which steps of which slots.
+struct Shares {
+  std::int64_t team;
+  std::int64_t seats;
+  std::int64_t rounds;
+  std::int64_t slot_groups;
+  std::int64_t parts;
+  std::int64_t part_steps;
+};
+
+Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& variant,
+             std::int64_t groups_wanted, bool default_items) {
+  const std::int64_t block = variant.shaping.block;
+  const std::int64_t items = variant.shaping.items;
+  Shares shares{};
+  const auto busy = static_cast<std::int64_t>(
+      std::bit_ceil(static_cast<std::uint64_t>(ceil_div(steps, items))));
+  const std::int64_t most = variant.members_adjacent ? block : block / std::min(slots, seats_across);
+  shares.team = std::max<std::int64_t>(1, std::min(busy, most));
+  shares.seats = block / shares.team;
+
+  // A thread that would finish a slot with items to spare takes more slots.
+  shares.rounds = shares.team > 1 ? 1 : items / std::max<std::int64_t>(steps, 1);
+  if (default_items) shares.rounds = std::min(shares.rounds, slots / (block * groups_wanted));
+  shares.rounds = std::max<std::int64_t>(shares.rounds, 1);
+  shares.slot_groups = ceil_div(slots, shares.seats * shares.rounds);
+
+  // Split to keep running totals short and, in the first pass, to keep the device busy. A part
+  // has at least two steps, or the next pass would be no smaller.
+  const std::int64_t tile = shares.team * items;
+  const std::int64_t parts_wanted = variant.merging ? 1 : ceil_div(groups_wanted, shares.slot_groups);
+  const std::int64_t tiles_per_part = std::clamp<std::int64_t>(
+      ceil_div(steps, tile * parts_wanted), 1, std::max<std::int64_t>(1, lane_terms / items));
+  shares.part_steps = std::max<std::int64_t>(2, tiles_per_part * tile);
+  shares.parts = std::max<std::int64_t>(1, ceil_div(steps, shares.part_steps));
+  return shares;
+}
+
+/// Whether a slot's next pack is nearer in memory than the next slot is.
+bool steps_are_adjacent(const Axes& slots, const Axes& steps) {
+  const auto distance = [](const Axis& axis) { return axis.in == 0 ? INT64_MAX : std::abs(axis.in); };
+  return distance(steps.back()) <= distance(slots.back());
+}
+
+void add_init(Arguments& arguments, const Recipe& recipe) {
+  for (std::uint64_t bits : recipe.init) {
+    if (recipe.ordered()) {
+      const Keying keyed = keying(recipe, recipe.combine == Combine::min);
+      bits = to_key(bits, keyed.type, keyed.code);
+    }
+    arguments.add_64_bits(bits);
+  }
+  arguments.add_index(recipe.has_init ? 1 : 0);
+}
+
+Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& op,
+                     const Operands& operands, const Traits& traits) {
+  ReduceVariant variant{.shaping = default_shaping(traits, operands.knobs),
+                        .op = op,
+                        .pack = {},
+                        .kept_rank = pass.kept.size(),
+                        .reduced_rank = pass.reduced.size(),
+                        .result_rank = plan.result.size(),
+                        .merging = pass.merging};
+  Shaping& shaping = variant.shaping;
+  variant.pack = choose_pack(pass, shaping, traits.defaults);
+  Axes slots = pass.kept;
+  Axes steps = pass.reduced;
+  slots.back() = in_chunks(slots.back(), variant.pack.outputs());
+  steps.back() = in_chunks(steps.back(), variant.pack.reduced);
+
+  variant.members_adjacent = steps_are_adjacent(slots, steps);
+  const Shares shares =
+      share(volume(slots), volume(steps), variant,
+            std::int64_t{traits.info.compute_units} * traits.defaults.groups_per_unit,
+            operands.knobs.items_per_thread == 0);
+  variant.teams = shares.team > 1;
+  variant.members_adjacent = variant.members_adjacent && variant.teams;
+  const std::int64_t groups = shares.slot_groups * shares.parts;
+
+  const std::int64_t pack = std::int64_t{variant.pack.elements()} * pass.size;
+  const std::int64_t run = volume(steps) == 1 ? shares.rounds : volume(steps);
+  shaping.bands = bands_for(shaping, pack * std::min<std::int64_t>(run, shaping.items), traits);
+  variant.in_alignment = !traits.defaults.aligns_packs
+                             ? pass.size
+                             : std::min(common_alignment(pass.in_offset | pack, slots, &Axis::in),
+                                        common_alignment(0, steps, &Axis::in));
+  shaping.wide_index =
+      std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
+                reach(plan.result, &Axis::out) + std::abs(plan.pair_stride), volume(pass.reduced),
+                groups}) >= traits.narrow_index_limit;
+
+  Arguments arguments(shaping.wide_index);
+  for (const std::int64_t value :
+       {operands.destination.offset + plan.out_offset, pass.in_offset, plan.terms()}) {
+    arguments.add_64_bits(static_cast<std::uint64_t>(value));
+  }
+  add_init(arguments, plan.recipe);
+  for (const std::int64_t index :
+       {plan.pair_stride, plan.outputs(), volume(slots), volume(steps), shares.team, shares.seats,
+        shares.rounds, shares.slot_groups, shares.parts, shares.part_steps, pass.kept.back().extent,
+        pass.reduced.back().extent, pass.reduced.back().out}) {
+    arguments.add_index(index);
+  }
+  arguments.add_axes(slots);
+  arguments.add_axes(steps);
+  arguments.add_axes(plan.result);
+  shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
+  return {variant, groups, arguments,
+          shares.parts == 1 ? 0 : shares.parts * plan.outputs() * op.total_size()};
+}
+
+void check_support(const Recipe& recipe, const DeviceInfo& device) {
+  const bool only_compares = recipe.ordered() && keying(recipe, false).direct;
+  const bool integer_mean = recipe.divide && !is_float(recipe.input);
+  if (!device.has_f64 && (integer_mean || (recipe.work == DType::f64 && !only_compares))) {
+    throw Unsupported(concat("this reduction works in f64, which ", device.id, " (", device.name,
+                             ") lacks"));
+  }
+}
+
+}  // namespace
+
+std::vector<Launch> choose_launches(const ReducePlan& plan, const Operands& operands,
+                                    const Traits& traits) {
+  const Recipe& recipe = plan.recipe;
+  check_support(recipe, traits.info);
+  std::vector<Launch> launches;
+  const std::int64_t outputs = plan.outputs();
+  if (outputs == 0) return launches;
+
+  const bool wide_position =
+      recipe.indexed() && (size_of(recipe.work) == 8 || plan.terms() >= traits.narrow_index_limit);
+  const Operator op{recipe.input,  recipe.map,    recipe.work,  recipe.combine,
+                    recipe.output, recipe.divide, wide_position};
+  Pass pass{plan.kind, plan.kept, plan.reduced, operands.source.offset + plan.in_offset,
+            size_of(recipe.input), false};
+  while (true) {
+    launches.push_back(choose_launch(plan, pass, op, operands, traits));
+    const std::int64_t scratch = launches.back().scratch_bytes;
+    if (scratch == 0) return launches;
+
+    // The totals lie as a dense [parts][outputs].
+    const int size = op.total_size();
+    pass = {ReduceKind::general, {}, {}, 0, size, true};
+    pass.kept.push_back({outputs, outputs == 1 ? 0 : size, 1});
+    pass.reduced.push_back({scratch / (outputs * size), outputs * size, 0});
+    pass.kind = classify(pass.kept, pass.reduced, size);
+  }
+}
+
+}  // namespace flipfold::detail::device

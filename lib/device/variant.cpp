@@ -1,0 +1,150 @@
+#include "device/variant.hpp"
+
+#include "core/text.hpp"
+#include "kernel_text.hpp"
+
+namespace flipfold::detail::device {
+namespace {
+
+class Definitions {
+ public:
+  template <class... Parts>
+  void define(std::string_view name, const Parts&... value) {
+    text_ += concat("#define ", name, " ", value..., "\n");
+  }
+  void define_bits(std::string_view name, std::uint64_t bits) {
+    define(name, "((u64)0x", std::hex, bits, "u)");
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+std::string_view unsigned_name(int size) { return name(integer_type(size, false)); }
+
+void define_shaping(Definitions& out, const Shaping& shaping) {
+  out.define("BLOCK", shaping.block);
+  out.define("ITEMS", shaping.items);
+  out.define("BANDS", shaping.bands);
+  out.define("Index", shaping.wide_index ? "i64" : "i32");
+  out.define("UIndex", shaping.wide_index ? "u64" : "u32");
+  out.define("ARGUMENTS_IN_MEMORY", shaping.arguments_in_memory);
+}
+
+std::string define_kernel(Definitions& out, const MoveVariant& move) {
+  std::string order;
+  for (int w = 0; w < move.cell_words; ++w) order += concat(int{move.order[w]}, ",");
+  out.define("RANK", move.rank);
+  out.define("Word", unsigned_name(move.word));
+  out.define("CELL_WORDS", move.cell_words);
+  out.define("CELLS", move.cells);
+  out.define("ORDER", order);
+  out.define("MIRRORED", move.mirrored);
+  out.define("SWAP", move.swap);
+  out.define("IN_ALIGNMENT", move.in_alignment);
+  out.define("OUT_ALIGNMENT", move.out_alignment);
+  return std::string(kernel_text::move_cl);
+}
+
+/// The types of operators.cl, and the conversions between them.
+void define_types(Definitions& out, const Recipe& recipe) {
+  const bool float_work = is_float(recipe.work);
+  const bool input_as_bits = recipe.map == Map::nonzero || size_of(recipe.input) == 2;
+  const bool float_result = float_work || recipe.divide;
+
+  out.define("Element", is_float(recipe.input) && input_as_bits
+                            ? unsigned_name(size_of(recipe.input))
+                            : name(recipe.input));
+  out.define("Work", float_work ? name(recipe.work) : unsigned_name(size_of(recipe.work)));
+  out.define("Result", float_result && size_of(recipe.output) > 2
+                           ? name(recipe.output)
+                           : unsigned_name(size_of(recipe.output)));
+  out.define("FLOAT_WORK", float_work);
+  out.define("WORK_FROM_BITS", float_work ? concat(name(recipe.work), "_from_bits") : "(Work)");
+  out.define("WORK_TO_BITS", float_work ? concat(name(recipe.work), "_to_bits") : "(Work)");
+
+  const auto is_half = [](DType type) { return is_float(type) && size_of(type) == 2; };
+  out.define("WIDEN(x)", "((Work)", is_half(recipe.input) ? concat("widen_", name(recipe.input)) : "",
+             "(x))");
+  if (recipe.output == DType::boolean) {
+    out.define("NARROW(x)", "((x) != 0)");
+  } else if (float_result && is_half(recipe.output)) {
+    out.define("NARROW(x)", "round_to_", name(recipe.output), "((f32)(x))");
+  } else {
+    out.define("NARROW(x)", "((Result)(x))");
+  }
+  out.define(concat("MAP_", name(recipe.map)), 1);
+  out.define_bits("NONZERO_MASK",
+                  is_float(recipe.input) ? sign_bit(recipe.input) - 1 : ~std::uint64_t{0});
+}
+
+void define_keys(Definitions& out, const Operator& op) {
+  Recipe recipe = op.recipe();
+  const Keying keyed = keying(recipe, op.combine == Combine::min || op.combine == Combine::argmin);
+  const int size = size_of(keyed.type);
+  if (keyed.direct) {  // The elements stay bits throughout, which needs no float hardware.
+    recipe.input = recipe.work = integer_type(size, false);
+    recipe.map = Map::identity;
+  }
+  define_types(out, recipe);
+  out.define("ORDERED", 1);
+  out.define("Key", name(integer_type(size, true)));
+  out.define("Bits", unsigned_name(size));
+  out.define("Position", op.wide_position ? "i64" : "i32");
+  out.define_bits("KEY_MASK", keyed.code.mask);
+  out.define_bits("KEY_FLIP", keyed.code.flip);
+  out.define_bits("KEY_FIRST_NAN", keyed.code.first_nan);
+  out.define_bits("KEY_QUIET_NAN", keyed.code.quiet_nan);
+  out.define_bits("KEY_NANS", keyed.code.nans);
+}
+
+void define_arithmetic(Definitions& out, const Operator& op, bool merging, bool has_f64) {
+  const bool small_terms = op.map == Map::nonzero || size_of(op.input) <= (op.map == Map::square ? 1 : 2);
+  define_types(out, op.recipe());
+  out.define("NARROW_LANES",
+             !merging && op.combine == Combine::add && !is_float(op.work) && small_terms);
+  out.define("DIVIDE", op.divide);
+  out.define("Quotient", has_f64 ? "f64" : "f32");
+}
+
+std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool has_f64) {
+  out.define(concat("COMBINE_", name(reduce.op.combine)), 1);
+  if (reduce.op.recipe().ordered()) {
+    define_keys(out, reduce.op);
+  } else {
+    define_arithmetic(out, reduce.op, reduce.merging, has_f64);
+  }
+  out.define("OUTER", reduce.pack.outer);
+  out.define("REDUCED", reduce.pack.reduced);
+  out.define("INNER", reduce.pack.inner);
+  out.define("KEPT_RANK", reduce.kept_rank);
+  out.define("REDUCED_RANK", reduce.reduced_rank);
+  out.define("RESULT_RANK", reduce.result_rank);
+  out.define("IN_ALIGNMENT", reduce.in_alignment);
+  out.define("MERGING", reduce.merging);
+  out.define("TEAMS", reduce.teams);
+  out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
+  return concat(kernel_text::group_cl, kernel_text::operators_cl, kernel_text::reduce_cl);
+}
+
+}  // namespace
+
+int Operator::total_size() const {
+  if (!recipe().ordered()) return size_of(work);
+  if (recipe().indexed()) return wide_position ? 16 : 8;
+  return size_of(keying(recipe(), false).type) * (combine == Combine::minmax ? 2 : 1);
+}
+
+std::string specialise(const Variant& variant, std::string_view prelude, bool has_f64) {
+  Definitions definitions;
+  definitions.define("HAS_F64", has_f64);
+  define_shaping(definitions, shaping_of(variant));
+  const auto* const move = std::get_if<MoveVariant>(&variant);
+  const std::string kernel =
+      move != nullptr ? define_kernel(definitions, *move)
+                      : define_kernel(definitions, std::get<ReduceVariant>(variant), has_f64);
+  return concat(definitions.text(), prelude, kernel_text::index_cl, kernel);
+}
+
+}  // namespace flipfold::detail::device

@@ -1,0 +1,96 @@
+// A variant is everything that a kernel is specialised on. It is the key of the kernel cache, so
+// it holds no extent but those short enough to lie inside one pack.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/reduce_plan.hpp"
+#include "core/reverse_plan.hpp"
+
+namespace flipfold::detail::device {
+
+/// What both kernels share. The kernel text says what each member means, under its name in capitals.
+struct Shaping {
+  int block = 1;
+  int items = 1;
+  int bands = 1;
+  bool wide_index = false;
+  bool arguments_in_memory = false;
+
+  auto operator<=>(const Shaping&) const = default;
+};
+
+struct MoveVariant {
+  Shaping shaping;
+  int rank = 1;
+  int word = 1;
+  int cell_words = 1;
+  int cells = 1;
+  int in_alignment = 1;
+  int out_alignment = 1;
+  bool mirrored = false;
+  bool swap = false;
+  std::array<std::uint8_t, max_shuffled_cell> order{};
+
+  auto operator<=>(const MoveVariant&) const = default;
+};
+
+/// A recipe without its init, which is an argument.
+struct Operator {
+  DType input;
+  Map map;
+  DType work;
+  Combine combine;
+  DType output;
+  bool divide;
+  bool wide_position;
+
+  Recipe recipe() const { return {input, map, work, combine, output, divide}; }
+  /// The size of the kernel text's `Total`.
+  int total_size() const;
+
+  auto operator<=>(const Operator&) const = default;
+};
+
+/// The shape of a reduction's item.
+struct Pack {
+  int outer = 1;
+  int reduced = 1;
+  int inner = 1;
+
+  int outputs() const { return outer * inner; }
+  int elements() const { return outer * reduced * inner; }
+
+  auto operator<=>(const Pack&) const = default;
+};
+
+struct ReduceVariant {
+  Shaping shaping;
+  Operator op{};
+  Pack pack;
+  int kept_rank = 1;
+  int reduced_rank = 1;
+  int result_rank = 1;
+  int in_alignment = 1;
+  bool merging = false;
+  bool teams = false;
+  bool members_adjacent = false;
+
+  auto operator<=>(const ReduceVariant&) const = default;
+};
+
+using Variant = std::variant<MoveVariant, ReduceVariant>;
+
+inline const Shaping& shaping_of(const Variant& variant) {
+  return std::visit([](const auto& kernel) -> const Shaping& { return kernel.shaping; }, variant);
+}
+
+/// The whole program: definitions, the driver's prelude, and the kernel text.
+std::string specialise(const Variant& variant, std::string_view prelude, bool has_f64);
+
+}  // namespace flipfold::detail::device

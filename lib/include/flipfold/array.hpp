@@ -1,0 +1,87 @@
+// Arrays that own their memory, and copies between devices.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "flipfold/view.hpp"
+
+namespace flipfold {
+namespace detail {
+
+class Backend;
+
+struct BufferDeleter {
+  void operator()(const Buffer* buffer) const;
+};
+
+/// A dense, row-major array and the buffer under it.
+struct RawArray {
+  std::unique_ptr<const Buffer, BufferDeleter> buffer;
+  RawView view;
+};
+
+RawArray allocate(const std::shared_ptr<Backend>& backend, Element element, const Shape& shape);
+RawArray download(const RawView& source);
+void copy(const RawView& destination, const RawView& source);
+void read_only_element(void* destination, const RawView& source);
+
+}  // namespace detail
+
+/// A dense, row-major array on the host or on a device. It can be moved; `copy` copies it. It may
+/// be destroyed while calls that use it are still queued.
+template <class T>
+class Array {
+ public:
+  explicit Array(detail::RawArray raw) : raw_(std::move(raw)) {}
+
+  View<T> view() { return View<T>(raw_.view); }
+  View<const T> view() const { return View<const T>(raw_.view); }
+
+  DType dtype() const { return raw_.view.dtype(); }
+  int rank() const { return raw_.view.rank(); }
+  const Shape& shape() const { return raw_.view.shape(); }
+  std::int64_t size() const { return raw_.view.size(); }
+
+  /// These throw for an array on a device: download it first.
+  T* data() { return view().data(); }
+  const T* data() const { return view().data(); }
+  auto& operator()(std::integral auto... index) { return view()(index...); }
+  const auto& operator()(std::integral auto... index) const { return view()(index...); }
+
+  /// A copy on the host. Waits for the calls that are queued on the array's device.
+  Array download() const { return Array(detail::download(raw_.view)); }
+
+  /// The elements in row-major order. Waits like `download`.
+  auto to_vector() const
+    requires(!std::is_void_v<T>)
+  {
+    const Array host = download();
+    return std::vector<T>(host.data(), host.data() + size());
+  }
+
+  /// The element of an array that has just one. Waits like `download`.
+  T item() const
+    requires(!std::is_void_v<T>)
+  {
+    T value;
+    detail::read_only_element(&value, raw_.view);
+    return value;
+  }
+
+ private:
+  detail::RawArray raw_;
+};
+
+using AnyArray = Array<void>;
+
+/// Copies between views of one type and shape, with any strides and on any two devices. It waits
+/// if the devices differ.
+template <Output Destination, Input Source>
+void copy(Destination&& destination, const Source& source) {
+  detail::copy(flipfold::view(destination), flipfold::view(source));
+}
+
+}  // namespace flipfold

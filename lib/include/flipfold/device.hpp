@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "flipfold/array.hpp"
+
+namespace flipfold {
+
+struct DeviceInfo {
+  std::string id;      ///< What `Device::open` takes: "cpu", "opencl:0".
+  std::string name;    ///< The hardware or, for `cpu`, the SIMD target in use.
+  std::string driver;  ///< The runtime and its version.
+  int compute_units = 1;
+  int max_block_size = 1;
+  bool has_f64 = true;
+  bool has_subnormals = true;  ///< False if f32 arithmetic flushes them to zero.
+};
+
+/// What a search for devices found, and why a back end offered none.
+struct DeviceList {
+  struct Absence {
+    std::string back_end;
+    std::string reason;
+  };
+  std::vector<DeviceInfo> devices;
+  std::vector<Absence> absent;
+};
+
+/// A place where arrays live. A call runs on the device that holds its arrays. On `cpu` it returns
+/// when it is done; elsewhere it is queued, and calls run in the order that they were made.
+///
+/// A Device is a cheap handle, and any number of threads may use one.
+class Device {
+ public:
+  /// Takes "cpu", "opencl" (a GPU if there is one), "opencl:N" or "opencl:PART-OF-NAME". Opening a
+  /// device again gives the same queue and compiled kernels. Throws DeviceNotFound.
+  static Device open(std::string_view id);
+  static Device cpu();
+  static DeviceList list();
+
+  explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+
+  const DeviceInfo& info() const;
+
+  /// An array whose elements are not yet set.
+  template <class T>
+  Array<T> allocate(const Shape& shape) const {
+    return Array<T>(detail::allocate(backend_, Element::of<T>(), shape));
+  }
+  AnyArray allocate(Element element, const Shape& shape) const {
+    return AnyArray(detail::allocate(backend_, element, shape));
+  }
+
+  /// A dense copy on this device. Host memory may be reused as soon as this returns.
+  template <Input Source>
+  auto upload(const Source& source) const {
+    const auto& from = flipfold::view(source);
+    Array<std::remove_const_t<ElementOf<Source>>> array(
+        detail::allocate(backend_, from.layout().element(), from.shape()));
+    flipfold::copy(array, from);
+    return array;
+  }
+
+  /// Waits for every queued call.
+  void synchronize() const;
+
+  detail::Backend& backend() const { return *backend_; }
+  bool operator==(const Device&) const = default;
+
+ private:
+  std::shared_ptr<detail::Backend> backend_;
+};
+
+}  // namespace flipfold

@@ -1,0 +1,100 @@
+// The options of a call, made for designated initializers: `{.dims = {0, 2}, .keepdims = true}`.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "flipfold/layout.hpp"
+#include "flipfold/operators.hpp"
+#include "flipfold/thread_pool.hpp"
+
+namespace flipfold {
+
+/// A set of dims. Leaving the option out means all of them; `.dims = {}` means none.
+class Dims : public IndexList {
+ public:
+  using IndexList::IndexList;
+  Dims() {}  // NOLINT(modernize-use-equals-default): as in InlineVector
+  Dims(const IndexList& list) : IndexList(list) {}
+
+  static Dims all() {
+    Dims dims;
+    dims.all_ = true;
+    return dims;
+  }
+  bool is_all() const { return all_; }
+  bool operator==(const Dims&) const = default;
+
+ private:
+  bool all_ = false;
+};
+
+/// The indices from `start` up to, and not including, `stop`.
+struct Range {
+  std::int64_t start = 0;
+  std::int64_t stop = 0;
+
+  Range(std::integral auto first, std::integral auto end)
+      : start(static_cast<std::int64_t>(first)), stop(static_cast<std::int64_t>(end)) {}
+  bool operator==(const Range&) const = default;
+};
+
+/// A number of any type, held without loss until the call knows its accumulator type.
+class Scalar {
+ public:
+  using Value = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
+
+  Scalar(std::signed_integral auto value) : value_(std::int64_t{value}) {}
+  Scalar(std::unsigned_integral auto value) : value_(std::uint64_t{value}) {}
+  Scalar(std::floating_point auto value) : value_(static_cast<double>(value)) {}
+  Scalar(Float16 value) : Scalar(static_cast<float>(value)) {}
+  Scalar(BFloat16 value) : Scalar(static_cast<float>(value)) {}
+  template <class T>
+  Scalar(std::complex<T> value) : value_(std::complex<double>(value)) {}
+
+  const Value& value() const { return value_; }
+
+ private:
+  Value value_;
+};
+
+/// The shortest text that reads back as the same number: "-3", "0.1", "1+2j".
+std::string to_string(const Scalar& scalar);
+
+struct ReverseOptions {
+  Dims dims = Dims::all();
+  /// Reverses only this part of the one dim in `dims`. The rest is copied.
+  std::optional<Range> range = std::nullopt;
+
+  /// Loads per thread and tile on a device, from 1 to 1024.
+  std::optional<std::int64_t> items_per_thread = std::nullopt;
+  /// Threads per group on a device, from 1 to its `max_block_size`.
+  std::optional<std::int64_t> block_size = std::nullopt;
+  /// The most CPU threads to use. With 1, the call stays on the calling thread.
+  std::optional<std::int64_t> threads = std::nullopt;
+  /// Runs the CPU's tasks in place of OpenMP.
+  ThreadPool* pool = nullptr;
+};
+
+struct ReduceOptions {
+  Dims dims = Dims::all();
+  /// Keeps each reduced dim in the result, with extent 1.
+  bool keepdims = false;
+  Map map = Map::identity;
+  /// Combined once into each output, on the left. It is not mapped.
+  std::optional<Scalar> init = std::nullopt;
+  /// The result's type. A destination's own type says the same thing.
+  std::optional<DType> dtype = std::nullopt;
+
+  /// As in ReverseOptions.
+  std::optional<std::int64_t> items_per_thread = std::nullopt;
+  std::optional<std::int64_t> block_size = std::nullopt;
+  std::optional<std::int64_t> threads = std::nullopt;
+  ThreadPool* pool = nullptr;
+};
+
+}  // namespace flipfold

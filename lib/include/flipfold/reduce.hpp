@@ -1,0 +1,97 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <type_traits>
+
+#include "flipfold/array.hpp"
+#include "flipfold/options.hpp"
+
+namespace flipfold {
+namespace detail {
+
+void reduce(Op op, const RawView& destination, const RawView& source, const ReduceOptions& options);
+RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
+                 const ReduceOptions& options);
+std::string explain(Op op, const RawView& destination, const RawView& source,
+                    const ReduceOptions& options);
+
+}  // namespace detail
+
+/// What a reduction allocates: an Array on the source's device. If it has one element it converts
+/// to that element, which waits for the device.
+template <class T>
+class Result : public Array<T> {
+ public:
+  using Array<T>::Array;
+  operator T() const { return this->item(); }
+};
+
+/// The type and shape of a reduction's result, for callers who allocate it themselves.
+Layout result_layout(Op op, const Layout& source, const ReduceOptions& options = {});
+
+/// Reduces `source` into `destination`, with an operator that is chosen at run time.
+template <Output Destination, Input Source>
+void reduce(Op op, Destination&& destination, const Source& source,
+            const ReduceOptions& options = {}) {
+  detail::reduce(op, flipfold::view(destination), flipfold::view(source), options);
+}
+
+/// The same, into a new array on the source's device.
+template <Input Source>
+[[nodiscard]] AnyArray reduce(Op op, const Source& source, const ReduceOptions& options = {}) {
+  return AnyArray(detail::reduced(op, std::nullopt, flipfold::view(source), options));
+}
+
+/// The plan and the launches of the same call to `reduce`, as text for people. It runs nothing.
+template <Input Destination, Input Source>
+[[nodiscard]] std::string explain_reduce(Op op, const Destination& destination,
+                                         const Source& source, const ReduceOptions& options = {}) {
+  return detail::explain(op, flipfold::view(destination), flipfold::view(source), options);
+}
+
+/// The type of `sum`, `max` and the rest.
+template <Op Operator>
+struct Reduction {
+  /// `sum(totals, image, {.dims = {0, 1}})`. The destination's type is the result type.
+  template <Output Destination, Input Source>
+  void operator()(Destination&& destination, const Source& source,
+                  const ReduceOptions& options = {}) const {
+    flipfold::reduce(Operator, destination, source, options);
+  }
+
+  /// `float total = sum(samples)`, or `auto rows = sum(matrix, {.dims = {1}})`.
+  template <Input Source>
+  [[nodiscard]] auto operator()(const Source& source, const ReduceOptions& options = {}) const {
+    using T = ElementOf<Source>;
+    if constexpr (std::is_void_v<T>) {
+      return flipfold::reduce(Operator, source, options);
+    } else {
+      static_assert(dtype_of<T> != DType::opaque, "only numbers can be reduced");
+      return as<TypeOf<result_type(Operator, dtype_of<T>)>>(source, options);
+    }
+  }
+
+  /// `double total = sum.as<double>(floats)`: with another result type than the default.
+  template <class R, Input Source>
+  [[nodiscard]] Result<R> as(const Source& source, const ReduceOptions& options = {}) const {
+    return Result<R>(detail::reduced(Operator, dtype_of<R>, flipfold::view(source), options));
+  }
+};
+
+inline constexpr Reduction<Op::sum> sum;
+inline constexpr Reduction<Op::prod> prod;
+inline constexpr Reduction<Op::mean> mean;
+inline constexpr Reduction<Op::min> min;
+inline constexpr Reduction<Op::max> max;
+inline constexpr Reduction<Op::minmax> minmax;  ///< Adds a last dim of extent 2.
+inline constexpr Reduction<Op::argmin> argmin;
+inline constexpr Reduction<Op::argmax> argmax;
+inline constexpr Reduction<Op::any> any;
+inline constexpr Reduction<Op::all> all;
+inline constexpr Reduction<Op::count> count;
+inline constexpr Reduction<Op::bit_and> bit_and;
+inline constexpr Reduction<Op::bit_or> bit_or;
+inline constexpr Reduction<Op::bit_xor> bit_xor;
+
+}  // namespace flipfold

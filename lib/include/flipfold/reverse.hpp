@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include "flipfold/array.hpp"
+#include "flipfold/options.hpp"
+
+namespace flipfold {
+namespace detail {
+
+void reverse(const RawView& destination, const RawView& source, const ReverseOptions& options);
+RawArray reversed(const RawView& source, const ReverseOptions& options);
+std::string explain(const RawView& destination, const RawView& source,
+                    const ReverseOptions& options);
+
+}  // namespace detail
+
+/// Reverses `array` in place, with no temporary.
+template <Output X>
+void reverse(X&& array, const ReverseOptions& options = {}) {
+  const auto& both = flipfold::view(array);
+  detail::reverse(both, both, options);
+}
+
+/// Writes the reverse of `source` to `destination`, which has the same type and shape and is on
+/// the same device. They may overlap.
+template <Output Destination, Input Source>
+void reverse(Destination&& destination, const Source& source, const ReverseOptions& options = {}) {
+  detail::reverse(flipfold::view(destination), flipfold::view(source), options);
+}
+
+/// The reverse of `source`, as a new array on the same device.
+template <Input Source>
+[[nodiscard]] auto reversed(const Source& source, const ReverseOptions& options = {}) {
+  return Array<std::remove_const_t<ElementOf<Source>>>(
+      detail::reversed(flipfold::view(source), options));
+}
+
+/// The plan and the launches of the same call to `reverse`, as text for people. It runs nothing.
+template <Input Destination, Input Source>
+[[nodiscard]] std::string explain_reverse(const Destination& destination, const Source& source,
+                                          const ReverseOptions& options = {}) {
+  return detail::explain(flipfold::view(destination), flipfold::view(source), options);
+}
+
+}  // namespace flipfold

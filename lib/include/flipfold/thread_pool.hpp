@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+namespace flipfold {
+
+/// The one way in which flipfold uses CPU threads. The default is OpenMP; to use your own pool,
+/// implement this and pass it as the `pool` option.
+class ThreadPool {
+ public:
+  virtual ~ThreadPool() = default;
+
+  /// How many tasks are worth making when the call does not set `threads`.
+  virtual int concurrency() const = 0;
+
+  /// Calls `task(0)` to `task(count - 1)`, once each, and returns when all have returned. Tasks
+  /// never throw and never wait for each other, so any order and any threads will do.
+  virtual void parallel_for(int count, const std::function<void(int)>& task) = 0;
+};
+
+}  // namespace flipfold

@@ -1,0 +1,199 @@
+// Views: arrays in memory that somebody else owns.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+
+#include "flipfold/layout.hpp"
+
+namespace flipfold {
+namespace detail {
+
+struct Buffer;
+
+/// A byte on some device.
+struct Address {
+  std::byte* host = nullptr;       ///< Null unless the host can read it.
+  const Buffer* buffer = nullptr;  ///< Null for memory that flipfold did not allocate.
+  std::int64_t offset = 0;         ///< From the start of `buffer`.
+
+  Address operator+(std::int64_t bytes) const {
+    return {host == nullptr ? nullptr : host + bytes, buffer, offset + bytes};
+  }
+};
+
+/// The part of a view that does not depend on its C++ type. One that exists is aligned and, where
+/// its memory's size is known, inside that memory.
+class RawView {
+ public:
+  RawView(Address first, const Layout& layout);
+
+  Address address() const { return address_; }
+  const Layout& layout() const { return layout_; }
+  DType dtype() const { return layout_.element().dtype; }
+  int rank() const { return layout_.rank(); }
+  const Shape& shape() const { return layout_.shape(); }
+  std::int64_t size() const { return layout_.size(); }
+
+ protected:
+  RawView sliced(int dim, std::int64_t start, std::int64_t stop, std::int64_t step) const;
+  RawView permuted(const IndexList& order) const;
+  RawView restrided(const Shape& shape, const Strides& strides, std::int64_t offset) const;
+  std::byte* host_data() const;
+  std::byte* host_element(const IndexList& index) const;
+
+ private:
+  Address address_;
+  Layout layout_;
+};
+
+void require_element(Element actual, Element wanted);
+void require_room(const Layout& layout, std::size_t elements);
+
+}  // namespace detail
+
+/// An array of `T` on the host or on a device. It owns nothing, and a view of `const T` can only be
+/// an input. With `void` for `T` the element type is a run-time value.
+template <class T>
+class View : public detail::RawView {
+ public:
+  using element_type = T;
+
+  /// A view of host memory, whose first element (index 0 in every dim) is at `first`.
+  View(T* first, const Layout& layout)
+      : RawView({.host = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(first)))},
+                layout) {
+    if constexpr (!std::is_void_v<T>) detail::require_element(layout.element(), Element::of<T>());
+  }
+
+  /// Adds `const`, or forgets the static type.
+  template <class From>
+    requires std::convertible_to<From*, T*> &&
+             (std::is_void_v<T> || std::same_as<const From, const T>)
+  View(const View<From>& other) : RawView(other) {}
+
+  /// The first element. Throws for a view of device memory.
+  T* data() const { return static_cast<T*>(static_cast<void*>(host_data())); }
+
+  /// One element, with its index checked. Throws for a view of device memory.
+  template <std::integral... Indices>
+    requires(!std::is_void_v<T>)
+  auto& operator()(Indices... index) const {
+    return *static_cast<T*>(static_cast<void*>(host_element(IndexList(index...))));
+  }
+
+  /// Every `step`th index of [start, stop) along `dim`. A negative step walks down from `stop - 1`.
+  View slice(int dim, std::int64_t start, std::int64_t stop, std::int64_t step = 1) const {
+    return View(sliced(dim, start, stop, step));
+  }
+
+  /// The same elements, with dim `order[d]` as dim `d`.
+  View permute(const IndexList& order) const { return View(permuted(order)); }
+
+  /// Any other view of the same memory, starting `offset` elements after this one.
+  View restride(const Shape& shape, const Strides& strides, std::int64_t offset = 0) const {
+    return View(restrided(shape, strides, offset));
+  }
+
+  /// The same memory as other elements, starting `bytes` after this view's first.
+  auto reinterpret(const Layout& layout, std::int64_t bytes = 0) const {
+    return View<std::conditional_t<std::is_const_v<T>, const void, void>>(
+        RawView(address() + bytes, layout));
+  }
+
+  /// Recovers the static type of an AnyView. Throws if the elements are not `U`.
+  template <class U>
+  auto as() const {
+    detail::require_element(layout().element(), Element::of<U>());
+    return View<std::conditional_t<std::is_const_v<T>, const U, U>>(
+        static_cast<const RawView&>(*this));
+  }
+
+ private:
+  template <class>
+  friend class View;
+  template <class>
+  friend class Array;
+
+  explicit View(const RawView& raw) : RawView(raw) {}
+};
+
+using AnyView = View<void>;
+using AnyConstView = View<const void>;
+
+/// A dense, row-major view.
+template <class T>
+View<T> view(T* data, const Shape& shape) {
+  return {data, Layout(Element::of<T>(), shape)};
+}
+
+/// A view with strides in elements. `first` points at index 0 of every dim, which is not the
+/// lowest address if a stride is negative.
+template <class T>
+View<T> view(T* first, const Shape& shape, const Strides& strides) {
+  return {first, Layout(Element::of<T>(), shape, strides)};
+}
+
+/// A view of an image or matrix whose rows are `pitch` bytes apart.
+template <class T>
+View<T> pitched_view(T* data, const Shape& shape, std::int64_t pitch) {
+  return {data, Layout::pitched(Element::of<T>(), shape, pitch)};
+}
+
+/// A `std::vector`, `std::array`, `std::span`, C array or the like.
+template <class C>
+concept Contiguous = requires(C& container) {
+  { std::begin(container) } -> std::contiguous_iterator;
+  std::data(container);
+  std::size(container);
+};
+
+/// A container's elements, as one dim.
+template <Contiguous C>
+auto view(C&& container) {
+  return view(std::data(container), Shape(std::size(container)));
+}
+
+/// A container's elements, in a shape of the same size.
+template <Contiguous C>
+  requires(!std::is_array_v<std::remove_reference_t<C>>)
+auto view(C&& container, const Shape& shape) {
+  auto result = view(std::data(container), shape);
+  detail::require_room(result.layout(), std::size(container));
+  return result;
+}
+
+template <class T>
+const View<T>& view(const View<T>& already) {
+  return already;
+}
+
+template <class T>
+class Array;
+template <class T>
+View<T> view(Array<T>& array) {
+  return array.view();
+}
+template <class T>
+View<const T> view(const Array<T>& array) {
+  return array.view();
+}
+
+/// What a call can read: a View, an Array or a contiguous container.
+template <class X>
+concept Input = requires(X& x) { flipfold::view(x); };
+
+/// The element type of an Input, with its `const`.
+template <Input X>
+using ElementOf =
+    typename std::remove_cvref_t<decltype(flipfold::view(std::declval<X&>()))>::element_type;
+
+/// What a call can write: an Input whose elements are not `const`.
+template <class X>
+concept Output = Input<X> && !std::is_const_v<ElementOf<X>>;
+
+}  // namespace flipfold

@@ -1,0 +1,168 @@
+// The built-in operators, as what reduce.cl asks of any operator:
+//
+//   Total, combine(a, b)       a partial result, and the step that joins two
+//   Lane, IDENTITY             what one thread accumulates in; it converts to a Total
+//   lift(element, position)    one element, mapped
+//   store(...)                 combines init, and writes a result
+//
+// The host names the types: `Element` in memory, `Work` for arithmetic (unsigned if an integer, so
+// that it wraps) and `Result` in memory. WIDEN and NARROW are the conversions between them.
+
+FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
+
+FUNCTION u16 round_to_bf16(f32 x) {
+  const u32 bits = f32_to_bits(x);
+  if ((bits & 0x7fffffffu) > 0x7f800000u) return 0x7fc0;
+  return (u16)((bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16);
+}
+
+FUNCTION Work mapped(Element x) {
+#if MAP_nonzero
+  return (x & (Element)NONZERO_MASK) != 0 ? 1 : 0;
+#elif MAP_square
+  return (Work)(1u * WIDEN(x) * WIDEN(x));  // 1u keeps a narrow integer from becoming signed.
+#elif MAP_abs && FLOAT_WORK
+  return float_abs(WIDEN(x));
+#elif MAP_abs
+  return x < 0 ? (Work)(0 - WIDEN(x)) : WIDEN(x);
+#else
+  return WIDEN(x);
+#endif
+}
+
+#if !ORDERED  // ------------------------------------------------------------------ arithmetic
+
+typedef Work Total;
+
+#if COMBINE_add
+#define combine(a, b) ((a) + (b))
+#define IDENTITY (FLOAT_WORK ? WORK_FROM_BITS((u64)1 << (8 * sizeof(Work) - 1)) : 0)  // -0
+#elif COMBINE_multiply
+#define combine(a, b) ((a) * (b))
+#define IDENTITY 1
+#elif COMBINE_bit_and
+#define combine(a, b) ((a) & (b))
+#define IDENTITY ((Work)(-1))
+#elif COMBINE_bit_or
+#define combine(a, b) ((a) | (b))
+#define IDENTITY 0
+#elif COMBINE_bit_xor
+#define combine(a, b) ((a) ^ (b))
+#define IDENTITY 0
+#endif
+
+// A thread takes at most 1,024 terms a lane, so sums of narrow integers fit 32 bits.
+#if NARROW_LANES
+typedef i32 Lane;
+#else
+typedef Total Lane;
+#endif
+
+#define lift(x, position) ((Lane)mapped(x))
+
+FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
+                    i64 terms) {
+  if (has_init) total = combine(WORK_FROM_BITS(init), total);
+#if DIVIDE && FLOAT_WORK
+  *(GLOBAL Result*)out = NARROW((Quotient)total / (Quotient)terms);
+#elif DIVIDE
+  *(GLOBAL Result*)out = NARROW((Quotient)(i64)total / (Quotient)terms);
+#else
+  *(GLOBAL Result*)out = NARROW(total);
+#endif
+}
+
+#else  // ---------------------------------------------------- comparisons: core/ordered_key.hpp
+
+#define KEY_SIGN ((Bits)((Bits)1 << (8 * sizeof(Key) - 1)))
+#define LOWEST_KEY ((Key)KEY_SIGN)
+
+FUNCTION Bits mirror_negative(Bits bits) {
+  return KEY_NANS != 0 && (Key)bits < 0 ? (Bits)(bits ^ (KEY_SIGN - 1)) : bits;
+}
+
+FUNCTION Key key_of(Element x, Bits flip) {
+  const Bits bits = WORK_TO_BITS(mapped(x)) & (Bits)KEY_MASK;
+  return (Key)(Bits)((mirror_negative(bits) ^ flip) - (Bits)KEY_NANS);
+}
+
+FUNCTION Key larger(Key a, Key b) { return a > b ? a : b; }
+
+FUNCTION void store_key(GLOBAL u8* out, Key key, Bits flip) {
+  Bits bits = mirror_negative((Bits)(((Bits)key + (Bits)KEY_NANS) ^ flip));
+  if (KEY_NANS != 0 && key >= (Key)KEY_FIRST_NAN) bits = (Bits)KEY_QUIET_NAN;
+  *(GLOBAL Result*)out = NARROW(WORK_FROM_BITS(bits));
+}
+
+#if COMBINE_min || COMBINE_max
+
+typedef Key Total;
+#define combine larger
+#define IDENTITY LOWEST_KEY
+#define lift(x, position) key_of(x, (Bits)KEY_FLIP)
+
+FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
+                    i64 terms) {
+  store_key(out, has_init ? larger((Key)init, total) : total, (Bits)KEY_FLIP);
+}
+
+#elif COMBINE_minmax
+
+typedef struct {
+  Key least;
+  Key greatest;
+} Total;
+
+FUNCTION Total make_total(Key least, Key greatest) {
+  const Total total = {least, greatest};
+  return total;
+}
+
+FUNCTION Total combine(Total a, Total b) {
+  return make_total(larger(a.least, b.least), larger(a.greatest, b.greatest));
+}
+
+#define IDENTITY make_total(LOWEST_KEY, LOWEST_KEY)
+#define lift(x, position) make_total(key_of(x, (Bits)~KEY_FLIP), key_of(x, (Bits)KEY_FLIP))
+
+FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
+                    i64 terms) {
+  store_key(out, total.least, (Bits)~KEY_FLIP);
+  store_key(out + pair_stride, total.greatest, (Bits)KEY_FLIP);
+}
+
+#else  // argmin and argmax
+
+// `Position` is as wide as a key or wider, so a Total has no padding.
+typedef struct {
+  Position key;
+  Position position;
+} Total;
+
+FUNCTION Total make_total(Position key, Position position) {
+  const Total total = {key, position};
+  return total;
+}
+
+FUNCTION Total combine(Total a, Total b) {
+  const bool wins = (b.key > a.key) | ((b.key == a.key) & (b.position < a.position));
+  return make_total(wins ? b.key : a.key, wins ? b.position : a.position);
+}
+
+#define IDENTITY make_total(LOWEST_KEY, (Position)(((u64)1 << (8 * sizeof(Position) - 1)) - 1))
+
+FUNCTION Total lift(Element x, Position position) {
+  const Key key = key_of(x, (Bits)KEY_FLIP);
+  return make_total(key < (Key)KEY_FIRST_NAN ? key : (Key)KEY_FIRST_NAN, position);  // NaNs tie.
+}
+
+FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
+                    i64 terms) {
+  *(GLOBAL i64*)out = total.position;
+}
+
+#endif
+
+typedef Total Lane;
+
+#endif

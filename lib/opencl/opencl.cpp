@@ -1,0 +1,131 @@
+#include "opencl/opencl.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "core/text.hpp"
+#include "device/device_backend.hpp"
+#include "opencl/opencl_driver.hpp"
+
+namespace flipfold::detail::opencl {
+namespace {
+
+constexpr const char* no_device =
+    "no OpenCL runtime offers a device; on Debian, pocl-opencl-icd gives one that runs on the CPU";
+
+struct Found {
+  cl::Device device;
+  device::Traits traits;
+  bool is_gpu;
+};
+
+Found describe(const cl::Platform& platform, const cl::Device& device, std::size_t index) {
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
+  const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu;  // A simulator claims both.
+  const std::size_t max_block = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                         device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
+  const DeviceInfo info{
+      .id = concat("opencl:", index),
+      .name = device.getInfo<CL_DEVICE_NAME>(),
+      .driver = concat(platform.getInfo<CL_PLATFORM_NAME>(), " ", device.getInfo<CL_DRIVER_VERSION>()),
+      .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+      .max_block_size = static_cast<int>(std::min<std::size_t>(max_block, 8192)),
+      .has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
+      .has_subnormals = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0};
+  const auto parameter_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>());
+  return {device,
+          {.info = info,
+           .defaults = is_cpu ? device::cpu_defaults : device::gpu_defaults,
+           .max_argument_bytes = parameter_bytes - 32},  // Less the two pointers and their padding.
+          is_gpu};
+}
+
+/// The loader reports "no platform" and "no device" as errors; a broken platform hides no other.
+std::vector<Found> find_devices() {
+  std::vector<Found> found;
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    return found;
+  }
+  for (const cl::Platform& platform : platforms) {
+    try {
+      std::vector<cl::Device> devices;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+      for (const cl::Device& device : devices) found.push_back(describe(platform, device, found.size()));
+    } catch (const cl::Error&) {
+      continue;
+    }
+  }
+  return found;
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower;
+  for (const unsigned char c : text) lower += static_cast<char>(std::tolower(c));
+  return lower;
+}
+
+const Found& select(const std::vector<Found>& found, std::string_view selector) {
+  const std::string asked = concat("device 'opencl", selector.empty() ? "" : ":", selector, "'");
+  if (found.empty()) throw DeviceNotFound(concat(asked, " is not available: ", no_device));
+
+  const bool by_index = selector.find_first_not_of("0123456789") == std::string_view::npos;
+  const auto match = std::find_if(found.begin(), found.end(), [&](const Found& candidate) {
+    const DeviceInfo& info = candidate.traits.info;
+    if (selector.empty()) return candidate.is_gpu;
+    if (by_index) return info.id == concat("opencl:", selector);
+    // PoCL spells its name out, and few of its users do.
+    const bool is_pocl = info.driver.starts_with("Portable Computing Language");
+    return lowercase(concat(info.name, " ", info.driver, is_pocl ? " pocl" : ""))
+               .find(lowercase(selector)) != std::string::npos;
+  });
+  if (match != found.end()) return *match;
+  if (selector.empty()) return found.front();
+
+  std::string choices;
+  for (const Found& other : found) {
+    choices += concat(choices.empty() ? "" : ", ", other.traits.info.id, " (", other.traits.info.name, ")");
+  }
+  throw DeviceNotFound(concat(asked, " matches none of ", choices));
+}
+
+/// The devices that have been opened. Never destroyed: a runtime may be gone by then.
+struct Opened {
+  std::mutex mutex;
+  std::map<cl_device_id, std::shared_ptr<Backend>> backends;
+};
+
+Opened& opened() {
+  static auto* const instance = new Opened;
+  return *instance;
+}
+
+}  // namespace
+
+void list_devices(DeviceList& list) {
+  const std::scoped_lock lock(opened().mutex);  // Not every runtime can be started from two threads.
+  const std::vector<Found> found = find_devices();
+  for (const Found& one : found) list.devices.push_back(one.traits.info);
+  if (found.empty()) list.absent.push_back({"opencl", no_device});
+}
+
+std::shared_ptr<Backend> open(std::string_view selector) {
+  const std::scoped_lock lock(opened().mutex);
+  const std::vector<Found> found = find_devices();
+  const Found& chosen = select(found, selector);
+  std::shared_ptr<Backend>& backend = opened().backends[chosen.device()];
+  if (backend == nullptr) {
+    backend = std::make_shared<device::DeviceBackend>(make_driver(chosen.device, chosen.traits),
+                                                      chosen.traits,
+                                                      device::DiskCache::from_environment());
+  }
+  return backend;
+}
+
+}  // namespace flipfold::detail::opencl
