@@ -15,6 +15,22 @@ sanitizing = get_option('b_sanitize') != 'none'
 # A mapped element is rounded before it is added, so a square must not fuse with a sum.
 add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language: 'cpp')
 
+gtest = dependency('gtest', required: get_option('tests'), include_type: 'system')
+
+# Tests compile their kernels afresh, and leave the user's cache alone.
+test_environment = {'FLIPFOLD_CACHE_DIR': '', 'POCL_CACHE_DIR': meson.project_build_root() / 'pocl-cache'}
+if sanitizing
+  test_environment += {
+    'ASAN_OPTIONS': 'allocator_may_return_null=1',
+    'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.project_source_root() / 'tools/leaks.supp',
+    'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  }
+endif
+# Optimising a test's own code takes longer than running it.
+test_optimization = ['optimization=0']
+short_test = {'env': test_environment, 'timeout': 300}
+long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
+
 subdir('lib')
 
 wanted = get_option('command')
@@ -23,9 +39,14 @@ fmt = dependency('fmt', required: wanted, include_type: 'system')
 json = dependency('nlohmann_json', required: wanted, include_type: 'system')
 mpfr = dependency('mpfr', required: wanted)
 rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted)
-have_command = cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidcheck.found()
 
-if have_command
+if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidcheck.found()
   subdir('spec')
   subdir('conformance')
+  if gtest.found()
+    subdir('property_tests')
+  endif
+endif
+if gtest.found()
+  subdir('docs')
 endif

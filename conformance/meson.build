@@ -54,3 +54,45 @@ flipfold = executable(
   cpp_args: version_define,
   dependencies: [conformance_dep, cli11],
 )
+
+if gtest.found()
+  conformance_tests = executable(
+    'conformance_tests',
+    '../spec/spec_test.cpp',
+    'cases/case_test.cpp',
+    'judge/judge_test.cpp',
+    'parity/traffic_test.cpp',
+    dependencies: [conformance_dep, test_main],
+    override_options: test_optimization,
+  )
+  foreach suite, filter : {'spec': 'Spec.*', 'conformance': '-Spec.*'}
+    test('units', conformance_tests, args: '--gtest_filter=' + filter, suite: suite, kwargs: short_test)
+  endforeach
+
+  # The first Python on the path need not be the one that the system's NumPy belongs to.
+  numpy_python = python.full_path()
+  foreach name : ['/usr/bin/python3', 'python3']
+    found = find_program(name, required: false)
+    if found.found() and run_command(found, '-c', 'import numpy', check: false).returncode() == 0
+      numpy_python = found.full_path()
+    endif
+  endforeach
+
+  if_device = find_program('command/if_device')
+  foreach device, suites : {'cpu': [], 'opencl': ['opencl', 'slow']}
+    commands = {
+      'conform': [flipfold, 'conform', '--target', device],
+      'command': [numpy_python, files('command/command_test.py'), flipfold, device],
+      'onnx': [numpy_python, files('command/onnx_test.py'), flipfold, device],
+    }
+    foreach name, command : commands
+      test(
+        name + ' on ' + device,
+        if_device,
+        args: [flipfold, device, command],
+        suite: ['conformance'] + suites,
+        kwargs: long_test,
+      )
+    endforeach
+  endforeach
+endif

@@ -97,3 +97,38 @@ flipfold_internals = declare_dependency(
   dependencies: flipfold_dep,
   include_directories: private_include,
 )
+
+if gtest.found()
+  test_main = declare_dependency(
+    link_with: static_library('test_main', 'testing/main.cpp', dependencies: gtest),
+    dependencies: [gtest, flipfold_internals],
+  )
+  lib_tests = executable(
+    'lib_tests',
+    'api/api_test.cpp',
+    'api/large_test.cpp',
+    'core/planner_test.cpp',
+    'core/view_test.cpp',
+    'cpu/cpu_test.cpp',
+    'device/disk_cache_test.cpp',
+    'device/launch_test.cpp',
+    'opencl/opencl_test.cpp',
+    dependencies: test_main,
+    override_options: test_optimization,
+  )
+  # [name, GoogleTest filter, suites besides this folder's]
+  foreach one : [
+    ['units', '-OpenCl.*:Large*', []],
+    ['units on opencl', 'OpenCl.*', ['opencl']],
+    ['large on cpu', 'LargeOnCpu.*', ['slow']],
+    ['large on opencl', 'LargeOnOpenCl.*', ['opencl', 'slow']],
+  ]
+    test(
+      one[0],
+      lib_tests,
+      args: '--gtest_filter=' + one[1],
+      suite: ['lib'] + one[2],
+      kwargs: short_test,
+    )
+  endforeach
+endif

@@ -26,7 +26,15 @@ enum class Form : std::uint8_t {
 
 /// What the elements are drawn from, unless the case lists them.
 enum class Values : std::uint8_t {
-  random, bits, whole, ties, positive, negative, factors, zeros, special
+  random,
+  bits,
+  whole,
+  ties,
+  positive,
+  negative,
+  factors,
+  zeros,
+  special
 };
 
 inline constexpr std::array<std::string_view, 9> values_names{

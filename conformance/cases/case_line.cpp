@@ -38,7 +38,7 @@ std::string show(DType type) { return std::string(name(type)); }
 Text unless_default(bool is_default, Word text) { return is_default ? Text() : Text(text); }
 
 template <class T>
-Key optional_key(Word name, For applies, std::optional<T> Case::*member, T (*parse)(Word, Word)) {
+Key optional_key(Word name, For applies, std::optional<T> Case::* member, T (*parse)(Word, Word)) {
   return {name, applies, false, [=](Case& c, Word text) { c.*member = parse(name, text); },
           [=](const Case& c) {
             const std::optional<T>& value = c.*member;
@@ -46,7 +46,7 @@ Key optional_key(Word name, For applies, std::optional<T> Case::*member, T (*par
           }};
 }
 
-Key flag(Word name, For applies, bool Case::*member) {
+Key flag(Word name, For applies, bool Case::* member) {
   return {name, applies, true, [=](Case& c, Word) { c.*member = true; },
           [=](const Case& c) { return unless_default(!(c.*member), ""); }};
 }
@@ -60,25 +60,28 @@ Key form(Word name, For applies, Form chosen) {
           [=](const Case& c) { return unless_default(c.form != chosen, ""); }};
 }
 
-Key strides(Word name, Placement Case::*side) {
-  return {name, For::any, false, [=](Case& c, Word text) { (c.*side).strides = parse_list(name, text); },
+Key strides(Word name, Placement Case::* side) {
+  return {name, For::any, false,
+          [=](Case& c, Word text) { (c.*side).strides = parse_list(name, text); },
           [=](const Case& c) {
             const std::optional<Index>& list = (c.*side).strides;
             return list ? Text(show(*list)) : Text();
           }};
 }
 
-Key offset(Word name, Placement Case::*side) {
-  return {name, For::any, false,
-          [=](Case& c, Word text) {
-            (c.*side).offset = parse_integer(name, text);
-            if ((c.*side).offset < 0) refuse(name, " is ", text, ", but must not be negative");
-          },
-          [=](const Case& c) { return unless_default((c.*side).offset == 0, show((c.*side).offset)); }};
+Key offset(Word name, Placement Case::* side) {
+  return {
+      name, For::any, false,
+      [=](Case& c, Word text) {
+        (c.*side).offset = parse_integer(name, text);
+        if ((c.*side).offset < 0) refuse(name, " is ", text, ", but must not be negative");
+      },
+      [=](const Case& c) { return unless_default((c.*side).offset == 0, show((c.*side).offset)); }};
 }
 
 void read_version(Case& /*c*/, Word text) {
-  if (text != "1") refuse("v is ", quote(text), ", but this flipfold reads case lines of version 1");
+  if (text != "1")
+    refuse("v is ", quote(text), ", but this flipfold reads case lines of version 1");
 }
 
 void read_data(Case& c, Word text) {
@@ -95,7 +98,8 @@ void read_plants(Case& c, Word text) {
     if (parts.size() != 2) refuse("plant has ", quote(plant), ", but takes POSITION:VALUE pairs");
     const std::int64_t position = parse_integer("plant", parts[0]);
     if (position < 0 || position >= element_count(c.shape)) {
-      refuse("plant has position ", position, ", but there are ", element_count(c.shape), " elements");
+      refuse("plant has position ", position, ", but there are ", element_count(c.shape),
+             " elements");
     }
     parse_literal("plant", parts[1], c.element);
     c.plants.push_back({position, std::string(parts[1])});
@@ -105,7 +109,8 @@ void read_plants(Case& c, Word text) {
 Text write_plants(const Case& c) {
   std::vector<std::string> pairs;
   pairs.reserve(c.plants.size());
-  for (const Plant& plant : c.plants) pairs.push_back(fmt::format("{}:{}", plant.position, plant.literal));
+  for (const Plant& plant : c.plants)
+    pairs.push_back(fmt::format("{}:{}", plant.position, plant.literal));
   return unless_default(pairs.empty(), fmt::format("{}", fmt::join(pairs, ",")));
 }
 
@@ -128,14 +133,19 @@ const std::vector<Key>& keys() {
       optional_key("block_size", For::any, &Case::block_size, parse_integer),
       optional_key("threads", For::any, &Case::threads, parse_integer),
       {"values", For::any, false,
-       [](Case& c, Word text) { c.values = static_cast<Values>(parse_name("values", text, values_names)); },
+       [](Case& c, Word text) {
+         c.values = static_cast<Values>(parse_name("values", text, values_names));
+       },
        [](const Case& c) {
-         return unless_default(c.values == Values::random, values_names[static_cast<std::size_t>(c.values)]);
+         return unless_default(c.values == Values::random,
+                               values_names[static_cast<std::size_t>(c.values)]);
        }},
       {"seed", For::any, false, [](Case& c, Word text) { c.seed = parse_unsigned("seed", text); },
        [](const Case& c) { return unless_default(c.seed == 0, std::to_string(c.seed)); }},
       {"data", For::any, false, read_data,
-       [](const Case& c) { return unless_default(c.data.empty(), fmt::format("{}", fmt::join(c.data, ","))); }},
+       [](const Case& c) {
+         return unless_default(c.data.empty(), fmt::format("{}", fmt::join(c.data, ",")));
+       }},
       {"plant", For::any, false, read_plants, write_plants},
       flag("keepdims", For::reduction, &Case::keepdims),
       form("inplace", For::reverse, Form::in_place),
@@ -179,7 +189,8 @@ void check_consistent(const Case& c) {
   }
   const std::size_t out_rank = destination_shape(c).size();
   if (c.destination.strides && c.destination.strides->size() != out_rank) {
-    refuse("out_strides is ", show(*c.destination.strides), ", but the result's rank is ", out_rank);
+    refuse("out_strides is ", show(*c.destination.strides), ", but the result's rank is ",
+           out_rank);
   }
   const bool describes_destination =
       c.destination.strides || c.destination.offset != 0 || c.out_shape || c.out_type;

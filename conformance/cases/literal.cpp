@@ -41,7 +41,8 @@ template <class T>
 bool store_number(Bytes& bytes, T value, DType type) {
   if (is_complex(type)) {
     store_float(bytes.data(), static_cast<double>(std::real(value)), part_of(type));
-    store_float(bytes.data() + bytes.size() / 2, static_cast<double>(std::imag(value)), part_of(type));
+    store_float(bytes.data() + bytes.size() / 2, static_cast<double>(std::imag(value)),
+                part_of(type));
     return true;
   }
   if constexpr (std::is_arithmetic_v<T>) {
@@ -50,7 +51,8 @@ bool store_number(Bytes& bytes, T value, DType type) {
   }
   if constexpr (std::is_integral_v<T>) {
     const long double limit = std::ldexp(1.0L, 8 * size_of(type) - (is_signed(type) ? 1 : 0));
-    if (type == DType::opaque || value >= limit || value < (is_signed(type) ? -limit : 0)) return false;
+    if (type == DType::opaque || value >= limit || value < (is_signed(type) ? -limit : 0))
+      return false;
     std::memcpy(bytes.data(), &value, bytes.size());
     return true;
   }
@@ -99,11 +101,13 @@ void store_float(std::byte* bytes, double value, DType type) {
 
 Bytes parse_literal(std::string_view what, std::string_view text, Element element) {
   Bytes bytes(static_cast<std::size_t>(element.size));
-  const bool fits = text.starts_with("0x")
-                        ? parse_bits(text.substr(2), bytes)
-                        : std::visit([&](auto value) { return store_number(bytes, value, element.dtype); },
-                                     parse_scalar(what, text).value());
-  if (!fits) detail::refuse(what, " has ", quote(text), ", which is not a ", to_string(element), " value");
+  const bool fits =
+      text.starts_with("0x")
+          ? parse_bits(text.substr(2), bytes)
+          : std::visit([&](auto value) { return store_number(bytes, value, element.dtype); },
+                       parse_scalar(what, text).value());
+  if (!fits)
+    detail::refuse(what, " has ", quote(text), ", which is not a ", to_string(element), " value");
   return bytes;
 }
 

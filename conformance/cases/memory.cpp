@@ -9,6 +9,7 @@
 
 #include "cases/values.hpp"
 #include "core/text.hpp"
+#include "flipfold/device.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -18,15 +19,18 @@ constexpr std::int64_t guard_bytes = 256;
 
 /// A case is held several times over: before, after, as expected and on the device.
 void check_size(double bytes) {
-  const double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 4;
+  const double limit =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 4;
   if (bytes > limit) {
-    detail::refuse(fmt::format("case needs arrays of {:.3g} bytes, but the limit is {:.3g}, a quarter of "
-                               "this machine's memory", bytes, limit));
+    detail::refuse(
+        fmt::format("case needs arrays of {:.3g} bytes, but the limit is {:.3g}, a quarter of "
+                    "this machine's memory",
+                    bytes, limit));
   }
 }
 
-/// Returns the view, and grows its buffer to hold it.
-Place place(Memory& memory, int buffer, Element element, const Index& shape,
+/// Returns the view, and grows its buffer's size to hold it.
+Place place(std::array<std::int64_t, 2>& sizes, int buffer, Element element, const Index& shape,
             const Placement& placement, std::int64_t guard) {
   const auto size = static_cast<double>(element.size);
   double dense = size;
@@ -38,33 +42,36 @@ Place place(Memory& memory, int buffer, Element element, const Index& shape,
   double below = 0;  // Exact for every size that passes the check.
   double span = empty ? 0 : size;
   for (std::size_t d = 0; d < shape.size() && !empty; ++d) {
-    const double reach = static_cast<double>(view.strides[d]) * static_cast<double>(shape[d] - 1) * size;
+    const double reach =
+        static_cast<double>(view.strides[d]) * static_cast<double>(shape[d] - 1) * size;
     below -= std::min(reach, 0.0);
     span += std::abs(reach);
   }
   const double start = static_cast<double>(guard) + static_cast<double>(placement.offset) * size;
   check_size(start + span);
   view.first = static_cast<std::int64_t>(start + below);
-  Bytes& bytes = memory.buffers[buffer];
-  bytes.resize(std::max(bytes.size(), static_cast<std::size_t>(start + span) + guard));
+  sizes[buffer] = std::max(sizes[buffer], static_cast<std::int64_t>(start + span) + guard);
   return view;
 }
 
-void fill_with_noise(Bytes& bytes, std::uint64_t seed) {
+Block noise(std::int64_t size, std::uint64_t seed) {
+  Block bytes(size);
   const std::size_t words = bytes.size() / 8;
   for (std::size_t i = 0; i < words; ++i) {
     const std::uint64_t word = random_word(seed, i);
-    std::memcpy(&bytes[8 * i], &word, 8);
+    std::memcpy(bytes.data() + 8 * i, &word, 8);
   }
   const std::uint64_t last = random_word(seed, words);
-  if (bytes.size() % 8 != 0) std::memcpy(&bytes[8 * words], &last, bytes.size() % 8);
+  std::memcpy(bytes.data() + 8 * words, &last, bytes.size() % 8);
+  return bytes;
 }
 
 void fill_source(Memory& memory, const Case& c) {
   const Place& source = memory.source;
   std::vector<Bytes> data;
   data.reserve(c.data.size());
-  for (const std::string& literal : c.data) data.push_back(parse_literal("data", literal, c.element));
+  for (const std::string& literal : c.data)
+    data.push_back(parse_literal("data", literal, c.element));
   source.for_each([&](std::int64_t position, std::int64_t byte) {
     if (data.empty()) {
       draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
@@ -80,6 +87,17 @@ void fill_source(Memory& memory, const Case& c) {
 }
 
 }  // namespace
+
+Block::Block(std::int64_t size)
+    : array_(Device::cpu().allocate<std::byte>({size})), data_(array_.data()) {}
+
+Block::Block(const Block& other) : Block(other.array_.size()) {
+  std::memcpy(data_, other.data_, size());
+}
+
+bool Block::operator==(const Block& other) const {
+  return size() == other.size() && std::memcmp(data_, other.data_, size()) == 0;
+}
 
 std::int64_t Place::locate(std::int64_t position) const {
   std::int64_t offset = 0;
@@ -106,13 +124,13 @@ Index row_major_strides(const Index& shape) {
 Memory make_memory(const Case& c) {
   const std::int64_t guard = c.tight ? 0 : guard_bytes;
   Memory memory;
-  memory.source = place(memory, 0, c.element, c.shape, c.source, guard);
+  std::array<std::int64_t, 2> sizes{};
+  memory.source = place(sizes, 0, c.element, c.shape, c.source, guard);
   memory.destination = c.form == Form::in_place
                            ? memory.source
-                           : place(memory, c.form == Form::shared ? 0 : 1, destination_element(c),
+                           : place(sizes, c.form == Form::shared ? 0 : 1, destination_element(c),
                                    destination_shape(c), c.destination, guard);
-  fill_with_noise(memory.buffers[0], ~c.seed);
-  fill_with_noise(memory.buffers[1], ~c.seed - 1);
+  memory.buffers = {noise(sizes[0], ~c.seed), noise(sizes[1], ~c.seed - 1)};
   fill_source(memory, c);
   return memory;
 }

@@ -11,6 +11,7 @@
 
 #include "cases/case.hpp"
 #include "cases/literal.hpp"
+#include "flipfold/array.hpp"
 
 namespace flipfold::conformance {
 
@@ -39,12 +40,36 @@ struct Place {
   }
 };
 
+/// Bytes that copy and compare at memory speed, which a std::vector of hundreds of MiB does not.
+class Block {
+ public:
+  explicit Block(std::int64_t size = 0);
+  Block(const Block& other);
+  Block(Block&&) = default;
+  Block& operator=(const Block& other) { return *this = Block(other); }
+  Block& operator=(Block&&) = default;
+  ~Block() = default;
+
+  std::byte* data() { return data_; }
+  const std::byte* data() const { return data_; }
+  const std::byte* begin() const { return data_; }
+  const std::byte* end() const { return data_ + size(); }
+  std::size_t size() const { return static_cast<std::size_t>(array_.size()); }
+  bool operator==(const Block& other) const;
+
+ private:
+  Array<std::byte> array_;
+  std::byte* data_;
+};
+
 struct Memory {
-  std::array<Bytes, 2> buffers;
+  std::array<Block, 2> buffers;
   Place source;
   Place destination;  ///< For the allocating form, where a target copies the array that it returns.
 
-  std::byte* at(const Place& place, std::int64_t byte) { return buffers[place.buffer].data() + byte; }
+  std::byte* at(const Place& place, std::int64_t byte) {
+    return buffers[place.buffer].data() + byte;
+  }
   const std::byte* at(const Place& place, std::int64_t byte) const {
     return buffers[place.buffer].data() + byte;
   }

@@ -20,6 +20,7 @@ double largest_finite(DType type) {
 
 double draw_float(std::uint64_t word, Values values, DType type) {
   const double unit = static_cast<double>(word >> 11) * 0x1p-53;
+  if (values == Values::random) return 2 * unit - 1;
   const double sign = (word & 1) != 0 ? -1 : 1;
   const std::uint64_t choice = word >> 1;
   switch (values) {
@@ -29,12 +30,12 @@ double draw_float(std::uint64_t word, Values values, DType type) {
     case Values::negative: return -1 - unit;
     case Values::factors: return sign * (1 + (unit - 0.5) / 16);
     case Values::zeros: return sign * 0.0;
-    case Values::special: {
+    default: {
       using Limits = std::numeric_limits<double>;
-      const std::array specials{0.0, 1.0, largest_finite(type), Limits::infinity(), Limits::quiet_NaN()};
+      const std::array specials{0.0, 1.0, largest_finite(type), Limits::infinity(),
+                                Limits::quiet_NaN()};
       return std::copysign(specials[choice % specials.size()], sign);
     }
-    default: return 2 * unit - 1;
   }
 }
 
@@ -49,7 +50,8 @@ std::uint64_t draw_integer(std::uint64_t word, Values values, std::int64_t size)
     case Values::negative: return word | top;
     case Values::factors: return word | 1;
     case Values::zeros: return 0;
-    case Values::special: return std::array<std::uint64_t, 5>{0, 1, ~0ULL, top, top - 1}[choice % 5];
+    case Values::special:
+      return std::array<std::uint64_t, 5>{0, 1, ~0ULL, top, top - 1}[choice % 5];
     default: return word;
   }
 }
@@ -72,7 +74,8 @@ void draw_element(std::byte* to, Element element, Values values, std::uint64_t s
   } else if (is_complex(type)) {
     const DType part = type == DType::c64 ? DType::f32 : DType::f64;
     for (std::uint64_t i = 0; i < 2; ++i) {
-      store_float(to + i * size_of(part), draw_float(random_word(seed, 2 * position + i), values, part), part);
+      store_float(to + i * size_of(part),
+                  draw_float(random_word(seed, 2 * position + i), values, part), part);
     }
   } else if (is_float(type)) {
     store_float(to, draw_float(random_word(seed, position), values, type), type);

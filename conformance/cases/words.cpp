@@ -70,7 +70,8 @@ std::string quote(std::string_view text) {
   constexpr std::size_t most = 200;
   std::string shown = "'";
   for (const unsigned char c : text.substr(0, most)) {
-    shown += c < 32 || c == 127 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+    shown +=
+        c < 32 || c == 127 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
   }
   return shown + (text.size() > most ? "...'" : "'");
 }
@@ -100,7 +101,8 @@ Index parse_list(std::string_view what, std::string_view text) {
     list.push_back(value.value_or(0));
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
-  if (!valid) refuse(what, " is ", quote(text), ", but must be integers with commas between, or none");
+  if (!valid)
+    refuse(what, " is ", quote(text), ", but must be integers with commas between, or none");
   return list;
 }
 
@@ -130,7 +132,8 @@ std::size_t parse_name(std::string_view what, std::string_view text,
                        std::span<const std::string_view> names) {
   const auto found = std::find(names.begin(), names.end(), lowercase(text));
   if (found == names.end()) {
-    refuse(what, " is ", quote(text), fmt::format(", but must be one of {}", fmt::join(names, " ")));
+    refuse(what, " is ", quote(text),
+           fmt::format(", but must be one of {}", fmt::join(names, " ")));
   }
   return static_cast<std::size_t>(found - names.begin());
 }

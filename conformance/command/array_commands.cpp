@@ -13,7 +13,8 @@ namespace flipfold::conformance {
 namespace {
 
 template <class T>
-std::optional<T> parsed(const char* option, const Given& text, T (*parse)(std::string_view, std::string_view)) {
+std::optional<T> parsed(const char* option, const Given& text,
+                        T (*parse)(std::string_view, std::string_view)) {
   return text ? std::optional(parse(option, *text)) : std::nullopt;
 }
 
@@ -39,7 +40,9 @@ class OnDevice {
     if (device != Device::cpu()) uploaded_ = device.upload(file.bytes);
   }
 
-  AnyView view() { return (uploaded_ ? *uploaded_ : file_.bytes).view().reinterpret(file_.header.layout()); }
+  AnyView view() {
+    return (uploaded_ ? *uploaded_ : file_.bytes).view().reinterpret(file_.header.layout());
+  }
 
   void copy_back() {
     if (uploaded_) copy(file_.bytes, *uploaded_);
@@ -61,7 +64,8 @@ void print_array(const AnyConstView& array) {
   // How many lists start at, or end just before, a position.
   const auto lists_at = [&](std::int64_t position) {
     int lists = 0;
-    for (; lists < array.rank() && position % array.shape()[array.rank() - 1 - lists] == 0; ++lists) {
+    for (; lists < array.rank() && position % array.shape()[array.rank() - 1 - lists] == 0;
+         ++lists) {
       position /= array.shape()[array.rank() - 1 - lists];
     }
     return lists;
@@ -70,9 +74,14 @@ void print_array(const AnyConstView& array) {
     const int opened = lists_at(i);
     const int closed = lists_at(i + 1);
     const std::byte* const at = bytes + i * element.size;
-    fmt::print("{}{}{}{}{}", std::string(opened == 0 ? 0 : array.rank() - opened, ' '), std::string(opened, '['),
-               element.dtype == DType::boolean ? fmt::format("{}", *at != std::byte{0}) : format_literal(at, element, false),
-               std::string(closed, ']'), i + 1 == array.size() ? "\n" : closed > 0 ? ",\n" : ", ");
+    fmt::print("{}{}{}{}{}", std::string(opened == 0 ? 0 : array.rank() - opened, ' '),
+               std::string(opened, '['),
+               element.dtype == DType::boolean ? fmt::format("{}", *at != std::byte{0})
+                                               : format_literal(at, element, false),
+               std::string(closed, ']'),
+               i + 1 == array.size() ? "\n"
+               : closed > 0          ? ",\n"
+                                     : ", ");
   }
 }
 

@@ -1,5 +1,5 @@
-// The subcommands. Each returns its exit status, or throws for bad input. Options arrive as text, so
-// that a bad value gets the same message here as in a case line.
+// The subcommands. Each returns its exit status, or throws for bad input. Options arrive as text,
+// so that a bad value gets the same message here as in a case line.
 #pragma once
 
 #include <optional>

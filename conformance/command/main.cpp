@@ -12,43 +12,59 @@
 namespace flipfold::conformance {
 namespace {
 
-CLI::Option* add_text(CLI::App& app, const char* flags, const char* value, Given& given, const char* help) {
-  return app.add_option_function<std::string>(flags, [&given](const std::string& text) { given = text; }, help)
+CLI::Option* add_text(CLI::App& app, const char* flags, const char* value, Given& given,
+                      const char* help) {
+  return app
+      .add_option_function<std::string>(
+          flags, [&given](const std::string& text) { given = text; }, help)
       ->type_name(value);
 }
 
-CLI::Option* add_repeated(CLI::App& app, const char* flag, const char* value, std::vector<std::string>& given,
-                          const char* help) {
+CLI::Option* add_repeated(CLI::App& app, const char* flag, const char* value,
+                          std::vector<std::string>& given, const char* help) {
   // One value each time, kept whole: CLI11 would split a list at its commas if it had brackets.
-  return app.add_option(flag, [&given](const CLI::results_t& texts) { given = texts; return true; }, help)
+  return app
+      .add_option(
+          flag,
+          [&given](const CLI::results_t& texts) {
+            given = texts;
+            return true;
+          },
+          help)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->type_name(value);
 }
 
 void add_array_options(CLI::App& app, ArrayArguments& a) {
   app.add_option("input", a.input, "A .npy file")->required()->type_name("IN.npy");
-  add_text(app, "--dims", "DIMS", a.dims, "As in 0,-1; none for the empty set; all of them by default");
+  add_text(app, "--dims", "DIMS", a.dims,
+           "As in 0,-1; none for the empty set; all of them by default");
   const char* const group = "Device options";
   app.add_option("--device", a.device, "cpu (the default), opencl, opencl:N or opencl:PART-OF-NAME")
-      ->type_name("D")->group(group);
-  add_text(app, "--items-per-thread", "K", a.items_per_thread, "Loads per device thread and tile")->group(group);
+      ->type_name("D")
+      ->group(group);
+  add_text(app, "--items-per-thread", "K", a.items_per_thread, "Loads per device thread and tile")
+      ->group(group);
   add_text(app, "--block-size", "B", a.block_size, "Threads per group on a device")->group(group);
   add_text(app, "--threads", "N", a.threads, "The most CPU threads to use")->group(group);
   app.add_flag("--explain", a.explain, "Print the plan")->group(group);
 }
 
 void add_targets(CLI::App& app, SuiteArguments& a) {
-  add_repeated(app, "--target", "T", a.targets, "A device; may be repeated; every device by default");
+  add_repeated(app, "--target", "T", a.targets,
+               "A device; may be repeated; every device by default");
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Reverses and reduces arrays, and holds implementations of both to a specification.", "flipfold");
+  CLI::App app("Reverses and reduces arrays, and holds implementations of both to a specification.",
+               "flipfold");
   app.set_version_flag("--version", "flipfold " FLIPFOLD_VERSION);
   app.require_subcommand(0, 1);
   ArrayArguments array;
   SuiteArguments suite;
   std::map<const CLI::App*, std::function<int()>> actions;
-  const auto add = [&](const char* name, const char* help, std::function<int()> action) -> CLI::App& {
+  const auto add = [&](const char* name, const char* help,
+                       std::function<int()> action) -> CLI::App& {
     CLI::App* const command = app.add_subcommand(name, help);
     actions[command] = std::move(action);
     return *command;
@@ -56,32 +72,43 @@ int run(int argc, char** argv) {
 
   add("devices", "List the devices", run_devices);
 
-  CLI::App& reverse = add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
+  CLI::App& reverse =
+      add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
   add_text(reverse, "-o,--output", "OUT.npy", array.output, "Where the result goes")->required();
   add_array_options(reverse, array);
   add_text(reverse, "--range", "START:STOP", array.range, "Reverse only this part of the one dim");
 
-  CLI::App& reduce = add("reduce", "Reduce the array in a .npy file", [&] { return run_reduce(array); });
-  reduce.add_option("op", array.op, "sum prod mean min max minmax argmin argmax any all count bit_and bit_or bit_xor")
-      ->required()->type_name("OP");
-  add_text(reduce, "-o,--output", "OUT.npy", array.output, "Where the result goes; it is printed by default");
+  CLI::App& reduce =
+      add("reduce", "Reduce the array in a .npy file", [&] { return run_reduce(array); });
+  reduce
+      .add_option("op", array.op,
+                  "sum prod mean min max minmax argmin argmax any all count bit_and bit_or bit_xor")
+      ->required()
+      ->type_name("OP");
+  add_text(reduce, "-o,--output", "OUT.npy", array.output,
+           "Where the result goes; it is printed by default");
   add_array_options(reduce, array);
   reduce.add_flag("--keepdims", array.keepdims, "Keep reduced dims, with extent 1");
   add_text(reduce, "--map", "M", array.map, "identity, abs, square or nonzero");
   add_text(reduce, "--init", "V", array.init, "A value to combine once into each output");
   add_text(reduce, "--dtype", "T", array.dtype, "The result's type, as in f64");
 
-  CLI::App& conform = add("conform", "Check targets against the spec", [&] { return run_conform(suite); });
+  CLI::App& conform =
+      add("conform", "Check targets against the spec", [&] { return run_conform(suite); });
   add_targets(conform, suite);
-  add_repeated(conform, "--filter", "CLAUSE", suite.filters, "A clause's id, its first parts, or a glob");
+  add_repeated(conform, "--filter", "CLAUSE", suite.filters,
+               "A clause's id, its first parts, or a glob");
   conform.add_option("--seed", suite.seed, "Chooses the random cases")->type_name("N");
   add_text(conform, "--json", "F", suite.json, "Also write the results to this file");
 
   CLI::App& replay = add("replay", "Run one case and judge it", [&] { return run_replay(suite); });
-  add_repeated(replay, "case", "CASE", suite.cases, "As in 'sum f32[8,3] dims=0'")->required()->allow_extra_args();
+  add_repeated(replay, "case", "CASE", suite.cases, "As in 'sum f32[8,3] dims=0'")
+      ->required()
+      ->allow_extra_args();
   add_targets(replay, suite);
 
-  CLI::App& parity = add("parity", "Time flipfold against the memory ceiling", [&] { return run_parity(suite); });
+  CLI::App& parity =
+      add("parity", "Time flipfold against the memory ceiling", [&] { return run_parity(suite); });
   add_targets(parity, suite);
   add_repeated(parity, "--case", "CASE", suite.cases, "A case to time; may be repeated");
   add_text(parity, "--cases", "FILE", suite.cases_file, "A file of cases, one to a line");
@@ -93,10 +120,12 @@ int run(int argc, char** argv) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    detail::refuse(error.what(), "; see flipfold ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help");
+    detail::refuse(error.what(), "; see flipfold ",
+                   chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help");
   }
   if (app.get_subcommands().empty()) {
-    detail::refuse("name a command: devices, reverse, reduce, conform, replay or parity; see flipfold --help");
+    detail::refuse(
+        "name a command: devices, reverse, reduce, conform, replay or parity; see flipfold --help");
   }
   const int status = actions.at(app.get_subcommands().front())();
   if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
@@ -107,7 +136,8 @@ int run(int argc, char** argv) {
 }  // namespace flipfold::conformance
 
 int main(int argc, char** argv) {
-  std::signal(SIGXFSZ, SIG_IGN);  // A size limit then fails the write, which cleans up after itself.
+  std::signal(SIGXFSZ,
+              SIG_IGN);  // A size limit then fails the write, which cleans up after itself.
   try {
     return flipfold::conformance::run(argc, argv);
   } catch (const std::bad_alloc&) {

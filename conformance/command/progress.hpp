@@ -19,9 +19,11 @@ class Progress {
     if (on_terminal_) std::fputs("\r\033[K", stderr);
   }
 
-  void show(std::size_t done, std::size_t total, std::string_view target, std::string_view doing) const {
+  void show(std::size_t done, std::size_t total, std::string_view target,
+            std::string_view doing) const {
     if (!on_terminal_) return;
-    fmt::print(stderr, "\r\033[K{:.78}", fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing));
+    fmt::print(stderr, "\r\033[K{:.78}",
+               fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing));
   }
 
  private:

@@ -22,8 +22,10 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
   for (const std::string& line : lines) parse_case(line);
   if (const Given& path = arguments.cases_file) {
     const std::ifstream file(*path, std::ios::binary);
-    if (!file) detail::refuse("cannot read ", quote(*path), ": ", std::generic_category().message(errno));
-    for (std::string& line : read_case_lines(*path, detail::concat(file.rdbuf()))) lines.push_back(std::move(line));
+    if (!file)
+      detail::refuse("cannot read ", quote(*path), ": ", std::generic_category().message(errno));
+    for (std::string& line : read_case_lines(*path, detail::concat(file.rdbuf())))
+      lines.push_back(std::move(line));
   }
   return lines.empty() ? default_case_lines() : lines;
 }
@@ -43,11 +45,15 @@ std::string explain(const DeviceTarget& target, const Case& c) {
 int run_devices() {
   const DeviceList list = Device::list();
   for (const DeviceInfo& device : list.devices) {
-    fmt::print("{:10}{} ({}); {} {}{}{}\n", device.id, device.name, device.driver, device.compute_units,
-               device.id == "cpu" ? "threads" : fmt::format("compute units; block_size up to {}", device.max_block_size),
-               device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals");
+    fmt::print(
+        "{:10}{} ({}); {} {}{}{}\n", device.id, device.name, device.driver, device.compute_units,
+        device.id == "cpu"
+            ? "threads"
+            : fmt::format("compute units; block_size up to {}", device.max_block_size),
+        device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals");
   }
-  for (const auto& [back_end, reason] : list.absent) fmt::print("{:10}absent: {}\n", back_end, reason);
+  for (const auto& [back_end, reason] : list.absent)
+    fmt::print("{:10}absent: {}\n", back_end, reason);
   return exit_success;
 }
 
@@ -64,7 +70,8 @@ int run_conform(const SuiteArguments& arguments) {
   }
   fmt::print("{}", summarise(results));
   if (arguments.json) write_results(*arguments.json, results, seed);
-  const bool conforms = std::all_of(results.begin(), results.end(), std::mem_fn(&TargetResult::conforms));
+  const bool conforms =
+      std::all_of(results.begin(), results.end(), std::mem_fn(&TargetResult::conforms));
   return conforms ? exit_success : exit_nonconforming;
 }
 
@@ -74,8 +81,8 @@ int run_replay(const SuiteArguments& arguments) {
   int status = exit_success;
   for (DeviceTarget& target : open_targets(arguments.targets)) {
     const Judgement judgement = judge(target, c);
-    fmt::print("{}: {}{}{}\n", target.name(), name(judgement.verdict), judgement.detail.empty() ? "" : ": ",
-               judgement.detail);
+    fmt::print("{}: {}{}{}\n", target.name(), name(judgement.verdict),
+               judgement.detail.empty() ? "" : ": ", judgement.detail);
     const std::string plan = explain(target, c);
     for (const std::string_view line : split(plan, "\n")) fmt::print("  {}\n", line);
     if (judgement.verdict == Verdict::fail) status = exit_nonconforming;
@@ -107,7 +114,8 @@ int run_parity(const SuiteArguments& arguments) {
   if (refusal) throw Error(*refusal);
   if (arguments.json) write_results(*arguments.json, comparisons);
   const bool wrong = std::any_of(comparisons.begin(), comparisons.end(), [](const Comparison& one) {
-    return one.judgement.verdict != Verdict::unsupported && !(one.flipfold.correct && one.ceiling.correct);
+    return one.judgement.verdict != Verdict::unsupported &&
+           !(one.flipfold.correct && one.ceiling.correct);
   });
   return wrong ? exit_nonconforming : exit_success;
 }

@@ -23,7 +23,9 @@ NpyFile read_unnamed(const fs::path& path) {
   NpyHeader header = read_npy_header(file);
   const std::int64_t size = header.layout().high();
   const auto require_bytes = [&](std::int64_t present) {
-    if (present < size) refuse("it is cut short: its header calls for ", size, " bytes of data, and it has ", present);
+    if (present < size)
+      refuse("it is cut short: its header calls for ", size, " bytes of data, and it has ",
+             present);
   };
 
   // Before allocating, where the length can be known. Bytes after the array are another's: calling
@@ -54,8 +56,9 @@ NpyFile read_npy(const fs::path& path) {
 }
 
 void write_npy(const fs::path& path, const NpyHeader& header, const void* bytes) {
-  write_file(path, {format_npy_header(header),
-                    {static_cast<const char*>(bytes), static_cast<std::size_t>(header.layout().high())}});
+  write_file(path,
+             {format_npy_header(header),
+              {static_cast<const char*>(bytes), static_cast<std::size_t>(header.layout().high())}});
 }
 
 }  // namespace flipfold::conformance

@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail(const fs::path& path, int error) {
-  throw Error(detail::concat("cannot write ", quote(path.string()), ": ", std::generic_category().message(error)));
+  throw Error(detail::concat("cannot write ", quote(path.string()), ": ",
+                             std::generic_category().message(error)));
 }
 
 /// Returns an errno, or 0. Closes the descriptor.
@@ -53,7 +54,7 @@ mode_t default_mode() {
 
 void check_writable(const fs::path& path) {
   if (path.empty()) fail(path, ENOENT);
-  struct stat existing {};
+  struct stat existing{};
   if (stat(path.c_str(), &existing) == 0) {
     if (S_ISDIR(existing.st_mode)) fail(path, EISDIR);
     if (access(path.c_str(), W_OK) != 0) fail(path, errno);
@@ -64,11 +65,12 @@ void check_writable(const fs::path& path) {
 
 void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
   check_writable(path);
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (const int error = descriptor < 0 ? errno : write_and_close(descriptor, pieces)) fail(path, error);
+    if (const int error = descriptor < 0 ? errno : write_and_close(descriptor, pieces))
+      fail(path, error);
     return;
   }
 

@@ -43,9 +43,11 @@ class Parser {
     PythonLiteral literal;
     if (first == '\'' || first == '"') {
       literal.kind = PythonLiteral::Kind::string;
-      for (++at_; at_ < text_.size() && text_[at_] != first; ++at_) at_ += text_[at_] == '\\' ? 1 : 0;
+      for (++at_; at_ < text_.size() && text_[at_] != first; ++at_)
+        at_ += text_[at_] == '\\' ? 1 : 0;
       require(at_++ < text_.size());
-    } else if (const std::size_t bracket = std::string_view("([{").find(first); bracket != std::string_view::npos) {
+    } else if (const std::size_t bracket = std::string_view("([{").find(first);
+               bracket != std::string_view::npos) {
       const char close = ")]}"[bracket];
       literal.kind = close == '}' ? PythonLiteral::Kind::dictionary : PythonLiteral::Kind::sequence;
       ++at_;

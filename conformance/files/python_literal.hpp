@@ -15,7 +15,9 @@ struct PythonLiteral {
   std::vector<PythonLiteral> items;  ///< A dictionary's are key, value, key, value.
 
   /// A string without its quotes. Escapes stay as they were written.
-  std::string_view text() const { return kind == Kind::string ? source.substr(1, source.size() - 2) : source; }
+  std::string_view text() const {
+    return kind == Kind::string ? source.substr(1, source.size() - 2) : source;
+  }
 };
 
 /// The result points into `text`. Throws InvalidArgument.

@@ -18,7 +18,9 @@ Json empty_file() {
 }
 
 void add_device(Json& file, const std::string& key, const DeviceInfo& device) {
-  file["devices"][key] = {{"id", device.id}, {"name", device.name}, {"driver", device.driver},
+  file["devices"][key] = {{"id", device.id},
+                          {"name", device.name},
+                          {"driver", device.driver},
                           {"compute_units", device.compute_units}};
 }
 
@@ -36,8 +38,11 @@ void write_results(const std::filesystem::path& path, const std::vector<TargetRe
   for (const TargetResult& result : results) {
     add_device(file, result.target, result.device);
     for (const ClauseResult& row : result.clauses) {
-      Json entry{{"target", result.target}, {"clause", row.clause->id}, {"verdict", name(row.verdict)},
-                 {"passed", row.passed}, {"unsupported", row.unsupported}};
+      Json entry{{"target", result.target},
+                 {"clause", row.clause->id},
+                 {"verdict", name(row.verdict)},
+                 {"passed", row.passed},
+                 {"unsupported", row.unsupported}};
       if (!row.case_line.empty()) entry["case"] = row.case_line;
       if (!row.detail.empty()) entry["detail"] = row.detail;
       file["conformance"].push_back(entry);
@@ -52,9 +57,13 @@ void write_results(const std::filesystem::path& path, const std::vector<Comparis
     add_device(file, comparison.device.id, comparison.device);
     if (comparison.judgement.verdict == Verdict::unsupported) continue;
     const auto add = [&](const std::string& target, const char* role, const Timing& timing) {
-      file["parity"].push_back({{"case", comparison.case_line}, {"device", comparison.device.id},
-                                {"target", target}, {"role", role}, {"seconds", timing.median},
-                                {"correct", timing.correct}, {"min_seconds", timing.least},
+      file["parity"].push_back({{"case", comparison.case_line},
+                                {"device", comparison.device.id},
+                                {"target", target},
+                                {"role", role},
+                                {"seconds", timing.median},
+                                {"correct", timing.correct},
+                                {"min_seconds", timing.least},
                                 {"bytes", comparison.traffic.total()}});
     };
     add(comparison.target, "flipfold", comparison.flipfold);

@@ -21,14 +21,15 @@ std::optional<Op> draw_op(const Focus& focus) {
 
 std::vector<Element> every_element() {
   std::vector<Element> all{DType::i32, DType::f32, DType::u8, DType::f32, DType::f64};
-  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) all.emplace_back(static_cast<DType>(type));
+  for (int type = 0; type < static_cast<int>(DType::opaque); ++type)
+    all.emplace_back(static_cast<DType>(type));
   for (const int size : {3, 5, 6, 12, 24, 88}) all.push_back(Element::opaque(size));
   return all;
 }
 
 /// Sets a member to one of the choices that the spec allows, if there is one.
 template <class T, class Member>
-void draw_valid(Case& c, Member Case::*member, const std::vector<T>& choices) {
+void draw_valid(Case& c, Member Case::* member, const std::vector<T>& choices) {
   std::vector<T> valid;
   for (const T& choice : choices) {
     Case trial = c;
@@ -43,7 +44,8 @@ void draw_recipe(Case& c, const Focus& focus) {
   draw_valid(c, &Case::element, focus.types.empty() ? every_element() : focus.types);
   if (!is_valid_recipe(c)) c.element = DType::i32;
   if (!c.op) return;
-  if (draw_chance(focus.map)) draw_valid(c, &Case::map, std::vector{Map::abs, Map::square, Map::nonzero});
+  if (draw_chance(focus.map))
+    draw_valid(c, &Case::map, std::vector{Map::abs, Map::square, Map::nonzero});
   if (draw_chance(focus.dtype)) {
     draw_valid(c, &Case::dtype, std::vector{DType::f64, DType::f32, c.element.dtype});
   }
@@ -59,17 +61,22 @@ void draw_knobs(Case& c, const Focus& focus, int max_block_size) {
     const std::int64_t odd = 2 * draw_between(1, 40) + 1;
     const std::int64_t any = draw_between(1, max_block_size);
     c.block_size = std::min<std::int64_t>(
-        draw_from<std::int64_t>({1, 2, 3, odd, odd, 32, 48, 256, any, max_block_size}), max_block_size);
+        draw_from<std::int64_t>({1, 2, 3, odd, odd, 32, 48, 256, any, max_block_size}),
+        max_block_size);
   }
 }
 
 void draw_dims(Case& c, const Focus& focus, std::int64_t rank, bool just_one) {
-  if (!just_one && (focus.dims == DimsChoice::omitted || (focus.dims == DimsChoice::any && !draw_chance(80)))) return;
+  if (!just_one &&
+      (focus.dims == DimsChoice::omitted || (focus.dims == DimsChoice::any && !draw_chance(80))))
+    return;
   Index dims;
-  const std::int64_t certain = rank == 0 || focus.dims == DimsChoice::none ? -1 : draw_between(0, rank - 1);
+  const std::int64_t certain =
+      rank == 0 || focus.dims == DimsChoice::none ? -1 : draw_between(0, rank - 1);
   const bool none = certain < 0 || (!just_one && focus.dims == DimsChoice::any && draw_chance(4));
   for (std::int64_t d = 0; d < rank && !none; ++d) {
-    if (d == certain || (!just_one && draw_chance(35))) dims.push_back(draw_chance(25) ? d - rank : d);
+    if (d == certain || (!just_one && draw_chance(35)))
+      dims.push_back(draw_chance(25) ? d - rank : d);
   }
   if (draw_chance(25)) std::reverse(dims.begin(), dims.end());
   c.dims = dims;
@@ -96,7 +103,8 @@ std::vector<Values> values_for(const std::optional<Op>& op) {
   using enum Values;
   if (!op) return {bits};
   switch (detail::facts(*op).combine) {
-    case detail::Combine::add: return {whole, whole, whole, random, random, positive, ties, zeros, special, bits};
+    case detail::Combine::add:
+      return {whole, whole, whole, random, random, positive, ties, zeros, special, bits};
     case detail::Combine::multiply: return {factors, factors, factors, ties, special};
     default: return {random, random, ties, negative, positive, zeros, special, bits};
   }
@@ -110,7 +118,8 @@ void draw_needles(Case& c) {
     literals = {"0", "1", "-0", "-1", "-inf", "inf", "nan", "-nan", "0.1", "0x1"};
   } else {
     const auto digits = static_cast<std::size_t>(2 * c.element.size);
-    literals.insert(literals.end(), {"0x" + std::string(digits, 'f'), "0x8" + std::string(digits - 1, '0')});
+    literals.insert(literals.end(),
+                    {"0x" + std::string(digits, 'f'), "0x8" + std::string(digits - 1, '0')});
   }
   c.data = {draw_from(literals)};
   const std::int64_t count = element_count(c.shape);
@@ -130,8 +139,9 @@ void draw_data(Case& c, const Focus& focus) {
   if (c.op && draw_chance(focus.init)) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     draw_valid(c, &Case::init,
-               std::vector<Scalar>{1, 0, 5, 100, -3, -0.0, 0.1, -infinity, infinity, 1e30, INT64_MIN, UINT64_MAX,
-                                   std::numeric_limits<double>::quiet_NaN(), std::complex(2.0, -7.0)});
+               std::vector<Scalar>{1, 0, 5, 100, -3, -0.0, 0.1, -infinity, infinity, 1e30,
+                                   INT64_MIN, UINT64_MAX, std::numeric_limits<double>::quiet_NaN(),
+                                   std::complex(2.0, -7.0)});
   }
 }
 
@@ -150,13 +160,16 @@ void spoil(Case& c) {
     c.destination.strides.reset();
     c.dims = choice == 0 ? Index{draw_from({rank, -rank - 1, rank + 64})} : Index{rank - 1, -1};
   }
-  if (choice == 2) c.items_per_thread = draw_from<std::int64_t>({0, -1, 1025, (std::int64_t{1} << 32) + 1});
+  if (choice == 2)
+    c.items_per_thread = draw_from<std::int64_t>({0, -1, 1025, (std::int64_t{1} << 32) + 1});
   if (choice == 3) c.block_size = draw_from<std::int64_t>({0, -32, 1 << 20});
-  if (choice == 4 && c.form == Form::into) c.destination.strides = Index(destination_shape(c).size(), draw_between(0, 1));
+  if (choice == 4 && c.form == Form::into)
+    c.destination.strides = Index(destination_shape(c).size(), draw_between(0, 1));
   if (choice == 5 && !c.op) c.range = Range(draw_between(-1, 2), draw_from({1, 1 << 30}));
   if (choice == 6) c.map = Map::abs;
   if (choice == 7) c.init = draw_from<Scalar>({0.5, -1, 256, 1e39, 0x1p63, std::complex(0.0, 1.0)});
-  if (choice == 8 && !c.out_type) c.dtype = static_cast<DType>(draw_between(0, static_cast<int>(DType::c128)));
+  if (choice == 8 && !c.out_type)
+    c.dtype = static_cast<DType>(draw_between(0, static_cast<int>(DType::c128)));
 }
 
 }  // namespace
@@ -169,15 +182,18 @@ std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size)
   const ShapePattern pattern = draw_shape_pattern(focus);
   shared.shape = pattern.extents;
   const auto rank = std::ssize(shared.shape);
-  const bool ranged = !shared.op && rank > 0 && focus.dims <= DimsChoice::listed && draw_chance(focus.range);
+  const bool ranged =
+      !shared.op && rank > 0 && focus.dims <= DimsChoice::listed && draw_chance(focus.range);
   draw_dims(shared, focus, rank, ranged);
 
   std::optional<StridePattern> in;
   std::optional<StridePattern> out;
-  if (draw_chance(focus.strides)) in = draw_stride_pattern(shared.shape.size(), shared.form != Form::in_place);
+  if (draw_chance(focus.strides))
+    in = draw_stride_pattern(shared.shape.size(), shared.form != Form::in_place);
   if ((shared.form == Form::into || shared.form == Form::shared) && draw_chance(focus.strides)) {
     // A reverse into the source's own layout is the common case, and has paths of its own.
-    const bool alike = !shared.op && in && std::count(in->steps.begin(), in->steps.end(), 0) == 0 && draw_chance(50);
+    const bool alike = !shared.op && in && std::count(in->steps.begin(), in->steps.end(), 0) == 0 &&
+                       draw_chance(50);
     out = alike ? in : draw_stride_pattern(destination_shape(shared).size(), false);
   }
 

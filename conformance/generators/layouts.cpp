@@ -23,7 +23,8 @@ std::int64_t draw_long_extent(std::int64_t most, std::int64_t tile) {
   // Each order of magnitude is as likely as the next, but for the top one, which has a third.
   const double share = static_cast<double>(std::min<std::int64_t>(draw_between(0, 150), 100)) / 100;
   const double least = std::min(8.0, static_cast<double>(most));
-  const auto ceiling = static_cast<std::int64_t>(least * std::pow(static_cast<double>(most) / least, share));
+  const auto ceiling =
+      static_cast<std::int64_t>(least * std::pow(static_cast<double>(most) / least, share));
   const std::int64_t plain = draw_between((ceiling + 1) / 2, ceiling);
   const std::int64_t base = draw_chance(50) ? tile : 1;
   const std::int64_t unit = base << draw_between(0, 12);
@@ -45,7 +46,8 @@ ShapePattern draw_shape_pattern(const Focus& focus) {
   if (rank == 0) return pattern;
 
   const std::int64_t longs = draw_from<std::int64_t>({0, 1, 1, 1, 1, 2, 2});
-  for (std::int64_t i = 0; i < longs; ++i) pattern.extents[draw_between(0, rank - 1)] = ShapePattern::long_extent;
+  for (std::int64_t i = 0; i < longs; ++i)
+    pattern.extents[draw_between(0, rank - 1)] = ShapePattern::long_extent;
   std::int64_t room = std::max<std::int64_t>(focus.max_elements >> (longs == 0 ? 0 : 4 + longs), 4);
   const std::int64_t start = draw_between(0, rank - 1);
   for (std::int64_t i = 0; i < rank; ++i) {
@@ -97,7 +99,8 @@ Index strides_for(const StridePattern& pattern, const Index& shape) {
   std::int64_t dense = 1;
   for (auto d = pattern.order.rbegin(); d != pattern.order.rend(); ++d) {
     strides[*d] = dense * pattern.steps[*d];
-    dense *= std::max<std::int64_t>(shape[*d] * std::abs(pattern.steps[*d]), 1) + pattern.padding[*d];
+    dense *=
+        std::max<std::int64_t>(shape[*d] * std::abs(pattern.steps[*d]), 1) + pattern.padding[*d];
   }
   return strides;
 }

@@ -26,9 +26,11 @@ oracle::View to_oracle(Memory& memory, const Place& place) {
 }
 
 oracle::Reduction to_oracle(const Case& c, Op op) {
-  oracle::Reduction call{std::string(name(op)), c.dims, c.keepdims, std::string(name(c.map)), {}, {}};
+  oracle::Reduction call{std::string(name(op)),    c.dims, c.keepdims,
+                         std::string(name(c.map)), {},     {}};
   if (c.init) {
-    call.init = std::visit([](auto value) { return std::complex<oracle::Number>(value); }, c.init->value());
+    call.init =
+        std::visit([](auto value) { return std::complex<oracle::Number>(value); }, c.init->value());
   }
   if (const auto asked = c.dtype ? c.dtype : c.out_type) call.dtype = to_oracle(*asked);
   return call;
@@ -36,7 +38,8 @@ oracle::Reduction to_oracle(const Case& c, Op op) {
 
 oracle::Type accumulator_of(const oracle::Reduction& call, Element element) {
   const oracle::Type input = to_oracle(element);
-  return oracle::accumulator_type(call.op, oracle::part_type(input), oracle::result_type(call, input));
+  return oracle::accumulator_type(call.op, oracle::part_type(input),
+                                  oracle::result_type(call, input));
 }
 
 /// The terms of each output, `init` included.
@@ -53,8 +56,9 @@ void run_oracle(const Case& c, int max_block_size, Expectation& expected) {
   oracle::check_knob(c.block_size, max_block_size, "block_size");
   oracle::check_knob(c.threads, 1024, "threads");
   if (!c.op) {
-    oracle::reverse(destination, source, c.dims,
-                    c.range ? std::optional(oracle::Range{c.range->start, c.range->stop}) : std::nullopt);
+    oracle::reverse(
+        destination, source, c.dims,
+        c.range ? std::optional(oracle::Range{c.range->start, c.range->stop}) : std::nullopt);
     return;
   }
   const oracle::Reduction call = to_oracle(c, *c.op);
@@ -97,7 +101,8 @@ Expectation expect_near(const Case& c, const Memory& before, const std::vector<d
 bool accepts(const Allowed& allowed, const std::byte* got, Element element, int part) {
   const oracle::Type type = oracle::part_type(to_oracle(element));
   if (type == oracle::boolean && *got > std::byte{1}) return false;
-  return oracle::accepts({allowed.value, allowed.tolerance}, oracle::read(got + part * type.bytes, type), type);
+  return oracle::accepts({allowed.value, allowed.tolerance},
+                         oracle::read(got + part * type.bytes, type), type);
 }
 
 bool is_valid_recipe(const Case& c) {

@@ -31,9 +31,11 @@ Run run(Target& target, const Case& c, const Memory& before) {
 }
 
 std::string describe(const Allowed& allowed, Element element) {
-  if (allowed.tolerance != 0) return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
+  if (allowed.tolerance != 0)
+    return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
   const bool is_integer = !is_float(element.dtype) && !is_complex(element.dtype);
-  return is_integer ? fmt::format("{:.0f}", allowed.value) : fmt::format("{}", static_cast<double>(allowed.value));
+  return is_integer ? fmt::format("{:.0f}", allowed.value)
+                    : fmt::format("{}", static_cast<double>(allowed.value));
 }
 
 /// Checks the destination's elements, and copies them into `expected.memory`.
@@ -47,11 +49,14 @@ Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flu
     const std::byte* const got = after.at(out, byte);
     std::byte* const wanted = expected.memory.at(out, byte);
     const auto report = [&](Verdict verdict, const std::string& due, const char* clause) {
-      judgement = {verdict, fmt::format("at {}: got {}, expected {}", out.index_of(position),
-                                        format_literal(got, out.element, true), due), clause};
+      judgement = {verdict,
+                   fmt::format("at {}: got {}, expected {}", out.index_of(position),
+                               format_literal(got, out.element, true), due),
+                   clause};
     };
     if (expected.outputs.empty()) {
-      if (std::memcmp(got, wanted, size) != 0) report(Verdict::fail, format_literal(wanted, out.element, true), "");
+      if (std::memcmp(got, wanted, size) != 0)
+        report(Verdict::fail, format_literal(wanted, out.element, true), "");
       return;
     }
     for (int part = 0; part < parts && judgement.verdict != Verdict::fail; ++part) {
@@ -70,9 +75,10 @@ Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flu
 /// Fails under `clause` at the first byte that differs.
 Judgement check_unchanged(const Memory& expected, const Memory& after, const char* clause) {
   for (std::size_t i = 0; i < after.buffers.size(); ++i) {
-    const Bytes& got = after.buffers[i];
+    const Block& got = after.buffers[i];
     if (got == expected.buffers[i]) continue;
-    const auto byte = std::mismatch(got.begin(), got.end(), expected.buffers[i].begin()).first - got.begin();
+    const auto byte =
+        std::mismatch(got.begin(), got.end(), expected.buffers[i].begin()).first - got.begin();
     const bool near_destination = std::cmp_equal(i, after.destination.buffer);
     return {Verdict::fail,
             fmt::format("wrote a byte that is not an output, {} from the {}'s first element",
@@ -83,16 +89,21 @@ Judgement check_unchanged(const Memory& expected, const Memory& after, const cha
   return {};
 }
 
-Judgement check(Expectation expected, const Memory& before, const Run& got, const DeviceInfo& device) {
+Judgement check(Expectation expected, const Memory& before, const Run& got,
+                const DeviceInfo& device) {
   const auto& [status, message] = got.outcome;
   if (status == Status::failed) return {Verdict::fail, "error: " + message};
   if (status != Status::done) {
-    if (auto wrote = check_unchanged(before, got.memory, "call.refusal"); wrote.verdict != Verdict::pass) return wrote;
+    if (auto wrote = check_unchanged(before, got.memory, "call.refusal");
+        wrote.verdict != Verdict::pass)
+      return wrote;
   }
   if (expected.refused) {
-    if (status != Status::refused) return {Verdict::fail, "did not refuse its invalid " + *expected.refused};
+    if (status != Status::refused)
+      return {Verdict::fail, "did not refuse its invalid " + *expected.refused};
     if (message.find(*expected.refused) != std::string::npos) return {};
-    return {Verdict::differs, fmt::format("does not name {}: {}", *expected.refused, message), "call.message"};
+    return {Verdict::differs, fmt::format("does not name {}: {}", *expected.refused, message),
+            "call.message"};
   }
   if (status == Status::refused) return {Verdict::fail, "refused a valid call: " + message};
   if (status == Status::unsupported) return {Verdict::unsupported, message};
@@ -119,7 +130,8 @@ std::vector<double> wide_sums(Target& reference, Case c, bool magnitudes) {
   Memory memory = make_memory(c);
   reference.run(c, memory);
   std::vector<double> sums(static_cast<std::size_t>(element_count(memory.destination.shape)));
-  std::memcpy(sums.data(), memory.at(memory.destination, memory.destination.first), sums.size() * sizeof(double));
+  std::memcpy(sums.data(), memory.at(memory.destination, memory.destination.first),
+              sums.size() * sizeof(double));
   return sums;
 }
 
@@ -140,12 +152,14 @@ Judgement judge_by_reference(Target& target, const Case& c, const Memory& before
   Run wanted = run(reference, on_one_thread, before);
   const Run got = run(target, c, before);
   const bool both_ran = wanted.outcome.status == Status::done && got.outcome.status == Status::done;
-  if (both_ran && got.memory.buffers == wanted.memory.buffers) return check_repeats(target, c, before, got);
+  if (both_ran && got.memory.buffers == wanted.memory.buffers)
+    return check_repeats(target, c, before, got);
 
   const DeviceInfo& device = target.device();
   const DType result = before.destination.element.dtype;
   const bool has_leeway = c.op && (is_float(result) || is_complex(result));
-  if (both_ran && !has_leeway) return check({{}, std::move(wanted.memory), {}}, before, got, device);
+  if (both_ran && !has_leeway)
+    return check({{}, std::move(wanted.memory), {}}, before, got, device);
 
   const bool long_sum = both_ran && (c.op == Op::sum || c.op == Op::mean) && is_float(result) &&
                         !c.init && element_count(c.shape) > oracle_elements;

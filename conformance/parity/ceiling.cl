@@ -25,7 +25,7 @@ FUNCTION void store_item(GLOBAL Vector* to, const Vector* item) {
 }
 
 FUNCTION void read_item(GLOBAL Vector* from, Vector* item, Vector* sum) {
-  UNROLL for (int v = 0; v < VECTORS; ++v) *sum ^= item[v] = from[v];
+  UNROLL for (int v = 0; v < VECTORS; ++v)* sum ^= item[v] = from[v];
   if (IN_PLACE) store_item(from, item);
 }
 
@@ -35,7 +35,8 @@ KERNEL void run(GLOBAL Vector* output, GLOBAL Vector* input, Arguments a) {
   const i64 reads = a.reads / (threads * STREAMS);
   const i64 writes = reads == 0 ? 0 : a.writes / (threads * STREAMS);
   GLOBAL Vector* const in = input + (group_id() * BLOCK * STREAMS * reads + thread_id()) * VECTORS;
-  GLOBAL Vector* const out = output + (group_id() * BLOCK * STREAMS * writes + thread_id()) * VECTORS;
+  GLOBAL Vector* const out =
+      output + (group_id() * BLOCK * STREAMS * writes + thread_id()) * VECTORS;
 
   Vector sum = 0;
   Vector item[VECTORS] = {0};

@@ -11,7 +11,8 @@ Ceiling::Ceiling(const Device& device, const Traffic& traffic, std::int64_t spar
       chunks_written_(traffic.in_place ? 0 : traffic.written / chunk),
       in_place_(traffic.in_place),
       input_(device.allocate<std::uint64_t>({chunks_read_ * chunk / 8})),
-      output_(device.allocate<std::uint64_t>({(chunks_written_ * chunk + spare_output_bytes) / 8})) {
+      output_(
+          device.allocate<std::uint64_t>({(chunks_written_ * chunk + spare_output_bytes) / 8})) {
   Array<std::uint64_t> words = Device::cpu().allocate<std::uint64_t>(input_.shape());
   std::uint64_t* const word = words.data();
   for (std::int64_t i = 0; i < words.size(); ++i) {

@@ -49,7 +49,8 @@ class Ceiling {
 };
 
 /// `threads` is the case's knob.
-std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, std::optional<std::int64_t> threads);
+std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic,
+                                          std::optional<std::int64_t> threads);
 std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic);
 
 }  // namespace flipfold::conformance

@@ -76,7 +76,8 @@ std::uint64_t pass(Share share) {
     for (credit += writes; credit >= reads; credit -= reads) ++w;
     for (std::int64_t s = 0; s < share.streams; ++s) {
       read(s * reads + r);
-      for (std::int64_t i = first; i < w; ++i) store_chunk<How>(chunk, share.out + (s * writes + i) * chunk_words);
+      for (std::int64_t i = first; i < w; ++i)
+        store_chunk<How>(chunk, share.out + (s * writes + i) * chunk_words);
     }
   }
   for (std::int64_t r = reads * share.streams; r < share.chunks_read; ++r) read(r);
@@ -137,7 +138,8 @@ class CpuCeiling final : public Ceiling {
       checksum_ ^= HWY_DYNAMIC_DISPATCH(run_share)(
           {in_ + read * chunk / 8, out_ + written * chunk / 8,
            share_start(chunks_read(), team.size(), member + 1) - read,
-           share_start(chunks_written(), team.size(), member + 1) - written, way.streams, way.stores});
+           share_start(chunks_written(), team.size(), member + 1) - written, way.streams,
+           way.stores});
     });
   }
 
@@ -158,7 +160,8 @@ class CpuCeiling final : public Ceiling {
 
 }  // namespace
 
-std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, std::optional<std::int64_t> threads) {
+std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic,
+                                          std::optional<std::int64_t> threads) {
   return std::make_unique<CpuCeiling>(traffic, threads);
 }
 

@@ -48,9 +48,11 @@ class DeviceCeiling final : public Ceiling {
 
   void run(int way) override {
     const std::int64_t items_per_chunk = chunk / (geometry_.vectors * geometry_.vector_bytes);
-    const std::array arguments{chunks_read() * items_per_chunk, chunks_written() * items_per_chunk, geometry_.groups};
-    driver_.launch(*kernels_[way], geometry_.groups, geometry_.block, *output().address().buffer,
-                   *input().address().buffer, std::as_bytes(std::span(arguments)));
+    const std::array arguments{chunks_read() * items_per_chunk, chunks_written() * items_per_chunk,
+                               geometry_.groups};
+    driver_.launch(*kernels_[way],
+                   {geometry_.groups, geometry_.block, *output().address().buffer,
+                    *input().address().buffer, std::as_bytes(std::span(arguments))});
   }
 
   std::uint64_t checksum() override {

@@ -11,7 +11,7 @@
 namespace flipfold::conformance {
 namespace {
 
-constexpr int rounds = 11;
+constexpr int rounds = 9;
 /// A sample repeats a short call until it is this long, so that the clock's own cost is lost in it.
 constexpr double sample_seconds = 2e-3;
 
@@ -34,7 +34,8 @@ class Competitor {
   double time() const {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < repeats_; ++i) call_();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats_;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+           repeats_;
   }
 
   std::function<void()> call_;
@@ -50,7 +51,8 @@ std::vector<std::string> read_case_lines(std::string_view name, std::string_view
   for (int number = 1; !text.empty(); ++number) {
     const std::size_t length = std::min(text.find_first_of("\r\n"), text.size());
     std::string_view line = text.substr(0, std::min(length, text.find('#')));
-    text.remove_prefix(std::min(length + (text.substr(length).starts_with("\r\n") ? 2 : 1), text.size()));
+    text.remove_prefix(
+        std::min(length + (text.substr(length).starts_with("\r\n") ? 2 : 1), text.size()));
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
     if (line.empty()) continue;
     lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));

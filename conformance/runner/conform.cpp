@@ -35,7 +35,8 @@ class Scorer {
   ClauseResult& row(const Clause& clause) {
     const auto found = std::find_if(result_.clauses.begin(), result_.clauses.end(),
                                     [&](const ClauseResult& one) { return one.clause == &clause; });
-    return found != result_.clauses.end() ? *found : result_.clauses.emplace_back(ClauseResult{&clause});
+    return found != result_.clauses.end() ? *found
+                                          : result_.clauses.emplace_back(ClauseResult{&clause});
   }
 
   /// A clause keeps the first of its worst verdicts.
@@ -61,16 +62,21 @@ bool TargetResult::conforms() const {
 
 std::vector<const Clause*> select_clauses(const std::vector<std::string>& filters) {
   const auto matches = [](const std::string& filter, const Clause& clause) {
-    return clause.id.starts_with(filter + ".") || fnmatch(filter.c_str(), clause.id.c_str(), 0) == 0;
+    return clause.id.starts_with(filter + ".") ||
+           fnmatch(filter.c_str(), clause.id.c_str(), 0) == 0;
   };
   for (const std::string& filter : filters) {
-    if (std::none_of(clauses().begin(), clauses().end(), [&](const Clause& one) { return matches(filter, one); })) {
-      detail::refuse("--filter is ", quote(filter), ", which matches no clause; ids look like ", clauses().front().id);
+    if (std::none_of(clauses().begin(), clauses().end(),
+                     [&](const Clause& one) { return matches(filter, one); })) {
+      detail::refuse("--filter is ", quote(filter), ", which matches no clause; ids look like ",
+                     clauses().front().id);
     }
   }
   std::vector<const Clause*> selected;
   for (const Clause& clause : clauses()) {
-    if (filters.empty() || std::any_of(filters.begin(), filters.end(), [&](const std::string& filter) { return matches(filter, clause); })) {
+    if (filters.empty() ||
+        std::any_of(filters.begin(), filters.end(),
+                    [&](const std::string& filter) { return matches(filter, clause); })) {
       selected.push_back(&clause);
     }
   }

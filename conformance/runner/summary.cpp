@@ -9,15 +9,18 @@ namespace {
 
 constexpr int clause_width = 26;
 
-std::size_t column_width(const TargetResult& result) { return std::max<std::size_t>(result.target.size(), 14) + 2; }
+std::size_t column_width(const TargetResult& result) {
+  return std::max<std::size_t>(result.target.size(), 14) + 2;
+}
 
 std::string cell(const TargetResult& result, const Clause& clause) {
   for (const ClauseResult& row : result.clauses) {
     if (row.clause != &clause) continue;
     if (row.verdict == Verdict::fail) return "FAIL";
     if (row.verdict != Verdict::pass) return std::string(name(row.verdict));
-    return row.unsupported == 0 ? fmt::format("pass {}", row.passed)
-                                : fmt::format("pass {} of {}", row.passed, row.passed + row.unsupported);
+    return row.unsupported == 0
+               ? fmt::format("pass {}", row.passed)
+               : fmt::format("pass {} of {}", row.passed, row.passed + row.unsupported);
   }
   return "";
 }
@@ -25,7 +28,8 @@ std::string cell(const TargetResult& result, const Clause& clause) {
 std::string table(const std::vector<TargetResult>& results) {
   const auto line = [&](const std::string& head, const auto& text_of) {
     std::string text = fmt::format("{:{}}", head, clause_width);
-    for (const TargetResult& result : results) text += fmt::format("{:{}}", text_of(result), column_width(result));
+    for (const TargetResult& result : results)
+      text += fmt::format("{:{}}", text_of(result), column_width(result));
     text.erase(text.find_last_not_of(' ') + 1);
     return text.size() > head.size() ? text + "\n" : "";
   };
@@ -40,8 +44,8 @@ std::string details(const TargetResult& result) {
   std::string text;
   for (const ClauseResult& row : result.clauses) {
     if (row.verdict == Verdict::pass) continue;
-    text += fmt::format("\n{}: {} on {} ({}:{})\n  {}\n", name(row.verdict), row.clause->id, result.target,
-                        row.clause->file, row.clause->line, row.detail);
+    text += fmt::format("\n{}: {} on {} ({}:{})\n  {}\n", name(row.verdict), row.clause->id,
+                        result.target, row.clause->file, row.clause->line, row.detail);
     if (!row.case_line.empty()) text += "  " + replay_command(row.case_line, result.target) + "\n";
   }
   return text;
@@ -54,9 +58,10 @@ std::string totals(const TargetResult& result) {
     ++verdicts[static_cast<std::size_t>(row.verdict)];
     cases += row.passed;
   }
-  return fmt::format("{} ({}) {}: {} pass, {} unsupported, {} differ, {} fail; {} cases passed\n", result.target,
-                     result.device.name, result.conforms() ? "conforms" : "does not conform", verdicts[0],
-                     verdicts[1], verdicts[2], verdicts[3], cases);
+  return fmt::format("{} ({}) {}: {} pass, {} unsupported, {} differ, {} fail; {} cases passed\n",
+                     result.target, result.device.name,
+                     result.conforms() ? "conforms" : "does not conform", verdicts[0], verdicts[1],
+                     verdicts[2], verdicts[3], cases);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ Outcome outcome_of(const auto& call) {
     return {};
   } catch (const InvalidArgument& error) {
     // A kernel may allow a smaller block than its device does, and the oracle cannot know that.
-    const bool kernel_limit = std::string_view(error.what()).find("this kernel allows") != std::string_view::npos;
+    const bool kernel_limit =
+        std::string_view(error.what()).find("this kernel allows") != std::string_view::npos;
     return {kernel_limit ? unsupported : refused, error.what()};
   } catch (const Unsupported& error) {
     return {unsupported, error.what()};
@@ -42,7 +43,8 @@ LoadedCase::LoadedCase(const Device& device, const Case& c, const Memory& memory
 void LoadedCase::call() {
   if (case_.form == Form::allocating) {
     returned_.reset();
-    returned_ = case_.op ? reduce(*case_.op, source_, reduce_options_) : reversed(source_, reverse_options_);
+    returned_ = case_.op ? reduce(*case_.op, source_, reduce_options_)
+                         : reversed(source_, reverse_options_);
   } else if (case_.op) {
     reduce(*case_.op, destination_, source_, reduce_options_);
   } else if (case_.form == Form::in_place) {
@@ -63,14 +65,16 @@ void LoadedCase::download(Memory& memory) const {
     if (from.size() == 0) return;
     from.address().buffer->backend->read(to, from.address(), from.layout().high());
   };
-  for (std::size_t i = 0; i < buffers_.size(); ++i) read(memory.buffers[i].data(), buffers_[i].view());
+  for (std::size_t i = 0; i < buffers_.size(); ++i)
+    read(memory.buffers[i].data(), buffers_[i].view());
   if (!returned_) return;
 
   const AnyConstView array = returned_->view();
   if (array.layout().element() != destination_.layout().element() ||
       array.shape() != destination_.shape() || !array.layout().is_dense()) {
-    throw Error(detail::concat("returned ", to_string(array.layout().element()), to_string(array.shape()),
-                               ", not a dense ", to_string(destination_.layout().element()),
+    throw Error(detail::concat("returned ", to_string(array.layout().element()),
+                               to_string(array.shape()), ", not a dense ",
+                               to_string(destination_.layout().element()),
                                to_string(destination_.shape())));
   }
   read(memory.at(memory.destination, memory.destination.first), array);
@@ -90,10 +94,12 @@ std::vector<DeviceTarget> open_targets(const std::vector<std::string>& names) {
   std::vector<DeviceTarget> targets;
   for (const std::string& name : names) {
     const auto same = [&](const DeviceTarget& target) { return target.name() == name; };
-    if (std::none_of(targets.begin(), targets.end(), same)) targets.emplace_back(name, Device::open(name));
+    if (std::none_of(targets.begin(), targets.end(), same))
+      targets.emplace_back(name, Device::open(name));
   }
   if (names.empty()) {
-    for (const DeviceInfo& info : Device::list().devices) targets.emplace_back(info.id, Device::open(info.id));
+    for (const DeviceInfo& info : Device::list().devices)
+      targets.emplace_back(info.id, Device::open(info.id));
   }
   return targets;
 }

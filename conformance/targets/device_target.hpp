@@ -36,7 +36,8 @@ class LoadedCase {
 
 class DeviceTarget final : public Target {
  public:
-  DeviceTarget(std::string name, Device device) : name_(std::move(name)), device_(std::move(device)) {}
+  DeviceTarget(std::string name, Device device)
+      : name_(std::move(name)), device_(std::move(device)) {}
 
   const std::string& name() const override { return name_; }
   const DeviceInfo& device() const override { return device_.info(); }

@@ -23,8 +23,8 @@ void check_input(Op op, Element input, Map map) {
     refuse("type is ", to_string(input), ", which can be reversed but not reduced");
   }
   if (is_complex(input.dtype) && op != Op::sum) {
-    refuse("type is ", name(input.dtype), ", and the only reduction of complex numbers is sum, not ",
-           name(op));
+    refuse("type is ", name(input.dtype),
+           ", and the only reduction of complex numbers is sum, not ", name(op));
   }
   if (bitwise && is_float(input.dtype)) {
     refuse("type is ", name(input.dtype), ", but ", name(op), " takes only integers and bool");
@@ -190,10 +190,9 @@ std::string_view name(Combine combine) {
 }
 
 std::string to_string(const Recipe& recipe) {
-  return concat(name(recipe.map), " of ", name(recipe.input), ", ",
-                name(recipe.combine), " in ", name(recipe.work),
-                recipe.has_init ? " with init" : "", recipe.divide ? ", divide" : "", ", store ",
-                name(recipe.output));
+  return concat(name(recipe.map), " of ", name(recipe.input), ", ", name(recipe.combine), " in ",
+                name(recipe.work), recipe.has_init ? " with init" : "",
+                recipe.divide ? ", divide" : "", ", store ", name(recipe.output));
 }
 
 }  // namespace flipfold::detail

@@ -45,8 +45,8 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
 
 /// How an ordered recipe makes keys of its elements.
 struct Keying {
-  DType type;    ///< The type whose bits are keyed.
-  bool direct;   ///< Those are the input's own bits, and `code.mask` stands in for the map.
+  DType type;   ///< The type whose bits are keyed.
+  bool direct;  ///< Those are the input's own bits, and `code.mask` stands in for the map.
   KeyCode code;
 };
 

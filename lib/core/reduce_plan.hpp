@@ -21,8 +21,8 @@ enum class ReduceKind : std::uint8_t {
   general,         ///< No axis is dense, or the dense ones are too short to load.
 };
 
-inline constexpr std::array<std::string_view, 5> reduce_kind_names{
-    "rows", "short rows", "columns", "narrow columns", "general"};
+inline constexpr std::array<std::string_view, 5> reduce_kind_names{"rows", "short rows", "columns",
+                                                                   "narrow columns", "general"};
 
 /// Outputs are numbered row-major over `kept`. `result` holds the same numbering with the
 /// destination's strides, so that how the destination lies never limits how the input is read.

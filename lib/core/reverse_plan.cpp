@@ -207,13 +207,13 @@ ReversePlan plan_reverse(const Layout& destination, const Layout& source, const 
 }
 
 std::string to_string(const ReversePlan& plan) {
-  constexpr std::array modes{"copy", "swap", "rewrite"};
   std::string text = plan.moves.empty() ? "plan: nothing to move\n" : "";
   for (const Move& move : plan.moves) {
-    text += concat("plan: ", move_kind_names[static_cast<std::size_t>(move.kind)], "; ",
-                   modes[static_cast<std::size_t>(move.mode)], move.shuffled ? " shuffled" : "",
-                   " cells of ", move.cell, " B from byte ", move.in_offset, " to byte ",
-                   move.out_offset, "; axes ", to_string(move.axes), "\n");
+    text +=
+        concat("plan: ", move_kind_names[static_cast<std::size_t>(move.kind)], "; ",
+               move_mode_names[static_cast<std::size_t>(move.mode)],
+               move.shuffled ? " shuffled" : "", " cells of ", move.cell, " B from byte ",
+               move.in_offset, " to byte ", move.out_offset, "; axes ", to_string(move.axes), "\n");
   }
   return text;
 }

@@ -31,6 +31,8 @@ enum class MoveMode : std::uint8_t {
   rewrite,  ///< Both sides are the same cells, and each is shuffled where it lies.
 };
 
+inline constexpr std::array<std::string_view, 3> move_mode_names{"copy", "swap", "rewrite"};
+
 /// The largest cell that can be shuffled: a cache line, and what a device thread holds with ease.
 inline constexpr int max_shuffled_cell = 64;
 

@@ -114,7 +114,8 @@ struct FoldLoops {
   }
 
   static void columns(std::byte* totals, const Panel& shared, KeyCode code) {
-    const Panel panel = shared;  // A copy, which the stores to `totals` cannot be thought to change.
+    const Panel panel =
+        shared;  // A copy, which the stores to `totals` cannot be thought to change.
     const std::int64_t band = panel.rows / bands;
     const std::int64_t stride = panel.row_stride;
     for (std::int64_t r = 0; r < band; ++r) {

@@ -34,8 +34,14 @@ struct Panel {
 
   /// The leading rows of a dense panel, with each `copies` of them joined into one.
   Panel widened(std::int64_t copies) const {
-    return {data, end, rows / copies, length * copies, row_stride * copies, position,
-            position_down * copies, 0};
+    return {data,
+            end,
+            rows / copies,
+            length * copies,
+            row_stride * copies,
+            position,
+            position_down * copies,
+            0};
   }
 };
 

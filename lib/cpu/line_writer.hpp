@@ -15,7 +15,7 @@ namespace flipfold::detail::cpu {
 /// ends of a stretch are written in the ordinary way.
 class LineWriter {
  public:
-  static constexpr std::int64_t max_bytes = 1024;
+  static constexpr std::int64_t max_bytes = max_zigzag_row;
 
   explicit LineWriter(const MoveKernels& kernels) : stream_lines_(kernels.stream_lines) {}
   LineWriter(const LineWriter&) = delete;

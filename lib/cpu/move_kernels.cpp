@@ -28,7 +28,8 @@ HWY_INLINE void move_cell(std::byte* to, const std::byte* from, const Cell& cell
 template <std::size_t Size>
 void copy_strided(const Block& shared, const Cell& cell) {
   Block b = shared;  // A copy, which the stores cannot be thought to change.
-  if (b.cells < 8 && b.rows > b.cells) {  // The longer loop goes inside.
+  if ((b.from.along < 0) != (b.from.down < 0)) b = backwards(b);  // See `zigzags`.
+  if (b.cells < 8 && b.rows > b.cells) {                          // The longer loop goes inside.
     std::swap(b.rows, b.cells);
     std::swap(b.to.down, b.to.along);
     std::swap(b.from.down, b.from.along);
@@ -49,10 +50,11 @@ void copy_strided(const Block& shared, const Cell& cell) {
 
 /// How the bytes of a dense row go from one side to the other, a vector at a time.
 enum class Way : std::uint8_t { straight, shuffled, mirrored };
+enum class Pass : std::uint8_t { copy, copy_from_end, swap };
 
 /// One row of at least a vector's bytes, with cells that divide 16. The last vector overlaps the
 /// one before it; it is loaded first, so that a swap reads nothing that it has written.
-template <Way How, bool Swap, class D>
+template <Way How, Pass Kind, class D>
 HWY_INLINE void move_dense_row(D d, std::byte* to, std::byte* from, std::int64_t bytes,
                                const Cell& cell) {
   constexpr std::int64_t width = lanes_of<D>;
@@ -66,15 +68,23 @@ HWY_INLINE void move_dense_row(D d, std::byte* to, std::byte* from, std::int64_t
   constexpr std::int64_t direction = How == Way::mirrored ? -1 : 1;
 
   const std::int64_t last = bytes - width;
+  if constexpr (Kind == Pass::copy_from_end) {
+    for (std::int64_t at = last; at > 0; at -= width)
+      store(arrange(load(d, start + direction * at)), d, to + at);
+    store(arrange(load(d, start)), d, to);
+    return;
+  }
+
+  constexpr bool swap = Kind == Pass::swap;
   const auto last_in = load(d, start + direction * last);
-  const auto last_out = Swap ? load(d, to + last) : last_in;
+  const auto last_out = swap ? load(d, to + last) : last_in;
 #pragma GCC unroll 2
   for (std::int64_t at = 0; at < last; at += width) {
     const auto in = load(d, start + direction * at);
-    if constexpr (Swap) store(arrange(load(d, to + at)), d, start + direction * at);
+    if constexpr (swap) store(arrange(load(d, to + at)), d, start + direction * at);
     store(arrange(in), d, to + at);
   }
-  if constexpr (Swap) store(arrange(last_out), d, start + direction * last);
+  if constexpr (swap) store(arrange(last_out), d, start + direction * last);
   store(arrange(last_in), d, to + last);
 }
 
@@ -89,7 +99,7 @@ HWY_INLINE void move_cells(std::byte* to, std::byte* from, std::int64_t along, s
   }
 }
 
-template <Way How, bool Swap>
+template <Way How, Pass Kind>
 void move_dense(const Block& shared, const Cell& cell) {
   const Block b = shared;
   const std::int64_t bytes = b.cells * cell.size;
@@ -97,11 +107,11 @@ void move_dense(const Block& shared, const Cell& cell) {
     std::byte* const to = b.to.first + r * b.to.down;
     std::byte* const from = b.from.first + r * b.from.down;
     if (bytes >= lanes_of<Wide>) {
-      move_dense_row<How, Swap>(Wide(), to, from, bytes, cell);
+      move_dense_row<How, Kind>(Wide(), to, from, bytes, cell);
     } else if (bytes >= lanes_of<Narrow>) {
-      move_dense_row<How, Swap>(Narrow(), to, from, bytes, cell);
+      move_dense_row<How, Kind>(Narrow(), to, from, bytes, cell);
     } else {
-      move_cells<Swap>(to, from, b.from.along, b.cells, cell);
+      move_cells<Kind == Pass::swap>(to, from, b.from.along, b.cells, cell);
     }
   }
 }
@@ -185,7 +195,10 @@ MoveKernel strided_kernel(const Move& move) {
 }
 
 template <Way How>
-constexpr MoveKernels dense_kernels{move_dense<How, false>, move_dense<How, true>, stream_lines};
+MoveKernels dense_kernels(const Move& move) {
+  return {zigzags(move) ? move_dense<How, Pass::copy_from_end> : move_dense<How, Pass::copy>,
+          move_dense<How, Pass::swap>, stream_lines};
+}
 
 MoveKernels find_move_kernels_here(const Move& move) {
   const auto copy_only = [](MoveKernel copy) { return MoveKernels{copy, nullptr, stream_lines}; };
@@ -193,11 +206,12 @@ MoveKernels find_move_kernels_here(const Move& move) {
   if (move.cell > 32) return copy_only(copy_large_cells<3>);
   if (move.cell > 16) return copy_only(copy_large_cells<2>);
   switch (move.kind) {
-    case MoveKind::runs: return dense_kernels<Way::straight>;
+    case MoveKind::runs: return dense_kernels<Way::straight>(move);
     case MoveKind::rows:
     case MoveKind::short_rows:
       if (16 % move.cell != 0) return copy_only(copy_odd_cells);
-      return move.row().in < 0 ? dense_kernels<Way::mirrored> : dense_kernels<Way::shuffled>;
+      return move.row().in < 0 ? dense_kernels<Way::mirrored>(move)
+                               : dense_kernels<Way::shuffled>(move);
     case MoveKind::transposed:
       if (!move.shuffled && move.row().out == move.cell && find_transpose(move.cell) != nullptr &&
           std::abs(move.axes[move.axes.size() - 2].in) == move.cell) {

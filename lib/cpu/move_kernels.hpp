@@ -24,6 +24,25 @@ struct Block {
   std::int64_t cells;
 };
 
+/// The block with its rows walked the other way, on both sides.
+inline Block backwards(Block block) {
+  for (Side* side : {&block.to, &block.from}) {
+    side->first += (block.cells - 1) * side->along;
+    side->along = -side->along;
+  }
+  return block;
+}
+
+/// A longer row is a stream of its own.
+inline constexpr std::int64_t max_zigzag_row = 2048;
+
+/// Whether short rows run one way in the input, and follow each other the other way. No prefetcher
+/// follows that, so such rows are written from their ends, which makes the reads one stream.
+inline bool zigzags(const Move& move) {
+  return move.axes.size() > 1 && move.row().extent * move.cell <= max_zigzag_row &&
+         (move.row().in < 0) != (move.axes[move.axes.size() - 2].in < 0);
+}
+
 /// A move's cell, prepared for byte shuffles.
 struct Cell {
   explicit Cell(const Move& move);

@@ -37,7 +37,10 @@ void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first
   }
 
   convert(results_, totals, count);
-  const auto put = size == 1 ? scatter<1> : size == 2 ? scatter<2> : size == 4 ? scatter<4> : scatter<8>;
+  const auto put = size == 1   ? scatter<1>
+                   : size == 2 ? scatter<2>
+                   : size == 4 ? scatter<4>
+                               : scatter<8>;
   for (std::int64_t done = 0; done < count; left_in_row = row.extent) {
     const std::int64_t run = std::min(left_in_row, count - done);
     put(base + at.out(), row.out, results_ + done * size, run);

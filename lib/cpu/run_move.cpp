@@ -18,7 +18,7 @@ constexpr std::int64_t direct_block_bytes = std::int64_t{32} << 10;
 /// A block that waits on the stack while its place is overwritten.
 constexpr std::int64_t stage_bytes = 2048;
 /// Streamed blocks are small, so that the loads of one overlap the stores of the last.
-const std::int64_t streamed_block_bytes = getenv("SB") ? atoi(getenv("SB")) : 512;
+constexpr std::int64_t streamed_block_bytes = 1024;
 /// The side of a transposed block: whole cache lines both ways, even for bytes.
 constexpr std::int64_t transposed_side = 64;
 
@@ -31,7 +31,8 @@ struct Grid {
     const bool in_one_pass =
         move.mode == MoveMode::copy || (move.mode == MoveMode::swap && kernels.swap != nullptr);
     method = streaming ? Method::streamed : in_one_pass ? Method::direct : Method::staged;
-    const std::int64_t bytes = streaming     ? streamed_block_bytes
+    const std::int64_t bytes = streaming
+                                   ? (zigzags(move) ? LineWriter::max_bytes : streamed_block_bytes)
                                : in_one_pass ? direct_block_bytes
                                              : stage_bytes;
     const std::int64_t most = bytes / move.cell;
@@ -45,7 +46,8 @@ struct Grid {
     along = blocks.back();
     cells = std::min(along.extent, most);
     if (transposed) {
-      cells = std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
+      cells =
+          std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
     }
     // A streamed block is one stretch of the output.
     const bool one_row = streaming && down.out != along.extent * along.out;
@@ -75,11 +77,10 @@ class Cursor {
 
   Block take() {
     const int last = grid_.blocks.size() - 1;
-    const Block block{
-        {to_ + at_.out(), grid_.down.out, grid_.along.out},
-        {from_ + at_.in(), grid_.down.in, grid_.along.in},
-        std::min(grid_.rows, grid_.down.extent - at_.index(last - 1) * grid_.rows),
-        std::min(grid_.cells, grid_.along.extent - at_.index(last) * grid_.cells)};
+    const Block block{{to_ + at_.out(), grid_.down.out, grid_.along.out},
+                      {from_ + at_.in(), grid_.down.in, grid_.along.in},
+                      std::min(grid_.rows, grid_.down.extent - at_.index(last - 1) * grid_.rows),
+                      std::min(grid_.cells, grid_.along.extent - at_.index(last) * grid_.cells)};
     at_.advance();
     --left_;
     return block;
@@ -92,15 +93,6 @@ class Cursor {
   Odometer at_;
   std::int64_t left_;
 };
-
-/// The block with its rows walked the other way, on both sides.
-Block backwards(Block block) {
-  for (Side* side : {&block.to, &block.from}) {
-    side->first += (block.cells - 1) * side->along;
-    side->along = -side->along;
-  }
-  return block;
-}
 
 void unstage(const Block& block, std::byte* stage, std::int64_t cell) {
   const std::int64_t row_bytes = block.cells * cell;
@@ -120,7 +112,8 @@ void run_staged(const Grid& grid, const Block& block) {
   Block in = block;
   in.to = {stage.data(), block.cells * cell, cell};
   grid.kernels.copy(in, grid.cell);
-  if (grid.move.mode == MoveMode::swap) {  // A flip is its own inverse, so one kernel goes both ways.
+  if (grid.move.mode ==
+      MoveMode::swap) {  // A flip is its own inverse, so one kernel goes both ways.
     const Block back{block.from, block.to, block.rows, block.cells};
     grid.kernels.copy(back.to.along < 0 ? backwards(back) : back, grid.cell);
   }
@@ -133,8 +126,6 @@ void run_streamed(const Grid& grid, Block block, LineWriter& writer) {
   grid.kernels.copy(block, grid.cell);
   writer.commit(block.rows * row_bytes);
 }
-
-const int NS = getenv("NS") ? atoi(getenv("NS")) : 4;
 
 void run_blocks(const Grid& grid, std::byte* to, std::byte* from, std::int64_t first,
                 std::int64_t last) {
@@ -151,20 +142,15 @@ void run_blocks(const Grid& grid, std::byte* to, std::byte* from, std::int64_t f
     return;
   }
 
-  struct Stream {
-    Cursor cursor;
-    LineWriter writer;
-  };
-  const auto stream = [&](int s) {
-    return Stream{{grid, to, from, first + share_start(last - first, NS, std::min(s,NS)),
-                   first + share_start(last - first, NS, std::min(s + 1,NS))},
-                  LineWriter(grid.kernels)};
-  };
-  std::array<Stream, 4> streams{stream(0), stream(1), stream(2), stream(3)};
-  while (!streams[0].cursor.done()) {  // The first share is the longest.
-    for (auto& [cursor, writer] : streams) {
-      if (!cursor.done()) run_streamed(grid, cursor.take(), writer);
-    }
+  // Two halves in turn: memory serves two streams faster than one.
+  const std::int64_t middle = first + ceil_div(last - first, 2);
+  Cursor front(grid, to, from, first, middle);
+  Cursor back(grid, to, from, middle, last);
+  LineWriter front_writer(grid.kernels);
+  LineWriter back_writer(grid.kernels);
+  while (!front.done()) {
+    run_streamed(grid, front.take(), front_writer);
+    if (!back.done()) run_streamed(grid, back.take(), back_writer);
   }
   hwy::FlushStream();
 }

@@ -55,8 +55,9 @@ HWY_INLINE hn::Vec<D> load_f16(D d, const std::byte* from) {
   const auto rebias = hn::IfThenElse(hn::Gt(magnitude, hn::Set(di, 0x7bff)),
                                      hn::Set(di, 0x70000000), hn::Set(di, 0x38000000));
   const auto subnormal = hn::Mul(hn::ConvertTo(d, magnitude), hn::Set(d, 0x1p-24F));
-  const auto word = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 0x400)), hn::BitCast(di, subnormal),
-                                   hn::Add(hn::ShiftLeft<13>(magnitude), rebias));
+  const auto word =
+      hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 0x400)), hn::BitCast(di, subnormal),
+                     hn::Add(hn::ShiftLeft<13>(magnitude), rebias));
   return hn::BitCast(d, hn::Or(word, hn::ShiftLeft<16>(hn::Xor(bits, magnitude))));
 #endif
 }
@@ -69,7 +70,8 @@ HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* from) {
   } else if constexpr (std::is_same_v<In, Float16>) {
     return load_f16(d, from);
   } else if constexpr (std::is_same_v<In, BFloat16>) {
-    return hn::BitCast(d, hn::ShiftLeft<16>(load_as<std::uint16_t>(hn::RebindToUnsigned<D>(), from)));
+    return hn::BitCast(d,
+                       hn::ShiftLeft<16>(load_as<std::uint16_t>(hn::RebindToUnsigned<D>(), from)));
   } else if constexpr (std::is_integral_v<In> && std::is_signed_v<In>) {
     const hn::RebindToSigned<D> di;
     return hn::BitCast(d, hn::PromoteTo(di, load(hn::Rebind<In, D>(), from)));

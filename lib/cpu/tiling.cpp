@@ -92,8 +92,8 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs)
       tiles.truncate(0);
       tiles.push_back({plan.outputs(), 0, 1});
       across = cut(tiles, 0, own_lines ? 1 : max_gather_width);
-      const auto* longest = std::max_element(
-          steps.begin(), steps.end(), [](auto& a, auto& b) { return a.extent < b.extent; });
+      const auto* longest = std::max_element(steps.begin(), steps.end(),
+                                             [](auto& a, auto& b) { return a.extent < b.extent; });
       const bool enough = nearest.extent * across.size >= min_panel_elements;
       down = cut(steps, enough ? last_reduced : static_cast<int>(longest - steps.begin()),
                  elements / across.size);

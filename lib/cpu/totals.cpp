@@ -162,8 +162,8 @@ void Totals::finish(const ResultWriter& writer, std::int64_t first, std::int64_t
       if (keys_ != nullptr) bits = to_key(bits, type_, code_);
       std::memcpy(inits + j * size, &bits, sizeof bits);  // The next one overwrites the excess.
     }
-    levels_[level].fold->next->columns(totals(level), padded_panel(inits, 1, outputs_, size_of(type_)),
-                                       code(level + 1));
+    levels_[level].fold->next->columns(
+        totals(level), padded_panel(inits, 1, outputs_, size_of(type_)), code(level + 1));
   }
   if (keys_ != nullptr) keys_->decode(totals(level), outputs_, code_);
   writer.write(totals(level), type_, first, outputs_, shift);

@@ -31,7 +31,8 @@ class Totals {
   /// For tiles of up to `width` outputs. `least` picks a side of minmax.
   Totals(const Recipe& recipe, Arena& arena, std::int64_t width, bool least = false);
 
-  /// Whether the kernels read the recipe's input as it is. If not, panels hold mapped `work` values.
+  /// Whether the kernels read the recipe's input as it is. If not, panels hold mapped `work`
+  /// values.
   static bool reads_input(const Recipe& recipe);
 
   void start(std::int64_t outputs);

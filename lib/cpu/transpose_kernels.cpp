@@ -61,8 +61,8 @@ void transpose(std::byte* to, std::int64_t to_stride, const Panel& shared) {
   const std::int64_t stride = from.row_stride;
   std::int64_t r = 0;
 
-  const auto addresses = reinterpret_cast<std::intptr_t>(from.data) |
-                         reinterpret_cast<std::intptr_t>(to) | to_stride;
+  const auto addresses =
+      reinterpret_cast<std::intptr_t>(from.data) | reinterpret_cast<std::intptr_t>(to) | to_stride;
   if (stride == from.length * size && addresses % size == 0) {
     if (from.length == 2) r = deinterleave<T, 2>(to, to_stride, from);
     if (from.length == 3) r = deinterleave<T, 3>(to, to_stride, from);

@@ -55,8 +55,10 @@ void DeviceBackend::queue(const std::vector<Launch>& launches, const Operands& o
     const Launch& launch = launches[i];
     const bool partial = launch.scratch_bytes != 0;
     const Buffer* const output = partial ? scratch_[i % 2].get() : operands.destination.buffer;
-    driver_->launch(kernel_for(launch.variant), launch.groups, shaping_of(launch.variant).block,
-                    *output, *input, launch.arguments.bytes());
+    const Shaping& shaping = shaping_of(launch.variant);
+    driver_->launch(kernel_for(launch.variant),
+                    {launch.groups, shaping.block, *output, *input, launch.arguments.bytes(),
+                     shaping.arguments_in_memory});
     if (partial) input = output;
   }
 }

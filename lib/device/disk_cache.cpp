@@ -28,7 +28,7 @@ std::string header(std::string_view binary) {
 
 /// A binary is code that will run, so it is taken only from a folder that no one else can write.
 bool is_private(const fs::path& folder) {
-  struct stat status {};
+  struct stat status{};
   return stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }

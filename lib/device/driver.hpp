@@ -24,6 +24,16 @@ class Kernel {
   virtual std::string binary() const = 0;
 };
 
+/// One run of a kernel.
+struct Dispatch {
+  std::int64_t groups;
+  int block;
+  const Buffer& output;
+  const Buffer& input;
+  std::span<const std::byte> arguments;
+  bool arguments_in_memory = false;  ///< The kernel takes a pointer to them.
+};
+
 /// One in-order queue on one device. `launch` is called by one thread at a time, and the rest by
 /// any.
 class Driver {
@@ -43,9 +53,8 @@ class Driver {
   virtual void write(Address destination, const void* source, std::int64_t bytes) = 0;
   virtual void read(void* destination, Address source, std::int64_t bytes) = 0;
 
-  /// Returns without waiting. Arguments above `max_argument_bytes` are passed in a buffer.
-  virtual void launch(Kernel& kernel, std::int64_t groups, int block, const Buffer& output,
-                      const Buffer& input, std::span<const std::byte> arguments) = 0;
+  /// Returns without waiting.
+  virtual void launch(Kernel& kernel, const Dispatch& dispatch) = 0;
   virtual void synchronize() = 0;
 };
 

@@ -38,16 +38,16 @@ void Arguments::add_axes(const Axes& axes) {
   }
 }
 
-Shaping default_shaping(const Traits& traits, const Knobs& knobs) {
-  const Defaults& defaults = traits.defaults;
+Shaping default_shaping(const Traits& traits, const Knobs& knobs, int default_items) {
   return {.block = knobs.block_size != 0
                        ? knobs.block_size
-                       : std::min(defaults.block_size, traits.info.max_block_size),
-          .items = knobs.items_per_thread != 0 ? knobs.items_per_thread : defaults.items_per_thread};
+                       : std::min(traits.defaults.block_size, traits.info.max_block_size),
+          .items = knobs.items_per_thread != 0 ? knobs.items_per_thread : default_items};
 }
 
 int pack_bytes(int alone, const Shaping& shaping) {
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(16, alone / shaping.block))));
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::max(16, alone / shaping.block))));
 }
 
 int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& traits) {
@@ -57,15 +57,16 @@ int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& tra
   return shaping.block == 1 && tile_bytes >= bands * page ? bands : 1;
 }
 
-int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::*side) {
+int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side) {
   std::int64_t bits = offset | 16;
   for (const Axis& axis : axes) bits |= axis.*side;
   return static_cast<int>(bits & -bits);
 }
 
-std::int64_t reach(const Axes& axes, std::int64_t Axis::*side) {
+std::int64_t reach(const Axes& axes, std::int64_t Axis::* side) {
   std::int64_t sum = 0;
-  for (const Axis& axis : axes) sum += std::abs(axis.*side) * std::max<std::int64_t>(axis.extent - 1, 0);
+  for (const Axis& axis : axes)
+    sum += std::abs(axis.*side) * std::max<std::int64_t>(axis.extent - 1, 0);
   return sum;
 }
 

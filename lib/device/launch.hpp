@@ -20,7 +20,9 @@ class Arguments {
   explicit Arguments(bool wide_index = false) : wide_index_(wide_index) {}
 
   void add_64_bits(std::uint64_t bits) { append(bits, 8); }
-  void add_index(std::int64_t index) { append(static_cast<std::uint64_t>(index), wide_index_ ? 8 : 4); }
+  void add_index(std::int64_t index) {
+    append(static_cast<std::uint64_t>(index), wide_index_ ? 8 : 4);
+  }
   void add_axes(const Axes& axes);
 
   /// With the struct's padding.
@@ -43,7 +45,7 @@ struct Launch {
 };
 
 /// The knobs in force: the caller's, or else the device's defaults.
-Shaping default_shaping(const Traits& traits, const Knobs& knobs);
+Shaping default_shaping(const Traits& traits, const Knobs& knobs, int default_items);
 
 /// The width of an item, from one of the Defaults' widths.
 int pack_bytes(int alone, const Shaping& shaping);
@@ -52,10 +54,10 @@ int pack_bytes(int alone, const Shaping& shaping);
 int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& traits);
 
 /// The largest power of two, up to 16, that divides `offset` and one side's strides.
-int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::*side);
+int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side);
 
 /// How far one side's offsets can get from the first.
-std::int64_t reach(const Axes& axes, std::int64_t Axis::*side);
+std::int64_t reach(const Axes& axes, std::int64_t Axis::* side);
 
 std::string to_string(const Launch& launch);
 

@@ -7,77 +7,111 @@
 namespace flipfold::detail::device {
 namespace {
 
+/// How many cells share one search for their place, in a row with gaps.
+constexpr int strided_cells = 64;
+constexpr std::int64_t cache_line = 64;
+
+/// A move with its place in the buffers.
+struct Sides {
+  std::int64_t in_offset;
+  std::int64_t out_offset;
+  Axes axes;
+  std::int64_t cell;
+};
+
 /// The widest word that a shuffled cell's order keeps in one piece.
 int order_granularity(const Move& move) {
-  std::int64_t bits = 0;
+  int bits = 8;
   for (int i = 0; move.shuffled && i < move.cell; ++i) {
     if (i == 0 || move.order[i] != move.order[i - 1] + 1) bits |= i | move.order[i];
   }
-  bits |= 8;
-  return static_cast<int>(bits & -bits);
+  return bits & -bits;
+}
+
+/// Chooses the word, and describes the cell in words. A run is planned in bytes; its cell becomes
+/// the widest word that divides it.
+void choose_words(MoveVariant& variant, Sides& sides, const Move& move) {
+  const bool runs = move.kind == MoveKind::runs;
+  const std::int64_t whole = runs ? sides.axes.back().extent : sides.cell;
+  if (runs) sides.axes.pop_back();
+  const int word = std::min({order_granularity(move),
+                             common_alignment(sides.in_offset | whole, sides.axes, &Axis::in),
+                             common_alignment(sides.out_offset, sides.axes, &Axis::out)});
+  if (runs) {
+    sides.axes.push_back({whole / word, word, word});
+    sides.cell = word;
+  }
+  variant.word = word;
+  variant.cell_words = static_cast<int>(sides.cell / word);
+  for (int w = 0, byte = 0; w < variant.cell_words; ++w, byte += word) {
+    variant.order[w] = static_cast<std::uint8_t>(move.shuffled ? move.order[byte] / word : w);
+  }
 }
 
 /// A power of two of cells: as many as fit the wanted width, or more if that makes whole loads.
-int cells_per_pack(std::int64_t cell, std::int64_t row_cells, int wanted_bytes) {
+int cells_per_pack(const Sides& sides, int wanted_bytes) {
   int cells = 1;
-  while (2 * cells <= row_cells && 2 * cells * cell <= max_shuffled_cell &&
-         (2 * cells * cell <= wanted_bytes || cells * cell % 16 != 0)) {
-    cells *= 2;
+  for (; 2 * std::int64_t{cells} <= sides.axes.back().extent; cells *= 2) {
+    const std::int64_t bytes = cells * sides.cell;
+    if (2 * bytes > max_shuffled_cell || (2 * bytes > wanted_bytes && bytes % 16 == 0)) break;
   }
   return cells;
 }
 
+/// Streaming stores take whole lines in any order, which frees the reads to rise through memory.
+void read_forwards(Sides& sides) {
+  for (int d = 0; d + 1 < sides.axes.size(); ++d) {
+    Axis& axis = sides.axes[d];
+    if (axis.in >= 0 || sides.axes.back().in < 0) continue;
+    sides.in_offset += (axis.extent - 1) * axis.in;
+    sides.out_offset += (axis.extent - 1) * axis.out;
+    axis = {axis.extent, -axis.in, -axis.out};
+  }
+}
+
 Launch choose_launch(const Move& move, const Operands& operands, const Traits& traits) {
-  const std::int64_t in_offset = operands.source.offset + move.in_offset;
-  const std::int64_t out_offset = operands.destination.offset + move.out_offset;
-  Axes axes = move.axes;
-  Axis& row = axes.back();
-  std::int64_t cell = move.cell;
-  if (move.kind == MoveKind::runs) {  // Planned in bytes, but free to use any word that divides it.
-    cell = row.extent;
-    row = {1, 0, 0};
-  }
-
-  MoveVariant variant{.shaping = default_shaping(traits, operands.knobs), .rank = axes.size()};
-  variant.word = std::min({order_granularity(move), common_alignment(in_offset | cell, axes, &Axis::in),
-                           common_alignment(out_offset, axes, &Axis::out)});
-  if (move.kind == MoveKind::runs) {
-    row = {cell / variant.word, variant.word, variant.word};
-    cell = variant.word;
-  }
-  variant.swap = move.mode == MoveMode::swap;
-  variant.cell_words = static_cast<int>(cell / variant.word);
-  for (int w = 0; w < variant.cell_words; ++w) {
-    const int byte = w * variant.word;
-    variant.order[w] = static_cast<std::uint8_t>((move.shuffled ? move.order[byte] : byte) / variant.word);
-  }
-
-  const std::int64_t row_cells = row.extent;
-  const std::int64_t largest =
-      std::max({reach(axes, &Axis::in), reach(axes, &Axis::out), volume(axes)});
-  if (row.out == cell && std::abs(row.in) == cell) {
-    variant.cells = cells_per_pack(cell, row_cells,
-                                   pack_bytes(traits.defaults.move_pack_bytes, variant.shaping));
-    variant.mirrored = row.in < 0 && variant.cells > 1;
-  }
-  row = in_chunks(row, variant.cells);
-
-  const std::int64_t pack = variant.cells * cell;
-  variant.in_alignment = variant.out_alignment = variant.word;
-  if (traits.defaults.aligns_packs) {
-    const std::int64_t first_pack = variant.mirrored ? in_offset + cell - pack : in_offset;
-    variant.in_alignment = common_alignment(first_pack | pack, axes, &Axis::in);
-    variant.out_alignment = common_alignment(out_offset | pack, axes, &Axis::out);
-  }
-
+  const Defaults& defaults = traits.defaults;
+  Sides sides{operands.source.offset + move.in_offset,
+              operands.destination.offset + move.out_offset, move.axes, move.cell};
+  Axes& axes = sides.axes;
+  MoveVariant variant{.shaping = default_shaping(traits, operands.knobs, defaults.move_items),
+                      .rank = axes.size(),
+                      .swap = move.mode == MoveMode::swap};
   Shaping& shaping = variant.shaping;
+  choose_words(variant, sides, move);
+  shaping.wide_index = std::max({reach(axes, &Axis::in), reach(axes, &Axis::out), volume(axes)}) >=
+                       traits.narrow_index_limit;
+
+  // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
+  // several.
+  const Axis row = axes.back();
+  variant.strided = row.out != sides.cell || std::abs(row.in) != sides.cell;
+  if (!variant.strided) {
+    variant.cells = cells_per_pack(sides, pack_bytes(defaults.move_pack_bytes, shaping));
+  } else if (shaping.block == 1 && row.extent > 1) {
+    variant.cells = strided_cells;
+  }
+  variant.mirrored = !variant.strided && row.in < 0 && variant.cells > 1;
+  axes.back() = in_chunks(row, variant.cells);
+
+  const std::int64_t pack = variant.cells * sides.cell;
+  const int out_alignment = common_alignment(sides.out_offset | pack, axes, &Axis::out);
+  variant.streaming = move.mode == MoveMode::copy && !variant.strided && out_alignment == 16 &&
+                      move.bytes() >= defaults.streaming_bytes &&
+                      row.extent * sides.cell >= 4 * cache_line;
+  if (variant.streaming) read_forwards(sides);
+  const std::int64_t first_pack = sides.in_offset + (variant.mirrored ? sides.cell - pack : 0);
+  const bool aligns = defaults.aligns_packs && !variant.strided;
+  variant.in_alignment =
+      aligns ? common_alignment(first_pack | pack, axes, &Axis::in) : variant.word;
+  variant.out_alignment = aligns || variant.streaming ? out_alignment : variant.word;
   shaping.bands = bands_for(shaping, pack * shaping.items, traits);
-  shaping.wide_index = largest >= traits.narrow_index_limit;
+
   Arguments arguments(shaping.wide_index);
-  arguments.add_64_bits(static_cast<std::uint64_t>(out_offset));
-  arguments.add_64_bits(static_cast<std::uint64_t>(in_offset));
-  arguments.add_index(volume(axes));
-  arguments.add_index(row_cells);
+  arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
+  arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
+  for (const std::int64_t index : {volume(axes), row.extent, row.in, row.out})
+    arguments.add_index(index);
   arguments.add_axes(axes);
   shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
   return {variant, ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items), arguments};

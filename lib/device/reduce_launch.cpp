@@ -16,8 +16,10 @@ constexpr std::int64_t lane_terms = 256;
 constexpr std::int64_t seats_across = 32;
 /// The lanes of a whole group. A CPU runtime keeps them all on one stack.
 constexpr int group_lanes = 32768;
-/// More lanes than this no longer fit a CPU's vector registers.
-constexpr int register_lanes = 64;
+/// The most lanes that a thread folds into one output, which it does as one running total.
+constexpr int row_lanes = 256;
+/// The most that the kernel keeps in registers, as it should when a slot is a single step.
+constexpr std::int64_t register_lanes = 64;
 
 /// What one pass reads: the caller's array, or the totals of the pass before.
 struct Pass {
@@ -30,7 +32,8 @@ struct Pass {
 };
 
 int power_of_two_up_to(std::int64_t limit) {
-  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
+  return static_cast<int>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
 }
 
 Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults) {
@@ -38,12 +41,12 @@ Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
   const std::int64_t along = pass.reduced.back().extent;
   const std::int64_t lanes = std::min(defaults.max_lanes, group_lanes / shaping.block);
   const std::int64_t wanted = std::min<std::int64_t>(
-      {pack_bytes(defaults.row_pack_bytes, shaping) / pass.size, register_lanes, lanes});
+      {pack_bytes(defaults.row_pack_bytes, shaping) / pass.size, row_lanes, lanes});
   // How many short things to take side by side: enough to fill the pack, and to make whole loads.
-  const auto copies = [&](std::int64_t length, std::int64_t available) {
+  const auto copies = [&](std::int64_t length, std::int64_t available, std::int64_t full) {
     int count = 1;
     while (2 * count <= available && 2 * count * length <= lanes &&
-           (2 * count * length <= wanted || count * length * pass.size % 16 != 0)) {
+           (2 * count * length <= full || count * length * pass.size % 16 != 0)) {
       count *= 2;
     }
     return count;
@@ -52,7 +55,8 @@ Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
   switch (pass.kind) {
     case ReduceKind::short_rows:
       if (along <= lanes && pass.kept.back().in == along * pass.size) {
-        return {.outer = copies(along, across), .reduced = static_cast<int>(along)};
+        return {.outer = copies(along, across, std::min(wanted, register_lanes)),
+                .reduced = static_cast<int>(along)};
       }
       [[fallthrough]];
     case ReduceKind::rows:  // Several packs to a row, so that folding the lanes is a small share.
@@ -60,7 +64,7 @@ Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
                   std::min({wanted, along, std::max<std::int64_t>(along / 4, 16 / pass.size)}))};
     case ReduceKind::narrow_columns:
       if (across <= lanes) {
-        return {.reduced = copies(across, along), .inner = static_cast<int>(across)};
+        return {.reduced = copies(across, along, wanted), .inner = static_cast<int>(across)};
       }
       [[fallthrough]];
     case ReduceKind::columns:
@@ -85,9 +89,10 @@ Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& varian
   const std::int64_t block = variant.shaping.block;
   const std::int64_t items = variant.shaping.items;
   Shares shares{};
-  const auto busy = static_cast<std::int64_t>(
-      std::bit_ceil(static_cast<std::uint64_t>(ceil_div(steps, items))));
-  const std::int64_t most = variant.members_adjacent ? block : block / std::min(slots, seats_across);
+  const auto busy =
+      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(steps, items))));
+  const std::int64_t most =
+      variant.members_adjacent ? block : block / std::min(slots, seats_across);
   shares.team = std::max<std::int64_t>(1, std::min(busy, most));
   shares.seats = block / shares.team;
 
@@ -100,7 +105,8 @@ Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& varian
   // Split to keep running totals short and, in the first pass, to keep the device busy. A part
   // has at least two steps, or the next pass would be no smaller.
   const std::int64_t tile = shares.team * items;
-  const std::int64_t parts_wanted = variant.merging ? 1 : ceil_div(groups_wanted, shares.slot_groups);
+  const std::int64_t parts_wanted =
+      variant.merging ? 1 : ceil_div(groups_wanted, shares.slot_groups);
   const std::int64_t tiles_per_part = std::clamp<std::int64_t>(
       ceil_div(steps, tile * parts_wanted), 1, std::max<std::int64_t>(1, lane_terms / items));
   shares.part_steps = std::max<std::int64_t>(2, tiles_per_part * tile);
@@ -110,7 +116,9 @@ Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& varian
 
 /// Whether a slot's next pack is nearer in memory than the next slot is.
 bool steps_are_adjacent(const Axes& slots, const Axes& steps) {
-  const auto distance = [](const Axis& axis) { return axis.in == 0 ? INT64_MAX : std::abs(axis.in); };
+  const auto distance = [](const Axis& axis) {
+    return axis.in == 0 ? INT64_MAX : std::abs(axis.in);
+  };
   return distance(steps.back()) <= distance(slots.back());
 }
 
@@ -127,13 +135,14 @@ void add_init(Arguments& arguments, const Recipe& recipe) {
 
 Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& op,
                      const Operands& operands, const Traits& traits) {
-  ReduceVariant variant{.shaping = default_shaping(traits, operands.knobs),
-                        .op = op,
-                        .pack = {},
-                        .kept_rank = pass.kept.size(),
-                        .reduced_rank = pass.reduced.size(),
-                        .result_rank = plan.result.size(),
-                        .merging = pass.merging};
+  ReduceVariant variant{
+      .shaping = default_shaping(traits, operands.knobs, traits.defaults.reduce_items),
+      .op = op,
+      .pack = {},
+      .kept_rank = pass.kept.size(),
+      .reduced_rank = pass.reduced.size(),
+      .result_rank = plan.result.size(),
+      .merging = pass.merging};
   Shaping& shaping = variant.shaping;
   variant.pack = choose_pack(pass, shaping, traits.defaults);
   Axes slots = pass.kept;
@@ -146,6 +155,7 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
       share(volume(slots), volume(steps), variant,
             std::int64_t{traits.info.compute_units} * traits.defaults.groups_per_unit,
             operands.knobs.items_per_thread == 0);
+  variant.dense_result = plan.result.size() == 1 && plan.result[0].out == size_of(op.output);
   variant.teams = shares.team > 1;
   variant.members_adjacent = variant.members_adjacent && variant.teams;
   const std::int64_t groups = shares.slot_groups * shares.parts;
@@ -157,10 +167,9 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
                              ? pass.size
                              : std::min(common_alignment(pass.in_offset | pack, slots, &Axis::in),
                                         common_alignment(0, steps, &Axis::in));
-  shaping.wide_index =
-      std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
-                reach(plan.result, &Axis::out) + std::abs(plan.pair_stride), volume(pass.reduced),
-                groups}) >= traits.narrow_index_limit;
+  shaping.wide_index = std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
+                                 reach(plan.result, &Axis::out) + std::abs(plan.pair_stride),
+                                 volume(pass.reduced), groups}) >= traits.narrow_index_limit;
 
   Arguments arguments(shaping.wide_index);
   for (const std::int64_t value :
@@ -186,8 +195,8 @@ void check_support(const Recipe& recipe, const DeviceInfo& device) {
   const bool only_compares = recipe.ordered() && keying(recipe, false).direct;
   const bool integer_mean = recipe.divide && !is_float(recipe.input);
   if (!device.has_f64 && (integer_mean || (recipe.work == DType::f64 && !only_compares))) {
-    throw Unsupported(concat("this reduction works in f64, which ", device.id, " (", device.name,
-                             ") lacks"));
+    throw Unsupported(
+        concat("this reduction works in f64, which ", device.id, " (", device.name, ") lacks"));
   }
 }
 
@@ -205,8 +214,12 @@ std::vector<Launch> choose_launches(const ReducePlan& plan, const Operands& oper
       recipe.indexed() && (size_of(recipe.work) == 8 || plan.terms() >= traits.narrow_index_limit);
   const Operator op{recipe.input,  recipe.map,    recipe.work,  recipe.combine,
                     recipe.output, recipe.divide, wide_position};
-  Pass pass{plan.kind, plan.kept, plan.reduced, operands.source.offset + plan.in_offset,
-            size_of(recipe.input), false};
+  Pass pass{plan.kind,
+            plan.kept,
+            plan.reduced,
+            operands.source.offset + plan.in_offset,
+            size_of(recipe.input),
+            false};
   while (true) {
     launches.push_back(choose_launch(plan, pass, op, operands, traits));
     const std::int64_t scratch = launches.back().scratch_bytes;

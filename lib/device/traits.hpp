@@ -9,24 +9,52 @@ namespace flipfold::detail::device {
 
 struct Defaults {
   int block_size;
-  int items_per_thread;
-  int groups_per_unit;    ///< A reduction is split until each compute unit has this many groups.
-  int move_pack_bytes;    ///< The widths of an item when a group is one thread. They shrink as the
-  int row_pack_bytes;     ///< group grows, down to one 16-byte load.
+  /// `items_per_thread`, for each kernel.
+  int move_items;
+  int reduce_items;
+  /// A reduction is split until each compute unit has this many groups.
+  int groups_per_unit;
+  /// The widths of an item when a group is one thread. They shrink as the group grows, down to one
+  /// 16-byte load.
+  int move_pack_bytes;
+  int row_pack_bytes;
   int column_pack_bytes;
-  int max_lanes;          ///< The accumulators that one thread can hold.
-  int bands;              ///< See FOR_EACH_ITEM in kernels/index.cl.
-  bool aligns_packs;      ///< A wide load needs to be known to be aligned.
+  /// The accumulators that one thread can hold.
+  int max_lanes;
+  /// See FOR_EACH_ITEM in kernels/index.cl.
+  int bands;
+  /// Whether a wide load must be known to be aligned.
+  bool aligns_packs;
+  /// A copy of this many bytes is stored past the cache.
+  std::int64_t streaming_bytes;
 };
 
-// A CPU runtime runs a group's threads one after another, so it wants groups of one thread that
-// walk long stretches of wide packs. On PoCL 3.1 that is some 25 times as fast as the GPU row.
-// The GPU row follows the vendors' guides, and has not been measured.
-// clang-format off
-//                                     block items groups move row  column lanes bands aligns
-inline constexpr Defaults cpu_defaults{1,    256,  8,     64,  256, 4096,  1024, 4,    false};
-inline constexpr Defaults gpu_defaults{256,  2,    16,    16,  16,  16,    48,   1,    true};
-// clang-format on
+/// A CPU runtime runs a group's threads one after another, so it wants groups of one thread that
+/// walk long stretches of wide packs. Tuned on PoCL 3.1; docs/performance.md has the figures.
+inline constexpr Defaults cpu_defaults{.block_size = 1,
+                                       .move_items = 1024,
+                                       .reduce_items = 256,
+                                       .groups_per_unit = 8,
+                                       .move_pack_bytes = 64,
+                                       .row_pack_bytes = 512,
+                                       .column_pack_bytes = 4096,
+                                       .max_lanes = 1024,
+                                       .bands = 4,
+                                       .aligns_packs = false,
+                                       .streaming_bytes = std::int64_t{8} << 20};
+
+/// The usual advice for a GPU. None of it has been measured.
+inline constexpr Defaults gpu_defaults{.block_size = 256,
+                                       .move_items = 2,
+                                       .reduce_items = 2,
+                                       .groups_per_unit = 16,
+                                       .move_pack_bytes = 16,
+                                       .row_pack_bytes = 16,
+                                       .column_pack_bytes = 16,
+                                       .max_lanes = 48,
+                                       .bands = 1,
+                                       .aligns_packs = true,
+                                       .streaming_bytes = INT64_MAX};
 
 struct Traits {
   DeviceInfo info;

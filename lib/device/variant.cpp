@@ -41,6 +41,8 @@ std::string define_kernel(Definitions& out, const MoveVariant& move) {
   out.define("CELLS", move.cells);
   out.define("ORDER", order);
   out.define("MIRRORED", move.mirrored);
+  out.define("STRIDED", move.strided);
+  out.define("STREAMING", move.streaming);
   out.define("SWAP", move.swap);
   out.define("IN_ALIGNMENT", move.in_alignment);
   out.define("OUT_ALIGNMENT", move.out_alignment);
@@ -65,8 +67,8 @@ void define_types(Definitions& out, const Recipe& recipe) {
   out.define("WORK_TO_BITS", float_work ? concat(name(recipe.work), "_to_bits") : "(Work)");
 
   const auto is_half = [](DType type) { return is_float(type) && size_of(type) == 2; };
-  out.define("WIDEN(x)", "((Work)", is_half(recipe.input) ? concat("widen_", name(recipe.input)) : "",
-             "(x))");
+  out.define("WIDEN(x)", "((Work)",
+             is_half(recipe.input) ? concat("widen_", name(recipe.input)) : "", "(x))");
   if (recipe.output == DType::boolean) {
     out.define("NARROW(x)", "((x) != 0)");
   } else if (float_result && is_half(recipe.output)) {
@@ -91,7 +93,7 @@ void define_keys(Definitions& out, const Operator& op) {
   out.define("ORDERED", 1);
   out.define("Key", name(integer_type(size, true)));
   out.define("Bits", unsigned_name(size));
-  out.define("Position", op.wide_position ? "i64" : "i32");
+  out.define("WIDE_POSITION", op.wide_position);
   out.define_bits("KEY_MASK", keyed.code.mask);
   out.define_bits("KEY_FLIP", keyed.code.flip);
   out.define_bits("KEY_FIRST_NAN", keyed.code.first_nan);
@@ -100,7 +102,8 @@ void define_keys(Definitions& out, const Operator& op) {
 }
 
 void define_arithmetic(Definitions& out, const Operator& op, bool merging, bool has_f64) {
-  const bool small_terms = op.map == Map::nonzero || size_of(op.input) <= (op.map == Map::square ? 1 : 2);
+  const bool small_terms =
+      op.map == Map::nonzero || size_of(op.input) <= (op.map == Map::square ? 1 : 2);
   define_types(out, op.recipe());
   out.define("NARROW_LANES",
              !merging && op.combine == Combine::add && !is_float(op.work) && small_terms);
@@ -123,6 +126,7 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("RESULT_RANK", reduce.result_rank);
   out.define("IN_ALIGNMENT", reduce.in_alignment);
   out.define("MERGING", reduce.merging);
+  out.define("DENSE_RESULT", reduce.dense_result);
   out.define("TEAMS", reduce.teams);
   out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
   return concat(kernel_text::group_cl, kernel_text::operators_cl, kernel_text::reduce_cl);

@@ -14,7 +14,8 @@
 
 namespace flipfold::detail::device {
 
-/// What both kernels share. The kernel text says what each member means, under its name in capitals.
+/// What both kernels share. The kernel text says what each member means, under its name in
+/// capitals.
 struct Shaping {
   int block = 1;
   int items = 1;
@@ -34,6 +35,8 @@ struct MoveVariant {
   int in_alignment = 1;
   int out_alignment = 1;
   bool mirrored = false;
+  bool strided = false;
+  bool streaming = false;
   bool swap = false;
   std::array<std::uint8_t, max_shuffled_cell> order{};
 
@@ -78,6 +81,7 @@ struct ReduceVariant {
   int result_rank = 1;
   int in_alignment = 1;
   bool merging = false;
+  bool dense_result = false;
   bool teams = false;
   bool members_adjacent = false;
 

@@ -43,7 +43,7 @@ FUNCTION Index items_before(Index end, Index first, Index stride, Index most) {
 
 // Runs a statement for each `k` below `count`. A CPU core reads faster from several distant
 // streams than from one, so the items are taken from BANDS bands in turn.
-#define FOR_EACH_ITEM(k, count)                                                            \
+#define FOR_EACH_ITEM(k, count)                                                           \
   for (Index band_ = ((count) + BANDS - 1) / BANDS, start_ = 0; start_ < band_; ++start_) \
     for (Index k = start_; k < (BANDS == 1 ? start_ + 1 : (count)); k += band_)
 

@@ -4,17 +4,21 @@
 //   Word                        the widest integer that the cells are made of and aligned to
 //   CELL_WORDS, ORDER           word i of an output cell is word ORDER[i] of the input cell
 //   MIRRORED                    the input row runs backwards
+//   STRIDED                     a row has gaps on some side, so a pack is moved cell by cell
+//   STREAMING                   the output is too large for the cache, and is stored past it
 //   SWAP                        the output is moved to the input too
 //   IN_ALIGNMENT, OUT_ALIGNMENT what the address of every whole pack is a multiple of
 
 #define PACK_WORDS (CELLS * CELL_WORDS)
-#define CELL_BYTES (CELL_WORDS * (Index)sizeof(Word))
+#define CELL_BYTES (CELL_WORDS * (int)sizeof(Word))
 
 typedef struct {
   i64 out_offset;
   i64 in_offset;
   Index items;
   Index row_cells;
+  Index in_step;  // From cell to cell.
+  Index out_step;
   Axis axes[RANK];  // Strides in bytes. The last steps from pack to pack.
 } Arguments;
 
@@ -45,7 +49,13 @@ FUNCTION void move_pack(GLOBAL OutPack* out, GLOBAL InPack* in) {
   arrange(a.words, c.words, CELLS);
   *in = a;
 #endif
+#if STREAMING
+  UNROLL for (int i = 0; i < sizeof b / sizeof(Chunk); ++i) {
+    store_past_cache((GLOBAL Chunk*)out + i, ((const Chunk*)&b)[i]);
+  }
+#else
   *out = b;
+#endif
 }
 
 FUNCTION void move_cell(GLOBAL Word* out, GLOBAL Word* in) {
@@ -72,13 +82,12 @@ KERNEL void run(GLOBAL u8* output, GLOBAL u8* input, ARGUMENTS) {
     GLOBAL u8* const out = output + a.out_offset + place.out;
     GLOBAL u8* const in = input + a.in_offset + place.in;
     const Index cells = a.row_cells - place.last * CELLS;
-    if (CELLS == 1 || cells >= CELLS) {
+    if (!STRIDED && (CELLS == 1 || cells >= CELLS)) {
       move_pack((GLOBAL OutPack*)out,
                 (GLOBAL InPack*)(MIRRORED ? in - (CELLS - 1) * CELL_BYTES : in));
     } else {
-      for (Index c = 0; c < cells; ++c) {
-        move_cell((GLOBAL Word*)(out + c * CELL_BYTES),
-                  (GLOBAL Word*)(in + (MIRRORED ? -c : c) * CELL_BYTES));
+      for (i64 c = 0; c < smaller(cells, CELLS); ++c) {
+        move_cell((GLOBAL Word*)(out + c * a.out_step), (GLOBAL Word*)(in + c * a.in_step));
       }
     }
   }

@@ -8,6 +8,14 @@
 // The host names the types: `Element` in memory, `Work` for arithmetic (unsigned if an integer, so
 // that it wraps) and `Result` in memory. WIDEN and NARROW are the conversions between them.
 
+// Written out, because a CPU runtime does not vectorise a loop that calls its own conversion.
+FUNCTION f32 widen_f16(u16 bits) {
+  const i32 magnitude = bits & 0x7fff;
+  const u32 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 0x70000000 : 0x38000000);
+  const u32 subnormal = f32_to_bits((f32)magnitude * 0x1p-24f);
+  return f32_from_bits((magnitude < 0x400 ? subnormal : normal) | (u32)(bits & 0x8000) << 16);
+}
+
 FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
 
 FUNCTION u16 round_to_bf16(f32 x) {
@@ -24,7 +32,7 @@ FUNCTION Work mapped(Element x) {
 #elif MAP_abs && FLOAT_WORK
   return float_abs(WIDEN(x));
 #elif MAP_abs
-  return x < 0 ? (Work)(0 - WIDEN(x)) : WIDEN(x);
+  return (Work)unsigned_abs(x);
 #else
   return WIDEN(x);
 #endif
@@ -133,13 +141,14 @@ FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_ini
 
 #else  // argmin and argmax
 
-// `Position` is as wide as a key or wider, so a Total has no padding.
+#if WIDE_POSITION
+
 typedef struct {
-  Position key;
-  Position position;
+  i64 key;
+  i64 position;
 } Total;
 
-FUNCTION Total make_total(Position key, Position position) {
+FUNCTION Total make_total(i64 key, i64 position) {
   const Total total = {key, position};
   return total;
 }
@@ -149,16 +158,28 @@ FUNCTION Total combine(Total a, Total b) {
   return make_total(wins ? b.key : a.key, wins ? b.position : a.position);
 }
 
-#define IDENTITY make_total(LOWEST_KEY, (Position)(((u64)1 << (8 * sizeof(Position) - 1)) - 1))
+#define IDENTITY make_total(LOWEST_KEY, 0x7fffffffffffffff)
+#define position_of(total) (total).position
 
-FUNCTION Total lift(Element x, Position position) {
+#else  // One integer, with the key above the complement of the position: the largest wins.
+
+typedef i64 Total;
+#define make_total(key, position) ((i64)((u64)(key) << 32 | (u32) ~(position)))
+#define position_of(total) ((u32) ~(total))
+#define IDENTITY make_total(LOWEST_KEY, 0x7fffffff)
+
+FUNCTION Total combine(Total a, Total b) { return a > b ? a : b; }
+
+#endif
+
+FUNCTION Total lift(Element x, Index position) {
   const Key key = key_of(x, (Bits)KEY_FLIP);
   return make_total(key < (Key)KEY_FIRST_NAN ? key : (Key)KEY_FIRST_NAN, position);  // NaNs tie.
 }
 
 FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
                     i64 terms) {
-  *(GLOBAL i64*)out = total.position;
+  *(GLOBAL i64*)out = position_of(total);
 }
 
 #endif

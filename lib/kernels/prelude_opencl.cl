@@ -27,6 +27,7 @@ typedef float f32;
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.
+typedef uint4 __attribute__((may_alias)) Chunk;
 #if defined(__clang__)
 #define store_past_cache(to, value) __builtin_nontemporal_store(value, to)
 #else
@@ -35,6 +36,7 @@ typedef float f32;
 
 #define multiply_high(a, b) mul_hi(a, b)
 #define leading_zeros(x) clz(x)
+#define unsigned_abs(x) abs(x)
 #define float_abs(x) fabs(x)
 
 #define f32_from_bits(bits) as_float((u32)(bits))
@@ -46,8 +48,6 @@ typedef double f64;
 #define f64_from_bits(bits) as_double((u64)(bits))
 #define f64_to_bits(x) as_ulong(x)
 #endif
-
-FUNCTION f32 widen_f16(u16 bits) { return vload_half(0, (const __private half*)&bits); }
 
 FUNCTION u16 round_to_f16(f32 x) {
   u16 bits;

@@ -12,6 +12,7 @@
 // has too many steps for one team they are split into parts, whose totals go to the next pass.
 //
 //   MERGING           the input is the totals of the pass before
+//   DENSE_RESULT      the outputs lie side by side, in the order of their numbers
 //   TEAMS             a team has more than one thread; if not, a thread takes several slots
 //   MEMBERS_ADJACENT  neighbouring threads are in one team, because neighbouring packs are
 
@@ -53,9 +54,9 @@ typedef struct {
   Index slot_groups;  // Groups that work on one part.
   Index parts;
   Index part_steps;
-  Index kept_extent;     // Of the innermost kept axis, in elements.
-  Index reduced_extent;  // Of the innermost reduced axis.
-  Index position_step;   // Along that axis.
+  Index kept_extent;             // Of the innermost kept axis, in elements.
+  Index reduced_extent;          // Of the innermost reduced axis.
+  Index position_step;           // Along that axis.
   Axis slot_axes[KEPT_RANK];     // `in` is in bytes, and `out` counts outputs.
   Axis step_axes[REDUCED_RANK];  // `in` is in bytes, and `out` counts logical positions.
   Axis result_axes[RESULT_RANK];
@@ -110,8 +111,10 @@ FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index numbe
   if (a->parts > 1) {
     ((GLOBAL Total*)output)[(i64)part * a->outputs + number] = total;
   } else {
-    store(output + a->out_offset + locate(a->result_axes, RESULT_RANK, number).out, a->pair_stride,
-          total, a->has_init != 0, (number & 1) != 0 ? a->init[1] : a->init[0], a->terms);
+    const i64 offset = DENSE_RESULT ? (i64)number * (i64)sizeof(Result)
+                                    : locate(a->result_axes, RESULT_RANK, number).out;
+    store(output + a->out_offset + offset, a->pair_stride, total, a->has_init != 0,
+          (number & 1) != 0 ? a->init[1] : a->init[0], a->terms);
   }
 }
 
@@ -146,7 +149,12 @@ KERNEL void run(GLOBAL u8* output, GLOBAL const u8* input, ARGUMENTS) {
     const Place slot = locate(a.slot_axes, KEPT_RANK, first_slot + thread + k * BLOCK);
     const Index outputs = smaller(SLOT_OUTPUTS, a.kept_extent - slot.last * SLOT_OUTPUTS);
     fold_steps(totals, &a, input + a.in_offset + slot.in, outputs, begin, end);
-    for (int j = 0; j < outputs; ++j) put(output, &a, part, slot.out + j, totals[j]);
+    if (DENSE_RESULT && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS && a.parts == 1) {
+      UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j)
+          put(output, &a, 0, slot.out + j, totals[j]);
+    } else {
+      for (int j = 0; j < outputs; ++j) put(output, &a, part, slot.out + j, totals[j]);
+    }
   }
 #endif
 }

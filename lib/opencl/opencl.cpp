@@ -31,12 +31,14 @@ Found describe(const cl::Platform& platform, const cl::Device& device, std::size
   const DeviceInfo info{
       .id = concat("opencl:", index),
       .name = device.getInfo<CL_DEVICE_NAME>(),
-      .driver = concat(platform.getInfo<CL_PLATFORM_NAME>(), " ", device.getInfo<CL_DRIVER_VERSION>()),
+      .driver =
+          concat(platform.getInfo<CL_PLATFORM_NAME>(), " ", device.getInfo<CL_DRIVER_VERSION>()),
       .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
       .max_block_size = static_cast<int>(std::min<std::size_t>(max_block, 8192)),
       .has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
       .has_subnormals = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0};
-  const auto parameter_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>());
+  const auto parameter_bytes =
+      static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>());
   return {device,
           {.info = info,
            .defaults = is_cpu ? device::cpu_defaults : device::gpu_defaults,
@@ -57,7 +59,8 @@ std::vector<Found> find_devices() {
     try {
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-      for (const cl::Device& device : devices) found.push_back(describe(platform, device, found.size()));
+      for (const cl::Device& device : devices)
+        found.push_back(describe(platform, device, found.size()));
     } catch (const cl::Error&) {
       continue;
     }
@@ -90,16 +93,32 @@ const Found& select(const std::vector<Found>& found, std::string_view selector) 
 
   std::string choices;
   for (const Found& other : found) {
-    choices += concat(choices.empty() ? "" : ", ", other.traits.info.id, " (", other.traits.info.name, ")");
+    choices += concat(choices.empty() ? "" : ", ", other.traits.info.id, " (",
+                      other.traits.info.name, ")");
   }
   throw DeviceNotFound(concat(asked, " matches none of ", choices));
 }
 
 /// The devices that have been opened. Never destroyed: a runtime may be gone by then.
 struct Opened {
+  struct Entry {
+    std::unique_ptr<Backend> backend;
+    std::weak_ptr<Backend> handle;
+  };
+
   std::mutex mutex;
-  std::map<cl_device_id, std::shared_ptr<Backend>> backends;
+  std::map<cl_device_id, Entry> entries;
 };
+
+/// Runs when a device's last handle or array goes. Some runtimes crash if the process ends while
+/// they still work. The back end stays, with its kernels, for the next `open`.
+void drain(Backend* backend) {
+  try {
+    backend->synchronize();
+  } catch (const Error&) {
+    return;  // No result is left for the error to be about.
+  }
+}
 
 Opened& opened() {
   static auto* const instance = new Opened;
@@ -109,7 +128,8 @@ Opened& opened() {
 }  // namespace
 
 void list_devices(DeviceList& list) {
-  const std::scoped_lock lock(opened().mutex);  // Not every runtime can be started from two threads.
+  const std::scoped_lock lock(
+      opened().mutex);  // Not every runtime can be started from two threads.
   const std::vector<Found> found = find_devices();
   for (const Found& one : found) list.devices.push_back(one.traits.info);
   if (found.empty()) list.absent.push_back({"opencl", no_device});
@@ -119,13 +139,16 @@ std::shared_ptr<Backend> open(std::string_view selector) {
   const std::scoped_lock lock(opened().mutex);
   const std::vector<Found> found = find_devices();
   const Found& chosen = select(found, selector);
-  std::shared_ptr<Backend>& backend = opened().backends[chosen.device()];
-  if (backend == nullptr) {
-    backend = std::make_shared<device::DeviceBackend>(make_driver(chosen.device, chosen.traits),
-                                                      chosen.traits,
-                                                      device::DiskCache::from_environment());
+  Opened::Entry& entry = opened().entries[chosen.device()];
+  if (entry.backend == nullptr) {
+    entry.backend = std::make_unique<device::DeviceBackend>(
+        make_driver(chosen.device, chosen.traits), chosen.traits,
+        device::DiskCache::from_environment());
   }
-  return backend;
+  std::shared_ptr<Backend> handle = entry.handle.lock();
+  if (handle == nullptr)
+    entry.handle = handle = std::shared_ptr<Backend>(entry.backend.get(), drain);
+  return handle;
 }
 
 }  // namespace flipfold::detail::opencl

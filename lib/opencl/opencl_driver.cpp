@@ -22,7 +22,8 @@ class OpenClKernel final : public device::Kernel {
   OpenClKernel(const cl::Program& program, const cl::Device& device)
       : program_(program),
         kernel_(program, "run"),
-        max_block_size_(static_cast<int>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device))) {}
+        max_block_size_(
+            static_cast<int>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device))) {}
 
   int max_block_size() const override { return max_block_size_; }
 
@@ -47,11 +48,6 @@ class OpenClDriver final : public device::Driver {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
   }
-  OpenClDriver(const OpenClDriver&) = delete;
-  OpenClDriver& operator=(const OpenClDriver&) = delete;
-
-  /// Some runtimes crash if the process ends while they still work. An error has no one to go to.
-  ~OpenClDriver() override { clFinish(queue_()); }
 
   const device::Traits& traits() const override { return traits_; }
   std::string_view prelude() const override { return kernel_text::prelude_opencl_cl; }
@@ -70,7 +66,8 @@ class OpenClDriver final : public device::Driver {
 
   std::unique_ptr<device::Kernel> load(const std::string& binary) override {
     try {
-      return build(cl::Program(context_, {device_}, cl::Program::Binaries{{binary.begin(), binary.end()}}));
+      return build(
+          cl::Program(context_, {device_}, cl::Program::Binaries{{binary.begin(), binary.end()}}));
     } catch (const cl::Error&) {
       return nullptr;
     }
@@ -79,7 +76,8 @@ class OpenClDriver final : public device::Driver {
   std::unique_ptr<Buffer> allocate(std::int64_t bytes) override {
     auto buffer = std::make_unique<OpenClBuffer>();
     buffer->size = bytes;
-    const auto length = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));  // 0 is an error.
+    const auto length =
+        static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));  // 0 is an error.
     translated([&] { buffer->memory = cl::Buffer(context_, CL_MEM_READ_WRITE, length); });
     return buffer;
   }
@@ -100,23 +98,23 @@ class OpenClDriver final : public device::Driver {
     });
   }
 
-  void launch(device::Kernel& kernel, std::int64_t groups, int block, const Buffer& output,
-              const Buffer& input, std::span<const std::byte> arguments) override {
+  void launch(device::Kernel& kernel, const device::Dispatch& dispatch) override {
+    const std::span<const std::byte> arguments = dispatch.arguments;
     translated([&] {
       cl::Kernel& handle = static_cast<OpenClKernel&>(kernel).handle();
-      handle.setArg(0, memory_of(output));
-      handle.setArg(1, memory_of(input));
+      handle.setArg(0, memory_of(dispatch.output));
+      handle.setArg(1, memory_of(dispatch.input));
       cl::Buffer spilled;
-      if (std::ssize(arguments) > traits_.max_argument_bytes) {
+      if (dispatch.arguments_in_memory) {
         spilled = cl::Buffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, arguments.size(),
                              const_cast<std::byte*>(arguments.data()));
         handle.setArg(2, spilled);
       } else {
         handle.setArg(2, arguments.size(), arguments.data());
       }
-      const auto threads = static_cast<std::size_t>(block);
-      queue_.enqueueNDRangeKernel(handle, cl::NullRange, static_cast<std::size_t>(groups) * threads,
-                                  threads);
+      const auto threads = static_cast<std::size_t>(dispatch.block);
+      queue_.enqueueNDRangeKernel(handle, cl::NullRange,
+                                  static_cast<std::size_t>(dispatch.groups) * threads, threads);
       queue_.flush();
     });
   }
@@ -141,7 +139,8 @@ class OpenClDriver final : public device::Driver {
 
 }  // namespace
 
-std::shared_ptr<device::Driver> make_driver(const cl::Device& device, const device::Traits& traits) {
+std::shared_ptr<device::Driver> make_driver(const cl::Device& device,
+                                            const device::Traits& traits) {
   return translated([&] { return std::make_shared<OpenClDriver>(device, traits); });
 }
 

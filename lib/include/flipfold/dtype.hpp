@@ -16,7 +16,22 @@ namespace flipfold {
 
 /// `opaque` is any other trivially copyable type, of any size. It can only be reversed.
 enum class DType : std::uint8_t {
-  boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128, opaque
+  boolean,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  c64,
+  c128,
+  opaque
 };
 
 namespace detail {
@@ -31,8 +46,21 @@ struct DTypeFacts {
 };
 
 inline constexpr std::array<DTypeFacts, 16> dtype_facts{{
-    {"bool", 1}, {"i8", 1}, {"i16", 2}, {"i32", 4}, {"i64", 8}, {"u8", 1}, {"u16", 2}, {"u32", 4},
-    {"u64", 8}, {"f16", 2}, {"bf16", 2}, {"f32", 4}, {"f64", 8}, {"c64", 8}, {"c128", 16},
+    {"bool", 1},
+    {"i8", 1},
+    {"i16", 2},
+    {"i32", 4},
+    {"i64", 8},
+    {"u8", 1},
+    {"u16", 2},
+    {"u32", 4},
+    {"u64", 8},
+    {"f16", 2},
+    {"bf16", 2},
+    {"f32", 4},
+    {"f64", 8},
+    {"c64", 8},
+    {"c128", 16},
     {"opaque", 0},
 }};
 

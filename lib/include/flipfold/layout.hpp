@@ -25,7 +25,8 @@ class IndexList : public detail::InlineVector<std::int64_t, max_rank> {
   }
 
   template <class Container>
-    requires std::integral<std::iter_value_t<decltype(std::begin(std::declval<const Container&>()))>>
+    requires std::integral<
+        std::iter_value_t<decltype(std::begin(std::declval<const Container&>()))>>
   IndexList(const Container& values) {
     for (const auto value : values) push_back(static_cast<std::int64_t>(value));
   }

@@ -11,7 +11,20 @@
 namespace flipfold {
 
 enum class Op : std::uint8_t {
-  sum, prod, mean, min, max, minmax, argmin, argmax, any, all, count, bit_and, bit_or, bit_xor
+  sum,
+  prod,
+  mean,
+  min,
+  max,
+  minmax,
+  argmin,
+  argmax,
+  any,
+  all,
+  count,
+  bit_and,
+  bit_or,
+  bit_xor
 };
 
 /// What is done to each element before it is combined.
@@ -21,7 +34,16 @@ namespace detail {
 
 /// The step that joins two values. Several operators come down to the same one.
 enum class Combine : std::uint8_t {
-  add, multiply, min, max, minmax, argmin, argmax, bit_and, bit_or, bit_xor
+  add,
+  multiply,
+  min,
+  max,
+  minmax,
+  argmin,
+  argmax,
+  bit_and,
+  bit_or,
+  bit_xor
 };
 
 enum class ResultRule : std::uint8_t { widened, average, unchanged, position, truth, tally };

@@ -65,8 +65,9 @@ class View : public detail::RawView {
 
   /// A view of host memory, whose first element (index 0 in every dim) is at `first`.
   View(T* first, const Layout& layout)
-      : RawView({.host = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(first)))},
-                layout) {
+      : RawView(
+            {.host = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(first)))},
+            layout) {
     if constexpr (!std::is_void_v<T>) detail::require_element(layout.element(), Element::of<T>());
   }
 

@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""Fail if a test run skipped anything that CI can run, or ran no OpenCL test. Print the totals.
+
+usage: no_skips.py BUILD_FOLDER...
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+
+def may_skip(name: str) -> bool:
+    """Only the outside test vectors may be missing."""
+    return "onnx" in name and "FLIPFOLD_ONNX_VECTORS" not in os.environ
+
+
+def main(folders: list[str]) -> int:
+    """Return the exit status."""
+    passed = skipped = 0
+    problems = []
+    for folder in folders:
+        log = Path(folder) / "meson-logs" / "testlog.json"
+        tests = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
+        if not any("opencl" in test["name"] for test in tests):
+            problems.append(f"{folder}: no OpenCL test ran")
+        for test in tests:
+            if test["result"] == "OK":
+                passed += 1
+            elif test["result"] == "SKIP" and may_skip(test["name"]):
+                skipped += 1
+            else:
+                problems.append(f"{folder}: {test['name']}: {test['result']}")
+    print(*problems, f"{passed} passed, {len(problems)} failed, {skipped} skipped", sep="\n")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

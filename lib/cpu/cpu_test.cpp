@@ -1,0 +1,98 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "flipfold/flipfold.hpp"
+
+namespace flipfold {
+namespace {
+
+/// Runs tasks backwards on the calling thread, with a chance to do something else in between.
+class SerialPool final : public ThreadPool {
+ public:
+  int concurrency() const override { return 5; }
+  void parallel_for(int count, const std::function<void(int)>& task) override {
+    counts.push_back(count);
+    for (int i = count - 1; i >= 0; --i) {
+      task(i);
+      meanwhile();
+    }
+  }
+
+  std::vector<int> counts;
+  std::function<void()> meanwhile = [] {};
+};
+
+constexpr std::int64_t large = 1 << 20;
+constexpr std::int64_t large_total = large * (large - 1) / 2;
+
+std::vector<int> counting(std::int64_t count) {
+  std::vector<int> numbers(static_cast<std::size_t>(count));
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+TEST(Threads, ComeFromTheCallersPool) {
+  SerialPool pool;
+  std::vector<int> numbers = counting(large);
+  EXPECT_EQ(sum(numbers, {.pool = &pool}).item(), large_total);
+  reverse(numbers, {.threads = 3, .pool = &pool});
+  EXPECT_TRUE(std::is_sorted(numbers.rbegin(), numbers.rend()));
+  EXPECT_EQ(pool.counts, (std::vector{5, 3}));
+}
+
+TEST(Threads, AreNotUsedForOneThreadOrASmallArray) {
+  SerialPool pool;
+  std::vector<int> numbers = counting(large);
+  EXPECT_EQ(sum(numbers, {.threads = 1, .pool = &pool}).item(), large_total);
+  reverse(numbers, {.threads = 1, .pool = &pool});
+  EXPECT_EQ(sum(counting(1000), {.pool = &pool}).item(), 499500);
+  EXPECT_TRUE(pool.counts.empty());
+}
+
+TEST(Threads, MayStartAnotherCallWhileTheyWait) {
+  const std::vector<int> ones(large, 1);
+  SerialPool inner;
+  SerialPool outer;
+  outer.meanwhile = [&] { EXPECT_EQ(sum(ones, {.pool = &inner}).item(), large); };
+  EXPECT_EQ(sum(counting(large), {.pool = &outer}).item(), large_total);
+}
+
+TEST(Threads, DoNotChangeAFloatSumByTheirOrder) {
+  std::vector<float> numbers(large);
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = std::sin(static_cast<float>(i));
+  SerialPool pool;
+  EXPECT_EQ(sum(numbers, {.threads = 3, .pool = &pool}).item(),
+            sum(numbers, {.threads = 3}).item());
+}
+
+TEST(FloatSum, OfTenthsIsWithinOnePartInAHundredThousandAlongEveryDim) {
+  constexpr std::int64_t n = 3 << 23;
+  const std::vector<float> tenths(n, 0.1F);
+  const auto expect_close = [](const View<const float>& array, int dim) {
+    const double exact = static_cast<double>(array.shape()[dim]) * 0.1F;
+    for (const float total : minmax(sum(array, {.dims = {dim}})).to_vector()) {
+      EXPECT_NEAR(total / exact, 1, 1e-5) << to_string(array.shape()) << " along " << dim;
+    }
+  };
+  for (const std::int64_t width : {1, 2, 3, 96, 2048}) {
+    expect_close(view(tenths, {n / width, width}), 0);
+    expect_close(view(tenths, {width, n / width}), 1);
+  }
+  expect_close(view(tenths).slice(0, 0, n, 2), 0);
+}
+
+TEST(NarrowSum, DoesNotOverflowItsStages) {
+  constexpr std::int64_t rows = 200'000;
+  const std::vector<std::uint16_t> high(128, 65535);
+  const std::vector<std::int16_t> low(rows * 2, -32768);
+  EXPECT_EQ(min(sum(view(high.data(), {rows, 128}, {0, 1}), {.dims = {0}, .threads = 1})).item(),
+            rows * 65535U);
+  EXPECT_EQ(sum(view(low, {rows, 2}), {.dims = {0}, .threads = 1}).to_vector(),
+            std::vector(2, rows * -32768));
+}
+
+}  // namespace
+}  // namespace flipfold

@@ -1,0 +1,94 @@
+// Launches are chosen from traits alone, so these tests need no device.
+#include "device/launch.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "flipfold/error.hpp"
+
+namespace flipfold::detail::device {
+namespace {
+
+using enum DType;
+
+const Traits& gpu() {
+  static const Traits traits{
+      .info = {.id = "gpu", .name = "", .driver = "", .compute_units = 100, .max_block_size = 1024},
+      .max_argument_bytes = 992};
+  return traits;
+}
+
+Launch first_reduce(const Layout& source, const Dims& dims, const Knobs& knobs = {},
+                    const Traits& traits = gpu()) {
+  const Reducing reducing = checked_reduction(Op::sum, source, {.dims = dims}, std::nullopt);
+  return choose_launches(plan_reduce(reducing, Layout(reducing.type, reducing.shape), source),
+                         {{}, {}, knobs}, traits)
+      .front();
+}
+
+Launch first_move(const Layout& source, const Dims& dims, const Knobs& knobs = {},
+                  std::int64_t offset = 0) {
+  const Flips flips = checked_flips(source.shape(), {.dims = dims});
+  return choose_launches(plan_reverse(source, source, flips, false),
+                         {{}, {.offset = offset}, knobs}, gpu())
+      .front();
+}
+
+TEST(Launch, FollowsBothKnobsOnEveryPath) {
+  const auto expect_follows = [](const auto& launch) {
+    const Launch plain = launch(Knobs{.items_per_thread = 1, .block_size = 32});
+    const Launch items = launch(Knobs{.items_per_thread = 7, .block_size = 32});
+    const Launch block = launch(Knobs{.items_per_thread = 1, .block_size = 129});
+    EXPECT_EQ(shaping_of(items.variant).items, 7);
+    EXPECT_EQ(shaping_of(block.variant).block, 129);
+    EXPECT_LT(items.groups, plain.groups) << to_string(items);
+    EXPECT_LT(block.groups, plain.groups) << to_string(block);
+  };
+  const std::vector<Layout> layouts{
+      {f32, {200, 300}}, {f32, {10000, 4}}, {f32, {4, 10000}}, {f32, {200, 100}, {200, 2}}};
+  for (const Layout& layout : layouts) {
+    for (const Dims& dims : {Dims(0), Dims(1), Dims(0, 1)}) {
+      SCOPED_TRACE(to_string(layout.shape()) + " along " + to_string(dims));
+      expect_follows([&](const Knobs& knobs) { return first_reduce(layout, dims, knobs); });
+      expect_follows([&](const Knobs& knobs) { return first_move(layout, dims, knobs); });
+    }
+  }
+}
+
+TEST(Launch, IsNotSpecialisedOnLongExtents) {
+  std::set<Variant> variants;
+  for (const std::int64_t n : {10'000, 10'004, 65'536, 123'456}) {
+    variants.insert(first_reduce({f32, {n, 1024}}, {0}).variant);
+    variants.insert(first_move({f32, {64, n}}, {1}).variant);
+  }
+  EXPECT_EQ(variants.size(), 2U);
+}
+
+TEST(Launch, LoadsSixteenBytesOnlyFromAlignedAddresses) {
+  const auto aligned = std::get<MoveVariant>(first_move({f32, {4096}}, {0}).variant);
+  const auto shifted = std::get<MoveVariant>(first_move({f32, {4096}}, {0}, {}, 4).variant);
+  EXPECT_EQ(aligned.cells * aligned.word, 16);
+  EXPECT_EQ(aligned.in_alignment, 16);
+  EXPECT_EQ(shifted.in_alignment, 4);
+  EXPECT_EQ(shifted.out_alignment, 16);
+  EXPECT_EQ(std::get<ReduceVariant>(first_reduce({f32, {100, 4096}}, {1}).variant).in_alignment,
+            16);
+  EXPECT_EQ(std::get<ReduceVariant>(first_reduce({f32, {100, 4097}}, {1}).variant).in_alignment, 4);
+}
+
+TEST(Launch, UsesWideIndicesOnlyWhereTheyAreNeeded) {
+  EXPECT_FALSE(shaping_of(first_reduce({f32, {1 << 28}}, {0}).variant).wide_index);
+  EXPECT_TRUE(shaping_of(first_reduce({f32, {1 << 29}}, {0}).variant).wide_index);
+  EXPECT_TRUE(shaping_of(first_move({u8, {2}, {1LL << 31}}, {0}).variant).wide_index);
+}
+
+TEST(Launch, RefusesF64ArithmeticOnADeviceWithNone) {
+  Traits traits = gpu();
+  traits.info.has_f64 = false;
+  EXPECT_THROW(first_reduce({f64, {8}}, {0}, {}, traits), Unsupported);
+  EXPECT_EQ(first_reduce({f32, {8}}, {0}, {}, traits).groups, 1);
+}
+
+}  // namespace
+}  // namespace flipfold::detail::device

@@ -1,0 +1,121 @@
+// The OpenCL device against the reference. A runtime compiles for half a second a kernel, so
+// `Compiled` draws few families with many cases each. `Simulated` runs under Oclgrind, which
+// compiles at once and runs slowly, and so draws many small ones.
+#include <gtest/gtest.h>
+
+#include "plan_census.hpp"
+#include "property.hpp"
+#include "targets/device_target.hpp"
+#include "testing/opencl_device.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+using detail::device::Traits;
+
+void expect_agreement(const Device& device, const Search& settings) {
+  DeviceTarget target("opencl", device);
+  check_property({"knobs.result", "reverse.dims", "reduce.sum", "view.strides", "view.gaps"},
+                 target, settings,
+                 [&](const Case& c) { return judge_by_reference(target, c, make_memory(c)); });
+}
+
+/// Few random families could miss a kind of plan, so each is also aimed at, with random knobs and
+/// data. The extents are odd, and no multiple of any pack.
+void expect_agreement_on_each_kind(const Device& device) {
+  std::uint64_t seed = 0;
+  DeviceTarget target("opencl", device);
+  for (const char* const line :
+       {"reverse f32[19,37] dims=0", "reverse u8[5,101,3] dims=1",
+        "reverse u8[301,3] dims=1 inplace", "reverse i16[37,41] strides=1,37",
+        "reverse f32[15,33] strides=70,2 inplace", "sum f32[3,1001] dims=1",
+        "argmax i16[501,3] dims=1", "minmax f32[67,45] dims=0", "sum u8[1001,3] dims=0",
+        "max f16[21,35] dims=1 strides=71,2"}) {
+    check_property({"knobs.result"}, target,
+                   {.focus = {.knobs = 100}, .seed = ++seed, .families = 1},
+                   [&](const Case& drawn) {
+                     Case c = parse_case(line);
+                     c.items_per_thread = drawn.items_per_thread;
+                     c.block_size = drawn.block_size;
+                     c.seed = drawn.seed;
+                     Judgement judgement = judge_by_reference(target, c, make_memory(c));
+                     judgement.detail += "\n  in " + to_string(c);
+                     return judgement;
+                   });
+  }
+}
+
+void as_a_gpu(Traits& traits) { traits.defaults = detail::device::gpu_defaults; }
+
+void as_a_cpu(Traits& traits) {
+  traits.defaults = detail::device::cpu_defaults;
+  traits.defaults.streaming_bytes = 0;
+}
+
+void with_wide_indices(Traits& traits) { traits.narrow_index_limit = 0; }
+
+using Compiled = testing::OnOpenCl;
+
+TEST_F(Compiled, AgreesWithTheReference) {
+  const auto census = std::make_shared<PlanCensus>(device());
+  expect_agreement(
+      Device(census),
+      {.focus = {.min_rank = 1, .max_elements = 200'000}, .families = 60, .cases_per_family = 4});
+  expect_agreement_on_each_kind(Device(census));
+  census->expect_every_kind();
+}
+
+TEST_F(Compiled, AgreesWithDefaultKnobsOnLongArrays) {
+  expect_agreement(device_with(as_a_cpu), {.focus = {.min_rank = 1,
+                                                     .max_rank = 3,
+                                                     .max_elements = 1'500'000,
+                                                     .strides = 25,
+                                                     .offset = 25,
+                                                     .knobs = 0},
+                                           .families = 25,
+                                           .cases_per_family = 3});
+}
+
+TEST_F(Compiled, AgreesWithAGpusGeometry) {
+  expect_agreement(device_with(as_a_gpu),
+                   {.focus = {.min_rank = 1, .max_elements = 200'000, .knobs = 30},
+                    .families = 15,
+                    .cases_per_family = 4});
+}
+
+using Simulated = testing::OnOpenCl;
+constexpr std::int64_t small = 2500;
+
+TEST_F(Simulated, AgreesWithTheReference) {
+  const auto census = std::make_shared<PlanCensus>(device());
+  expect_agreement(Device(census),
+                   {.focus = {.max_elements = small}, .families = 200, .cases_per_family = 2});
+  expect_agreement_on_each_kind(Device(census));
+  census->expect_every_kind();
+}
+
+TEST_F(Simulated, AgreesWithACpusGeometry) {
+  expect_agreement(device_with(as_a_cpu),
+                   {.focus = {.max_elements = 3 * small, .knobs = 10}, .families = 80});
+}
+
+TEST_F(Simulated, AgreesWithWideIndices) {
+  expect_agreement(device_with(with_wide_indices),
+                   {.focus = {.max_elements = small}, .families = 60});
+}
+
+TEST_F(Simulated, AgreesOrDeclinesWithoutF64) {
+  expect_agreement(
+      device_with([](Traits& traits) { traits.info.has_f64 = false; }),
+      {.focus = {.types = {DType::f64, DType::f32, DType::f16, DType::i32}, .max_elements = 500},
+       .families = 60});
+}
+
+// Only a rank in the twenties needs this for real, and such an array has millions of elements.
+TEST_F(Simulated, AgreesWithArgumentsInMemory) {
+  expect_agreement(device_with([](Traits& traits) { traits.max_argument_bytes = 0; }),
+                   {.focus = {.max_elements = 500}, .families = 20});
+}
+
+}  // namespace
+}  // namespace flipfold::conformance

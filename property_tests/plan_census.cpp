@@ -1,0 +1,40 @@
+#include "plan_census.hpp"
+
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+namespace flipfold::conformance {
+namespace {
+
+void expect_each(const char* what, const auto& names, const auto& counts) {
+  std::cout << what << ":";
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::cout << " " << names[i] << " " << counts[i] << ";";
+    EXPECT_GT(counts[i], 0) << "no case reached " << what << " of the kind '" << names[i] << "'";
+  }
+  std::cout << "\n";
+}
+
+}  // namespace
+
+void PlanCensus::expect_every_kind() const {
+  expect_each("moves", detail::move_kind_names, move_kinds_);
+  expect_each("modes", detail::move_mode_names, move_modes_);
+  expect_each("reductions", detail::reduce_kind_names, reduce_kinds_);
+}
+
+void PlanCensus::run(const detail::ReversePlan& plan, const detail::Operands& operands) {
+  for (const detail::Move& move : plan.moves) {
+    ++move_kinds_[static_cast<std::size_t>(move.kind)];
+    ++move_modes_[static_cast<std::size_t>(move.mode)];
+  }
+  counted_.backend().run(plan, operands);
+}
+
+void PlanCensus::run(const detail::ReducePlan& plan, const detail::Operands& operands) {
+  if (plan.outputs() * plan.terms() > 0) ++reduce_kinds_[static_cast<std::size_t>(plan.kind)];
+  counted_.backend().run(plan, operands);
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,51 @@
+#include "property.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "cases/values.hpp"
+#include "cases/words.hpp"
+#include "clauses/clause.hpp"
+#include "runner/summary.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
+  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no test sets it
+  return text == nullptr ? otherwise : parse_unsigned(name, text);
+}
+
+}  // namespace
+
+void check_property(std::initializer_list<std::string_view> clauses, const Target& target,
+                    Search settings, const Property& property) {
+  ASSERT_NE(clauses.size(), 0U) << "a property names the clauses that it checks";
+  for (const std::string_view id : clauses) ASSERT_NE(find_clause(id), nullptr) << id;
+
+  // Each test draws cases of its own.
+  const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
+  const std::uint64_t seed = from_environment("FLIPFOLD_SEED", 0);
+  settings.seed += seed << 8;
+  for (const unsigned char c : std::string(test.test_suite_name()) + test.name()) {
+    settings.seed = random_word(settings.seed, c);
+  }
+  settings.families = std::max(
+      1, settings.families * static_cast<int>(from_environment("FLIPFOLD_EFFORT", 100)) / 100);
+  settings.max_block_size = target.device().max_block_size;
+
+  const Findings findings = search(settings, property);
+  if (const auto& worst = findings.worst) {
+    FAIL() << worst->judgement.detail << "\n  "
+           << replay_command(to_string(worst->shrunk), target.name())
+           << "\n  with FLIPFOLD_SEED=" << seed;
+  }
+  EXPECT_GT(findings.passed, 0);
+  EXPECT_TRUE(findings.unsupported == 0 || !target.device().has_f64)
+      << findings.unsupported << " cases were unsupported";
+  std::cout << findings.passed << " cases passed, " << findings.unsupported << " unsupported\n";
+}
+
+}  // namespace flipfold::conformance

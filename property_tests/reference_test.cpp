@@ -1,0 +1,59 @@
+// The Highway reference against the oracle, on each SIMD target and at 1, 2 and 3 threads.
+#include <gtest/gtest.h>
+
+#include "cpu/cpu_backend.hpp"
+#include "plan_census.hpp"
+#include "property.hpp"
+#include "targets/device_target.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+namespace cpu = detail::cpu;
+
+class Reference : public ::testing::TestWithParam<std::tuple<std::string, int>> {
+ protected:
+  static Property agrees_with_oracle(Target& target) {
+    return [&target](Case c) {
+      c.threads = std::get<1>(GetParam());
+      return judge(target, c);
+    };
+  }
+
+ private:
+  cpu::ScopedSimdTarget simd_{std::get<0>(GetParam())};
+};
+
+// With the thresholds lowered, small arrays take the threaded and the streaming paths too.
+TEST_P(Reference, AgreesWithTheOracle) {
+  const auto census = std::make_shared<PlanCensus>(
+      Device(cpu::make_backend({.bytes_per_thread = 64, .streaming_bytes = 4096})));
+  DeviceTarget target("cpu", Device(census));
+  check_property({"reverse.dims", "reduce.sum", "view.strides", "view.gaps", "type.numbers"},
+                 target, {.focus = {.invalid = 2}, .families = 1500, .cases_per_family = 2},
+                 agrees_with_oracle(target));
+  check_property(
+      {"view.rank"}, target,
+      {.focus = {.min_rank = 7, .max_rank = 32, .max_elements = 3000}, .seed = 1, .families = 100},
+      agrees_with_oracle(target));
+  census->expect_every_kind();
+}
+
+TEST_P(Reference, AgreesWithTheOracleOnLongArrays) {
+  DeviceTarget target("cpu", Device::cpu());
+  check_property(
+      {"view.size", "float.sum.bound"}, target,
+      {.focus = {.min_rank = 1, .max_rank = 4, .max_elements = 700'000}, .families = 100},
+      agrees_with_oracle(target));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Reference,
+                         ::testing::Combine(::testing::ValuesIn(cpu::simd_targets()),
+                                            ::testing::Values(1, 2, 3)),
+                         [](const auto& test) {
+                           return std::get<0>(test.param) + "_threads_" +
+                                  std::to_string(std::get<1>(test.param));
+                         });
+
+}  // namespace
+}  // namespace flipfold::conformance
