@@ -17,8 +17,9 @@ namespace {
 /// What is wrong with an example, or nothing.
 std::string disagreement(const Example& example) {
   const Expectation expected = expect(example.call, make_memory(example.call), 1024);
-  if (expected.refused != example.refused)
+  if (expected.refused != example.refused) {
     return "the oracle refuses " + expected.refused.value_or("nothing");
+  }
   if (example.refused) return "";
 
   const Place& out = expected.memory.destination;
@@ -47,8 +48,9 @@ std::vector<std::string> unchecked(const std::vector<Clause>& all) {
   std::vector<std::string> ids;
   for (const Clause& clause : all) {
     const auto names_it = [&](const Check& check) { return check.clause == clause.id; };
-    if (clause.examples.empty() && std::none_of(checks().begin(), checks().end(), names_it))
+    if (clause.examples.empty() && std::none_of(checks().begin(), checks().end(), names_it)) {
       ids.push_back(clause.id);
+    }
   }
   return ids;
 }

@@ -80,8 +80,9 @@ Key offset(Word name, Placement Case::* side) {
 }
 
 void read_version(Case& /*c*/, Word text) {
-  if (text != "1")
+  if (text != "1") {
     refuse("v is ", quote(text), ", but this flipfold reads case lines of version 1");
+  }
 }
 
 void read_data(Case& c, Word text) {
@@ -109,8 +110,9 @@ void read_plants(Case& c, Word text) {
 Text write_plants(const Case& c) {
   std::vector<std::string> pairs;
   pairs.reserve(c.plants.size());
-  for (const Plant& plant : c.plants)
+  for (const Plant& plant : c.plants) {
     pairs.push_back(fmt::format("{}:{}", plant.position, plant.literal));
+  }
   return unless_default(pairs.empty(), fmt::format("{}", fmt::join(pairs, ",")));
 }
 

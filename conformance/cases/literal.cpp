@@ -51,8 +51,9 @@ bool store_number(Bytes& bytes, T value, DType type) {
   }
   if constexpr (std::is_integral_v<T>) {
     const long double limit = std::ldexp(1.0L, 8 * size_of(type) - (is_signed(type) ? 1 : 0));
-    if (type == DType::opaque || value >= limit || value < (is_signed(type) ? -limit : 0))
+    if (type == DType::opaque || value >= limit || value < (is_signed(type) ? -limit : 0)) {
       return false;
+    }
     std::memcpy(bytes.data(), &value, bytes.size());
     return true;
   }
@@ -106,8 +107,9 @@ Bytes parse_literal(std::string_view what, std::string_view text, Element elemen
           ? parse_bits(text.substr(2), bytes)
           : std::visit([&](auto value) { return store_number(bytes, value, element.dtype); },
                        parse_scalar(what, text).value());
-  if (!fits)
+  if (!fits) {
     detail::refuse(what, " has ", quote(text), ", which is not a ", to_string(element), " value");
+  }
   return bytes;
 }
 

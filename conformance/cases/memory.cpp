@@ -70,8 +70,9 @@ void fill_source(Memory& memory, const Case& c) {
   const Place& source = memory.source;
   std::vector<Bytes> data;
   data.reserve(c.data.size());
-  for (const std::string& literal : c.data)
+  for (const std::string& literal : c.data) {
     data.push_back(parse_literal("data", literal, c.element));
+  }
   source.for_each([&](std::int64_t position, std::int64_t byte) {
     if (data.empty()) {
       draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);

@@ -45,9 +45,9 @@ class Block {
  public:
   explicit Block(std::int64_t size = 0);
   Block(const Block& other);
-  Block(Block&&) = default;
+  Block(Block&&) noexcept = default;
   Block& operator=(const Block& other) { return *this = Block(other); }
-  Block& operator=(Block&&) = default;
+  Block& operator=(Block&&) noexcept = default;
   ~Block() = default;
 
   std::byte* data() { return data_; }

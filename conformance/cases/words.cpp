@@ -101,8 +101,9 @@ Index parse_list(std::string_view what, std::string_view text) {
     list.push_back(value.value_or(0));
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
-  if (!valid)
+  if (!valid) {
     refuse(what, " is ", quote(text), ", but must be integers with commas between, or none");
+  }
   return list;
 }
 

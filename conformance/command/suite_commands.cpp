@@ -22,10 +22,12 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
   for (const std::string& line : lines) parse_case(line);
   if (const Given& path = arguments.cases_file) {
     const std::ifstream file(*path, std::ios::binary);
-    if (!file)
+    if (!file) {
       detail::refuse("cannot read ", quote(*path), ": ", std::generic_category().message(errno));
-    for (std::string& line : read_case_lines(*path, detail::concat(file.rdbuf())))
+    }
+    for (std::string& line : read_case_lines(*path, detail::concat(file.rdbuf()))) {
       lines.push_back(std::move(line));
+    }
   }
   return lines.empty() ? default_case_lines() : lines;
 }
@@ -52,8 +54,9 @@ int run_devices() {
             : fmt::format("compute units; block_size up to {}", device.max_block_size),
         device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals");
   }
-  for (const auto& [back_end, reason] : list.absent)
+  for (const auto& [back_end, reason] : list.absent) {
     fmt::print("{:10}absent: {}\n", back_end, reason);
+  }
   return exit_success;
 }
 

@@ -23,9 +23,10 @@ NpyFile read_unnamed(const fs::path& path) {
   NpyHeader header = read_npy_header(file);
   const std::int64_t size = header.layout().high();
   const auto require_bytes = [&](std::int64_t present) {
-    if (present < size)
+    if (present < size) {
       refuse("it is cut short: its header calls for ", size, " bytes of data, and it has ",
              present);
+    }
   };
 
   // Before allocating, where the length can be known. Bytes after the array are another's: calling

@@ -37,8 +37,9 @@ std::string read_header_bytes(std::istream& file, std::size_t count) {
 }
 
 Shape parse_shape(const PythonLiteral& literal) {
-  if (literal.kind != Kind::sequence)
+  if (literal.kind != Kind::sequence) {
     refuse("its shape is ", quote(literal.source), ", not a tuple");
+  }
   Shape shape;
   for (const PythonLiteral& item : literal.items) {
     std::string_view digits = item.source;
@@ -56,8 +57,9 @@ Element parse_type_code(std::string_view code) {
   if (code.starts_with('O')) refuse("it holds pickled Python objects, not an array of numbers");
 
   const auto* const known = std::find(type_codes.begin(), type_codes.end(), code);
-  if (known != type_codes.end() && (ordered || code != "V2"))
+  if (known != type_codes.end() && (ordered || code != "V2")) {
     return static_cast<DType>(known - type_codes.begin());
+  }
   const std::string_view digits = code.substr(0, code.find('[')).substr(code.empty() ? 0 : 1);
   if (code.empty() || std::string_view("fcSUVmM").find(code[0]) == std::string_view::npos ||
       digits.empty() || digits.size() > 9 ||
@@ -68,22 +70,24 @@ Element parse_type_code(std::string_view code) {
 }
 
 /// A record lists (name, type) or (name, type, shape) for each field, and for its padding too.
-Element parse_descr(
-    const PythonLiteral& descr) {  // NOLINT(misc-no-recursion): as deep as the literal
+Element parse_descr(const PythonLiteral& descr) {
   if (descr.kind == Kind::string) return parse_type_code(descr.text());
-  if (descr.kind != Kind::sequence)
+  if (descr.kind != Kind::sequence) {
     refuse("its type is ", quote(descr.source), ", which NumPy does not write");
+  }
   std::int64_t size = 0;
   for (const PythonLiteral& field : descr.items) {
     if (field.kind != Kind::sequence || field.items.size() < 2 || field.items.size() > 3) {
       refuse("its type has the damaged field ", quote(field.source));
     }
     const Element element = parse_descr(field.items[1]);
-    if (element.size != 0)
+    if (element.size != 0) {
       size +=
           Layout(element, field.items.size() == 3 ? parse_shape(field.items[2]) : Shape()).high();
-    if (size > max_element_bytes)
+    }
+    if (size > max_element_bytes) {
       refuse("its records are larger than ", max_element_bytes, " bytes");
+    }
   }
   return Element::opaque(size);
 }
@@ -116,8 +120,9 @@ Layout NpyHeader::layout() const {
 NpyHeader read_npy_header(std::istream& file) {
   const std::string start = read_bytes(file, magic.size());
   if (start.empty()) refuse("it is empty");
-  if (start.starts_with("PK"))
+  if (start.starts_with("PK")) {
     refuse("it is an .npz or other zip archive; save one array with numpy.save");
+  }
   if (start != magic) refuse("it is not a .npy file");
 
   const std::string version = read_header_bytes(file, 2);
@@ -127,17 +132,20 @@ NpyHeader read_npy_header(std::istream& file) {
   }
   std::size_t length = 0;
   const std::string digits = read_header_bytes(file, version[0] == 1 ? 2 : 4);
-  for (auto byte = digits.rbegin(); byte != digits.rend(); ++byte)
-    length = length << 8 | static_cast<unsigned char>(*byte);
-  if (length > max_header_bytes)
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    length |= std::size_t{static_cast<unsigned char>(digits[i])} << (8 * i);
+  }
+  if (length > max_header_bytes) {
     refuse("its header claims ", length, " bytes; the limit is ", max_header_bytes);
+  }
 
   const std::string text = read_header_bytes(file, length);
   const PythonLiteral dictionary = parse_python_literal(text);
   const PythonLiteral& descr = entry(dictionary, "descr");
   const std::string_view order = entry(dictionary, "fortran_order").source;
-  if (order != "True" && order != "False")
+  if (order != "True" && order != "False") {
     refuse("its fortran_order is ", quote(order), ", not True or False");
+  }
   return {.descr = std::string(descr.source),
           .element = parse_descr(descr),
           .shape = parse_shape(entry(dictionary, "shape")),

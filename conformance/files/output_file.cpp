@@ -69,8 +69,9 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pi
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
     const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (const int error = descriptor < 0 ? errno : write_and_close(descriptor, pieces))
+    if (const int error = descriptor < 0 ? errno : write_and_close(descriptor, pieces)) {
       fail(path, error);
+    }
     return;
   }
 

@@ -35,7 +35,7 @@ class Parser {
     return there;
   }
 
-  PythonLiteral value(int depth) {  // NOLINT(misc-no-recursion): bounded by max_depth
+  PythonLiteral value(int depth) {
     skip_blanks();
     require(at_ < text_.size() && depth < max_depth);
     const std::size_t start = at_;
@@ -43,8 +43,9 @@ class Parser {
     PythonLiteral literal;
     if (first == '\'' || first == '"') {
       literal.kind = PythonLiteral::Kind::string;
-      for (++at_; at_ < text_.size() && text_[at_] != first; ++at_)
+      for (++at_; at_ < text_.size() && text_[at_] != first; ++at_) {
         at_ += text_[at_] == '\\' ? 1 : 0;
+      }
       require(at_++ < text_.size());
     } else if (const std::size_t bracket = std::string_view("([{").find(first);
                bracket != std::string_view::npos) {

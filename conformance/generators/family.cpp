@@ -21,8 +21,9 @@ std::optional<Op> draw_op(const Focus& focus) {
 
 std::vector<Element> every_element() {
   std::vector<Element> all{DType::i32, DType::f32, DType::u8, DType::f32, DType::f64};
-  for (int type = 0; type < static_cast<int>(DType::opaque); ++type)
+  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) {
     all.emplace_back(static_cast<DType>(type));
+  }
   for (const int size : {3, 5, 6, 12, 24, 88}) all.push_back(Element::opaque(size));
   return all;
 }
@@ -44,8 +45,9 @@ void draw_recipe(Case& c, const Focus& focus) {
   draw_valid(c, &Case::element, focus.types.empty() ? every_element() : focus.types);
   if (!is_valid_recipe(c)) c.element = DType::i32;
   if (!c.op) return;
-  if (draw_chance(focus.map))
+  if (draw_chance(focus.map)) {
     draw_valid(c, &Case::map, std::vector{Map::abs, Map::square, Map::nonzero});
+  }
   if (draw_chance(focus.dtype)) {
     draw_valid(c, &Case::dtype, std::vector{DType::f64, DType::f32, c.element.dtype});
   }
@@ -68,15 +70,17 @@ void draw_knobs(Case& c, const Focus& focus, int max_block_size) {
 
 void draw_dims(Case& c, const Focus& focus, std::int64_t rank, bool just_one) {
   if (!just_one &&
-      (focus.dims == DimsChoice::omitted || (focus.dims == DimsChoice::any && !draw_chance(80))))
+      (focus.dims == DimsChoice::omitted || (focus.dims == DimsChoice::any && !draw_chance(80)))) {
     return;
+  }
   Index dims;
   const std::int64_t certain =
       rank == 0 || focus.dims == DimsChoice::none ? -1 : draw_between(0, rank - 1);
   const bool none = certain < 0 || (!just_one && focus.dims == DimsChoice::any && draw_chance(4));
   for (std::int64_t d = 0; d < rank && !none; ++d) {
-    if (d == certain || (!just_one && draw_chance(35)))
+    if (d == certain || (!just_one && draw_chance(35))) {
       dims.push_back(draw_chance(25) ? d - rank : d);
+    }
   }
   if (draw_chance(25)) std::reverse(dims.begin(), dims.end());
   c.dims = dims;
@@ -160,16 +164,19 @@ void spoil(Case& c) {
     c.destination.strides.reset();
     c.dims = choice == 0 ? Index{draw_from({rank, -rank - 1, rank + 64})} : Index{rank - 1, -1};
   }
-  if (choice == 2)
+  if (choice == 2) {
     c.items_per_thread = draw_from<std::int64_t>({0, -1, 1025, (std::int64_t{1} << 32) + 1});
+  }
   if (choice == 3) c.block_size = draw_from<std::int64_t>({0, -32, 1 << 20});
-  if (choice == 4 && c.form == Form::into)
+  if (choice == 4 && c.form == Form::into) {
     c.destination.strides = Index(destination_shape(c).size(), draw_between(0, 1));
+  }
   if (choice == 5 && !c.op) c.range = Range(draw_between(-1, 2), draw_from({1, 1 << 30}));
   if (choice == 6) c.map = Map::abs;
   if (choice == 7) c.init = draw_from<Scalar>({0.5, -1, 256, 1e39, 0x1p63, std::complex(0.0, 1.0)});
-  if (choice == 8 && !c.out_type)
+  if (choice == 8 && !c.out_type) {
     c.dtype = static_cast<DType>(draw_between(0, static_cast<int>(DType::c128)));
+  }
 }
 
 }  // namespace
@@ -188,8 +195,9 @@ std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size)
 
   std::optional<StridePattern> in;
   std::optional<StridePattern> out;
-  if (draw_chance(focus.strides))
+  if (draw_chance(focus.strides)) {
     in = draw_stride_pattern(shared.shape.size(), shared.form != Form::in_place);
+  }
   if ((shared.form == Form::into || shared.form == Form::shared) && draw_chance(focus.strides)) {
     // A reverse into the source's own layout is the common case, and has paths of its own.
     const bool alike = !shared.op && in && std::count(in->steps.begin(), in->steps.end(), 0) == 0 &&

@@ -46,8 +46,9 @@ ShapePattern draw_shape_pattern(const Focus& focus) {
   if (rank == 0) return pattern;
 
   const std::int64_t longs = draw_from<std::int64_t>({0, 1, 1, 1, 1, 2, 2});
-  for (std::int64_t i = 0; i < longs; ++i)
+  for (std::int64_t i = 0; i < longs; ++i) {
     pattern.extents[draw_between(0, rank - 1)] = ShapePattern::long_extent;
+  }
   std::int64_t room = std::max<std::int64_t>(focus.max_elements >> (longs == 0 ? 0 : 4 + longs), 4);
   const std::int64_t start = draw_between(0, rank - 1);
   for (std::int64_t i = 0; i < rank; ++i) {

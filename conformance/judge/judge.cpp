@@ -31,8 +31,9 @@ Run run(Target& target, const Case& c, const Memory& before) {
 }
 
 std::string describe(const Allowed& allowed, Element element) {
-  if (allowed.tolerance != 0)
+  if (allowed.tolerance != 0) {
     return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
+  }
   const bool is_integer = !is_float(element.dtype) && !is_complex(element.dtype);
   return is_integer ? fmt::format("{:.0f}", allowed.value)
                     : fmt::format("{}", static_cast<double>(allowed.value));
@@ -55,8 +56,9 @@ Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flu
                    clause};
     };
     if (expected.outputs.empty()) {
-      if (std::memcmp(got, wanted, size) != 0)
+      if (std::memcmp(got, wanted, size) != 0) {
         report(Verdict::fail, format_literal(wanted, out.element, true), "");
+      }
       return;
     }
     for (int part = 0; part < parts && judgement.verdict != Verdict::fail; ++part) {
@@ -95,12 +97,14 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
   if (status == Status::failed) return {Verdict::fail, "error: " + message};
   if (status != Status::done) {
     if (auto wrote = check_unchanged(before, got.memory, "call.refusal");
-        wrote.verdict != Verdict::pass)
+        wrote.verdict != Verdict::pass) {
       return wrote;
+    }
   }
   if (expected.refused) {
-    if (status != Status::refused)
+    if (status != Status::refused) {
       return {Verdict::fail, "did not refuse its invalid " + *expected.refused};
+    }
     if (message.find(*expected.refused) != std::string::npos) return {};
     return {Verdict::differs, fmt::format("does not name {}: {}", *expected.refused, message),
             "call.message"};
@@ -152,14 +156,16 @@ Judgement judge_by_reference(Target& target, const Case& c, const Memory& before
   Run wanted = run(reference, on_one_thread, before);
   const Run got = run(target, c, before);
   const bool both_ran = wanted.outcome.status == Status::done && got.outcome.status == Status::done;
-  if (both_ran && got.memory.buffers == wanted.memory.buffers)
+  if (both_ran && got.memory.buffers == wanted.memory.buffers) {
     return check_repeats(target, c, before, got);
+  }
 
   const DeviceInfo& device = target.device();
   const DType result = before.destination.element.dtype;
   const bool has_leeway = c.op && (is_float(result) || is_complex(result));
-  if (both_ran && !has_leeway)
+  if (both_ran && !has_leeway) {
     return check({{}, std::move(wanted.memory), {}}, before, got, device);
+  }
 
   const bool long_sum = both_ran && (c.op == Op::sum || c.op == Op::mean) && is_float(result) &&
                         !c.init && element_count(c.shape) > oracle_elements;

@@ -76,8 +76,9 @@ std::uint64_t pass(Share share) {
     for (credit += writes; credit >= reads; credit -= reads) ++w;
     for (std::int64_t s = 0; s < share.streams; ++s) {
       read(s * reads + r);
-      for (std::int64_t i = first; i < w; ++i)
+      for (std::int64_t i = first; i < w; ++i) {
         store_chunk<How>(chunk, share.out + (s * writes + i) * chunk_words);
+      }
     }
   }
   for (std::int64_t r = reads * share.streams; r < share.chunks_read; ++r) read(r);

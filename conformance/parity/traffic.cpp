@@ -15,8 +15,9 @@ std::int64_t touched_bytes(const Place& place) {
   if (element_count(place.shape) == 0) return 0;
   std::vector<std::pair<std::int64_t, std::int64_t>> dims;
   for (std::size_t d = 0; d < place.shape.size(); ++d) {
-    if (place.shape[d] > 1)
+    if (place.shape[d] > 1) {
       dims.emplace_back(std::abs(place.strides[d]) * place.element.size, place.shape[d]);
+    }
   }
   std::sort(dims.begin(), dims.end());
   std::int64_t run = place.element.size;
@@ -34,8 +35,9 @@ std::int64_t touched_bytes(const Place& place) {
 }  // namespace
 
 Traffic traffic_of(const Case& c, const Memory& memory) {
-  if (c.form != Form::in_place)
+  if (c.form != Form::in_place) {
     return {touched_bytes(memory.source), touched_bytes(memory.destination), false};
+  }
   Place moved = memory.source;
   if (c.range) {
     const std::int64_t dim = c.dims.value_or(Index{0}).front();

@@ -28,8 +28,9 @@ std::string cell(const TargetResult& result, const Clause& clause) {
 std::string table(const std::vector<TargetResult>& results) {
   const auto line = [&](const std::string& head, const auto& text_of) {
     std::string text = fmt::format("{:{}}", head, clause_width);
-    for (const TargetResult& result : results)
+    for (const TargetResult& result : results) {
       text += fmt::format("{:{}}", text_of(result), column_width(result));
+    }
     text.erase(text.find_last_not_of(' ') + 1);
     return text.size() > head.size() ? text + "\n" : "";
   };

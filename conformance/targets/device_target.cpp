@@ -65,8 +65,9 @@ void LoadedCase::download(Memory& memory) const {
     if (from.size() == 0) return;
     from.address().buffer->backend->read(to, from.address(), from.layout().high());
   };
-  for (std::size_t i = 0; i < buffers_.size(); ++i)
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
     read(memory.buffers[i].data(), buffers_[i].view());
+  }
   if (!returned_) return;
 
   const AnyConstView array = returned_->view();
@@ -94,12 +95,14 @@ std::vector<DeviceTarget> open_targets(const std::vector<std::string>& names) {
   std::vector<DeviceTarget> targets;
   for (const std::string& name : names) {
     const auto same = [&](const DeviceTarget& target) { return target.name() == name; };
-    if (std::none_of(targets.begin(), targets.end(), same))
+    if (std::none_of(targets.begin(), targets.end(), same)) {
       targets.emplace_back(name, Device::open(name));
+    }
   }
   if (names.empty()) {
-    for (const DeviceInfo& info : Device::list().devices)
+    for (const DeviceInfo& info : Device::list().devices) {
       targets.emplace_back(info.id, Device::open(info.id));
+    }
   }
   return targets;
 }

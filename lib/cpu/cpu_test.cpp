@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "flipfold/flipfold.hpp"
@@ -66,6 +67,16 @@ TEST(Threads, DoNotChangeAFloatSumByTheirOrder) {
   SerialPool pool;
   EXPECT_EQ(sum(numbers, {.threads = 3, .pool = &pool}).item(),
             sum(numbers, {.threads = 3}).item());
+}
+
+TEST(Threads, MayCallFromADestructorAsTheyEnd) {
+  struct Last {
+    ~Last() { EXPECT_EQ(sum(counting(4)).item(), 6); }
+  };
+  std::jthread([] {
+    thread_local const Last last;
+    EXPECT_EQ(sum(counting(3)).item(), 3);
+  }).join();
 }
 
 TEST(FloatSum, OfTenthsIsWithinOnePartInAHundredThousandAlongEveryDim) {

@@ -19,7 +19,7 @@ using std::uint8_t;
 struct Add {
   static HWY_INLINE auto combine(auto a, auto b) { return hn::Add(a, b); }
   template <class T>
-  static constexpr T identity = static_cast<T>(-T{0});  // -0 + x is x even for x = -0.
+  static constexpr T identity = static_cast<T>(-0.0L);  // -0 + x is x even for x = -0.
 };
 
 struct Multiply {

@@ -12,9 +12,17 @@ namespace {
 
 constexpr std::int64_t huge_page = std::int64_t{2} << 20;
 
-std::unique_ptr<HostBuffer>& spare_scratch() {
-  thread_local std::unique_ptr<HostBuffer> spare;
-  return spare;
+/// The calling thread's unused scratch. Null once the thread is ending, when a destructor of the
+/// caller's may still make a call.
+std::unique_ptr<HostBuffer>* spare_scratch() {
+  thread_local bool ended = false;
+  struct Spare {
+    ~Spare() { ended = true; }
+    std::unique_ptr<HostBuffer> buffer;
+  };
+  if (ended) return nullptr;
+  thread_local Spare spare;
+  return &spare.buffer;
 }
 
 }  // namespace
@@ -35,10 +43,13 @@ HostBuffer::HostBuffer(std::int64_t bytes) {
 
 HostBuffer::~HostBuffer() { std::free(host); }
 
-Scratch::Scratch(std::int64_t bytes) : buffer_(std::move(spare_scratch())) {
+Scratch::Scratch(std::int64_t bytes) {
+  if (auto* const spare = spare_scratch()) buffer_ = std::move(*spare);
   if (buffer_ == nullptr || buffer_->size < bytes) buffer_ = std::make_unique<HostBuffer>(bytes);
 }
 
-Scratch::~Scratch() { spare_scratch() = std::move(buffer_); }
+Scratch::~Scratch() {
+  if (auto* const spare = spare_scratch()) *spare = std::move(buffer_);
+}
 
 }  // namespace flipfold::detail::cpu

@@ -69,8 +69,9 @@ HWY_INLINE void move_dense_row(D d, std::byte* to, std::byte* from, std::int64_t
 
   const std::int64_t last = bytes - width;
   if constexpr (Kind == Pass::copy_from_end) {
-    for (std::int64_t at = last; at > 0; at -= width)
+    for (std::int64_t at = last; at > 0; at -= width) {
       store(arrange(load(d, start + direction * at)), d, to + at);
+    }
     store(arrange(load(d, start)), d, to);
     return;
   }
@@ -106,7 +107,7 @@ void move_dense(const Block& shared, const Cell& cell) {
   for (std::int64_t r = 0; r < b.rows; ++r) {
     std::byte* const to = b.to.first + r * b.to.down;
     std::byte* const from = b.from.first + r * b.from.down;
-    if (bytes >= lanes_of<Wide>) {
+    if (bytes >= lanes_of<Wide>) {  // NOLINT(bugprone-branch-clone): a target may have one width
       move_dense_row<How, Kind>(Wide(), to, from, bytes, cell);
     } else if (bytes >= lanes_of<Narrow>) {
       move_dense_row<How, Kind>(Narrow(), to, from, bytes, cell);

@@ -67,7 +67,7 @@ Totals::Level& Totals::reach(int level) {
   return levels_[level];
 }
 
-void Totals::add_to_level(int level, Panel panel) {  // NOLINT(misc-no-recursion): up the levels
+void Totals::add_to_level(int level, Panel panel) {
   Level& at = reach(level);
   while (panel.rows > 0) {
     if (at.steps >= at.fold->steps) pass_on(level);
@@ -80,12 +80,11 @@ void Totals::add_to_level(int level, Panel panel) {  // NOLINT(misc-no-recursion
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void Totals::add_totals(int level, const std::byte* totals, std::int64_t rows) {
   add_to_level(level, padded_panel(totals, rows, outputs_, reach(level).fold->input_size));
 }
 
-void Totals::pass_on(int level) {  // NOLINT(misc-no-recursion)
+void Totals::pass_on(int level) {
   add_totals(level + 1, totals(level), 1);
   levels_[level].steps = 0;
 }

@@ -65,8 +65,9 @@ int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::*
 
 std::int64_t reach(const Axes& axes, std::int64_t Axis::* side) {
   std::int64_t sum = 0;
-  for (const Axis& axis : axes)
+  for (const Axis& axis : axes) {
     sum += std::abs(axis.*side) * std::max<std::int64_t>(axis.extent - 1, 0);
+  }
   return sum;
 }
 

@@ -110,8 +110,9 @@ Launch choose_launch(const Move& move, const Operands& operands, const Traits& t
   Arguments arguments(shaping.wide_index);
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
-  for (const std::int64_t index : {volume(axes), row.extent, row.in, row.out})
+  for (const std::int64_t index : {volume(axes), row.extent, row.in, row.out}) {
     arguments.add_index(index);
+  }
   arguments.add_axes(axes);
   shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
   return {variant, ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items), arguments};

@@ -59,8 +59,9 @@ std::vector<Found> find_devices() {
     try {
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-      for (const cl::Device& device : devices)
+      for (const cl::Device& device : devices) {
         found.push_back(describe(platform, device, found.size()));
+      }
     } catch (const cl::Error&) {
       continue;
     }
@@ -146,8 +147,9 @@ std::shared_ptr<Backend> open(std::string_view selector) {
         device::DiskCache::from_environment());
   }
   std::shared_ptr<Backend> handle = entry.handle.lock();
-  if (handle == nullptr)
+  if (handle == nullptr) {
     entry.handle = handle = std::shared_ptr<Backend>(entry.backend.get(), drain);
+  }
   return handle;
 }
 

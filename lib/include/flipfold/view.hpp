@@ -78,13 +78,13 @@ class View : public detail::RawView {
   View(const View<From>& other) : RawView(other) {}
 
   /// The first element. Throws for a view of device memory.
-  T* data() const { return static_cast<T*>(static_cast<void*>(host_data())); }
+  T* data() const { return reinterpret_cast<T*>(host_data()); }
 
   /// One element, with its index checked. Throws for a view of device memory.
   template <std::integral... Indices>
     requires(!std::is_void_v<T>)
   auto& operator()(Indices... index) const {
-    return *static_cast<T*>(static_cast<void*>(host_element(IndexList(index...))));
+    return *reinterpret_cast<T*>(host_element(IndexList(index...)));
   }
 
   /// Every `step`th index of [start, stop) along `dim`. A negative step walks down from `stop - 1`.
@@ -169,7 +169,7 @@ auto view(C&& container, const Shape& shape) {
 }
 
 template <class T>
-const View<T>& view(const View<T>& already) {
+View<T> view(const View<T>& already) {
   return already;
 }
 
