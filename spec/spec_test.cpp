@@ -17,9 +17,8 @@ namespace {
 /// What is wrong with an example, or nothing.
 std::string disagreement(const Example& example) {
   const Expectation expected = expect(example.call, make_memory(example.call), 1024);
-  if (expected.refused != example.refused) {
-    return "the oracle refuses " + expected.refused.value_or("nothing");
-  }
+  const std::string refused = expected.refused.empty() ? "nothing" : expected.refused.front();
+  if (refused != example.refused.value_or("nothing")) return "the oracle refuses " + refused;
   if (example.refused) return "";
 
   const Place& out = expected.memory.destination;

@@ -49,12 +49,9 @@ oracle::Number terms_of(const Case& c, const Memory& memory) {
   return static_cast<oracle::Number>(terms);
 }
 
-void run_oracle(const Case& c, int max_block_size, Expectation& expected) {
+void run_oracle(const Case& c, Expectation& expected) {
   const oracle::View source = to_oracle(expected.memory, expected.memory.source);
   const oracle::View destination = to_oracle(expected.memory, expected.memory.destination);
-  oracle::check_knob(c.items_per_thread, 1024, "items_per_thread");
-  oracle::check_knob(c.block_size, max_block_size, "block_size");
-  oracle::check_knob(c.threads, 1024, "threads");
   if (!c.op) {
     oracle::reverse(
         destination, source, c.dims,
@@ -75,12 +72,19 @@ void run_oracle(const Case& c, int max_block_size, Expectation& expected) {
 
 Expectation expect(const Case& c, const Memory& before, int max_block_size) {
   Expectation expected{.refused = {}, .memory = before, .outputs = {}};
-  try {
-    run_oracle(c, max_block_size, expected);
-  } catch (const oracle::Refused& refusal) {
-    // Without the option, it was the destination that asked for the type.
-    expected.refused = refusal.argument == "dtype" && !c.dtype ? "destination" : refusal.argument;
-  }
+  const auto attempt = [&](const auto& definition) {
+    try {
+      definition();
+    } catch (const oracle::Refused& refusal) {
+      // Without the option, it was the destination that asked for the type.
+      const bool by_destination = refusal.argument == "dtype" && !c.dtype;
+      expected.refused.push_back(by_destination ? "destination" : refusal.argument);
+    }
+  };
+  attempt([&] { run_oracle(c, expected); });
+  attempt([&] { oracle::check_knob(c.items_per_thread, 1024, "items_per_thread"); });
+  attempt([&] { oracle::check_knob(c.block_size, max_block_size, "block_size"); });
+  attempt([&] { oracle::check_knob(c.threads, 1024, "threads"); });
   return expected;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,8 +16,8 @@ struct Allowed {
 };
 
 struct Expectation {
-  /// The argument that makes the call invalid, if one does.
-  std::optional<std::string> refused;
+  /// The arguments that make the call invalid. Its error may name any of them.
+  std::vector<std::string> refused;
   /// The memory after the call. The destination of a reduction is left as it was.
   Memory memory;
   /// For a reduction, in row-major order.

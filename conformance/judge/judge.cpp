@@ -101,13 +101,15 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
       return wrote;
     }
   }
-  if (expected.refused) {
+  if (!expected.refused.empty()) {
     if (status != Status::refused) {
-      return {Verdict::fail, "did not refuse its invalid " + *expected.refused};
+      return {Verdict::fail, "did not refuse its invalid " + expected.refused.front()};
     }
-    if (message.find(*expected.refused) != std::string::npos) return {};
-    return {Verdict::differs, fmt::format("does not name {}: {}", *expected.refused, message),
-            "call.message"};
+    for (const std::string& argument : expected.refused) {
+      if (message.find(argument) != std::string::npos) return {};
+    }
+    return {Verdict::differs,
+            fmt::format("does not name {}: {}", expected.refused.front(), message), "call.message"};
   }
   if (status == Status::refused) return {Verdict::fail, "refused a valid call: " + message};
   if (status == Status::unsupported) return {Verdict::unsupported, message};

@@ -99,6 +99,9 @@ TEST(Judge, FailsAWriteOutsideTheOutputs) {
 
 TEST(Judge, HoldsRefusalsToTheSpec) {
   EXPECT_EQ(verdict("sum i32[4] dims=1", reports({})), "fail");
+  for (const char* const either : {"empty", "block_size"}) {
+    EXPECT_EQ(verdict("min i32[0] block_size=0", reports({Status::refused, either})), "pass");
+  }
   EXPECT_EQ(verdict("sum i32[0,0] dims=0", reports({Status::refused, "no"})), "fail");
   EXPECT_EQ(verdict("sum i32[4] dims=1", writes("0")), "fail call.refusal");
   EXPECT_EQ(verdict("sum i32[4] dims=1", reports({Status::refused, "no"})), "differs call.message");
