@@ -8,6 +8,7 @@
 
 #include "command/commands.hpp"
 #include "core/text.hpp"
+#include "flipfold/operators.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -50,6 +51,14 @@ void add_array_options(CLI::App& app, ArrayArguments& a) {
   app.add_flag("--explain", a.explain, "Print the plan")->group(group);
 }
 
+std::string operator_names() {
+  std::string names;
+  for (const detail::OperatorFacts& op : detail::operator_facts) {
+    names += detail::concat(names.empty() ? "" : " ", op.name);
+  }
+  return names;
+}
+
 void add_targets(CLI::App& app, SuiteArguments& a) {
   add_repeated(app, "--target", "T", a.targets,
                "A device; may be repeated; every device by default");
@@ -80,11 +89,7 @@ int run(int argc, char** argv) {
 
   CLI::App& reduce =
       add("reduce", "Reduce the array in a .npy file", [&] { return run_reduce(array); });
-  reduce
-      .add_option("op", array.op,
-                  "sum prod mean min max minmax argmin argmax any all count bit_and bit_or bit_xor")
-      ->required()
-      ->type_name("OP");
+  reduce.add_option("op", array.op, operator_names())->required()->type_name("OP");
   add_text(reduce, "-o,--output", "OUT.npy", array.output,
            "Where the result goes; it is printed by default");
   add_array_options(reduce, array);
