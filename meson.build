@@ -8,6 +8,7 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
 python = find_program('python3')
 embed = [python, files('tools/embed.py')]
 sanitizing = get_option('b_sanitize') != 'none'

@@ -1,5 +1,5 @@
 parity_text = custom_target(
-  input: files('parity/ceiling.cl', 'parity/workloads.txt'),
+  input: files('parity/ceiling.cl', 'parity/long_workloads.txt', 'parity/workloads.txt'),
   output: 'parity_text.hpp',
   command: [embed, '@OUTPUT@', 'flipfold::conformance::parity_text', '@INPUT@'],
 )

@@ -21,12 +21,44 @@ have_opencl = opencl.found() and cpp.has_header(
   required: get_option('opencl'),
 )
 
+# Only the toolkit's headers are needed: the driver and NVRTC are loaded when the program runs.
+cuda_roots = get_option('toolkit') == '' ? ['/usr/local/cuda', '/opt/cuda'] : [get_option('toolkit')]
+nvcc_on_path = find_program('nvcc', required: false)
+if get_option('toolkit') == '' and nvcc_on_path.found()
+  cuda_roots = [fs.parent(fs.parent(nvcc_on_path.full_path()))] + cuda_roots
+endif
+have_cuda = false
+cuda = dependency('', required: false)
+foreach root : get_option('cuda').allowed() ? cuda_roots : []
+  if fs.is_file(root / 'include/nvrtc.h') and fs.is_file(root / 'include/cuda.h')
+    # /usr/include as a system folder would break the standard library's #include_next.
+    cuda_args = root == '/usr' ? [] : ['-isystem' + root / 'include']
+    cuda_version = cpp.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', args: cuda_args).to_int()
+    if cuda_version >= 12000
+      have_cuda = true
+      cuda_root = root
+      cuda = declare_dependency(compile_args: cuda_args, dependencies: dependency('dl'))
+      break
+    endif
+  endif
+endforeach
+get_option('cuda').require(have_cuda, error_message: 'no CUDA toolkit of version 12.0 or later is in ' + ' or '.join(cuda_roots))
+
+cuda_sources = [
+  'cuda/cuda.cpp',
+  'cuda/cuda_driver.cpp',
+  'cuda/driver_api.cpp',
+  'cuda/nvrtc.cpp',
+  'cuda/shared_library.cpp',
+]
+
 kernel_text = custom_target(
   input: files(
     'kernels/group.cl',
     'kernels/index.cl',
     'kernels/move.cl',
     'kernels/operators.cl',
+    'kernels/prelude_cuda.cl',
     'kernels/prelude_opencl.cl',
     'kernels/reduce.cl',
   ),
@@ -55,6 +87,7 @@ libflipfold = static_library(
   'api/array.cpp',
   'api/device.cpp',
   'api/placement.cpp',
+  'api/prepared.cpp',
   'api/reduce.cpp',
   'api/reverse.cpp',
   'core/axes.cpp',
@@ -82,11 +115,13 @@ libflipfold = static_library(
   'device/move_launch.cpp',
   'device/reduce_launch.cpp',
   'device/variant.cpp',
+  'device/workspace.cpp',
+  have_cuda ? cuda_sources : 'cuda/absent.cpp',
   have_opencl ? ['opencl/opencl.cpp', 'opencl/opencl_driver.cpp'] : 'opencl/absent.cpp',
   kernel_text,
   objects: simd_kernels.extract_all_objects(recursive: false),
   include_directories: [public_include, private_include],
-  dependencies: [highway, openmp, opencl],
+  dependencies: [highway, openmp, opencl, cuda],
 )
 
 flipfold_dep = declare_dependency(link_with: libflipfold, include_directories: public_include)
@@ -107,28 +142,47 @@ if gtest.found()
     'lib_tests',
     'api/api_test.cpp',
     'api/large_test.cpp',
+    'api/prepared_test.cpp',
     'core/planner_test.cpp',
     'core/view_test.cpp',
     'cpu/cpu_test.cpp',
+    'device/device_backend_test.cpp',
     'device/disk_cache_test.cpp',
     'device/launch_test.cpp',
-    'opencl/opencl_test.cpp',
-    dependencies: test_main,
+    have_opencl ? 'opencl/opencl_test.cpp' : [],
+    have_cuda ? ['cuda/cuda_test.cpp', 'cuda/nvrtc_test.cpp'] : [],
+    dependencies: [test_main, opencl, cuda],
     override_options: test_optimization,
   )
-  # [name, GoogleTest filter, suites besides this folder's]
-  foreach one : [
-    ['units', '-OpenCl.*:Large*', []],
-    ['units on opencl', 'OpenCl.*', ['opencl']],
-    ['large on cpu', 'LargeOnCpu.*', ['slow']],
-    ['large on opencl', 'LargeOnOpenCl.*', ['opencl', 'slow']],
+  # [name, GoogleTest filter, suites besides this folder's, how to run it]
+  runs = [
+    ['units', '-OpenCl.*:Cuda.*:Toolkit.*:On/*:Large*', [], short_test],
+    ['units on opencl', 'OpenCl.*:On/*/opencl', ['opencl'], short_test],
+    ['units on a cuda gpu', 'Cuda.*:On/*/cuda:LargeOnCuda.*', ['gpu'], short_test],
+    ['large on cpu', 'LargeOnCpu.*', ['slow'], short_test],
+    ['large on opencl', 'LargeOnOpenCl.*', ['opencl', 'slow'], short_test],
   ]
-    test(
-      one[0],
-      lib_tests,
-      args: '--gtest_filter=' + one[1],
-      suite: ['lib'] + one[2],
-      kwargs: short_test,
-    )
+
+  boost_context = dependency('boost', modules: 'context', required: get_option('cuda'), include_type: 'system')
+  have_stand_in = have_cuda and boost_context.found()
+  if have_stand_in
+    subdir('cuda/stand_in')
+    runs += [['units on emulated cuda', 'Cuda.*:On/*/cuda:LargeOnCuda.Offsets', ['cuda'], emulated_test]]
+  endif
+  if have_cuda
+    toolkit_environment = test_environment + {'CUDA_HOME': cuda_root, 'FLIPFOLD_PTXAS': cuda_root / 'bin/ptxas'}
+    stub = cuda_root / 'lib64/stubs/libcuda.so'
+    if fs.is_file(stub)
+      toolkit_environment += {'FLIPFOLD_CUDA_STUB': stub}
+    endif
+    toolkit_test = long_test + {'env': toolkit_environment}
+    runs += [
+      ['loading nvrtc', 'Toolkit.*-Toolkit.Exports*', ['cuda'], toolkit_test],
+      ['symbols in the driver stub', 'Toolkit.Exports*', ['cuda'], toolkit_test],
+    ]
+  endif
+
+  foreach one : runs
+    test(one[0], lib_tests, args: '--gtest_filter=' + one[1], suite: ['lib'] + one[2], kwargs: one[3])
   endforeach
 endif

@@ -1,12 +1,14 @@
-// The OpenCL device against the reference. A runtime compiles for half a second a kernel, so
+// Devices against the reference. An OpenCL runtime compiles for half a second a kernel, so
 // `Compiled` draws few families with many cases each. `Simulated` runs under Oclgrind, which
-// compiles at once and runs slowly, and so draws many small ones.
+// compiles at once and runs slowly, and so draws many small ones. `Cuda` runs on a GPU or on the
+// stand-in.
 #include <gtest/gtest.h>
 
+#include "parity/parity.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
-#include "testing/opencl_device.hpp"
+#include "testing/devices.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 using detail::device::Traits;
 
 void expect_agreement(const Device& device, const Search& settings) {
-  DeviceTarget target("opencl", device);
+  DeviceTarget target(device.info().id, device);
   check_property({"knobs.result", "reverse.dims", "reduce.sum", "view.strides", "view.gaps"},
                  target, settings,
                  [&](const Case& c) { return judge_by_reference(target, c, make_memory(c)); });
@@ -24,7 +26,7 @@ void expect_agreement(const Device& device, const Search& settings) {
 /// data. The extents are odd, and no multiple of any pack.
 void expect_agreement_on_each_kind(const Device& device) {
   std::uint64_t seed = 0;
-  DeviceTarget target("opencl", device);
+  DeviceTarget target(device.info().id, device);
   for (const char* const line :
        {"reverse f32[19,37] dims=0", "reverse u8[5,101,3] dims=1",
         "reverse u8[301,3] dims=1 inplace", "reverse i16[37,41] strides=1,37",
@@ -79,8 +81,9 @@ TEST_F(Compiled, AgreesWithDefaultKnobsOnLongArrays) {
 TEST_F(Compiled, AgreesWithAGpusGeometry) {
   expect_agreement(device_with(as_a_gpu),
                    {.focus = {.min_rank = 1, .max_elements = 200'000, .knobs = 30},
-                    .families = 15,
+                    .families = 10,
                     .cases_per_family = 4});
+  expect_agreement_on_each_kind(device_with(as_a_gpu));
 }
 
 using Simulated = testing::OnOpenCl;
@@ -115,6 +118,34 @@ TEST_F(Simulated, AgreesOrDeclinesWithoutF64) {
 TEST_F(Simulated, AgreesWithArgumentsInMemory) {
   expect_agreement(device_with([](Traits& traits) { traits.max_argument_bytes = 0; }),
                    {.focus = {.max_elements = 500}, .families = 20});
+}
+
+using Cuda = testing::OnCuda;
+
+TEST_F(Cuda, AgreesWithTheReference) {
+  const auto census = std::make_shared<PlanCensus>(device());
+  expect_agreement(Device(census),
+                   {.focus = {.max_elements = 50'000}, .families = 60, .cases_per_family = 4});
+  expect_agreement_on_each_kind(Device(census));
+  census->expect_every_kind();
+}
+
+// Aligned arrays, since those are what 16-byte accesses and whole batches need.
+TEST_F(Cuda, AgreesWithDefaultKnobsOnTheShapesOfTheWorkloads) {
+  DeviceTarget target("cuda", device());
+  for (const std::string& line : default_case_lines()) {
+    Case c = parse_case(line);
+    if (c.source.strides) continue;
+    const std::int64_t most = c.shape.size() == 1 ? 40'000 : c.shape.size() < 4 ? 400 : 20;
+    for (std::int64_t& extent : c.shape) extent = std::min(extent, most + extent % 2);
+    const Judgement judgement = judge_by_reference(target, c, make_memory(c));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);
+  }
+}
+
+TEST_F(Cuda, AgreesWithWideIndices) {
+  expect_agreement(device_with(with_wide_indices),
+                   {.focus = {}, .families = 15, .cases_per_family = 3});
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "property.hpp"
 #include "targets/device_target.hpp"
-#include "testing/opencl_device.hpp"
+#include "testing/devices.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -121,14 +121,15 @@ TEST(LawsOnCpu, ReducingInStagesIsReducingAtOnce) {
   reducing_in_stages_is_reducing_at_once(Device::cpu(), 1000);
 }
 
-using LawsOnOpenCl = testing::OnOpenCl;
-TEST_F(LawsOnOpenCl, ReversingTwiceIsTheIdentity) { reversing_twice_is_the_identity(device(), 5); }
-TEST_F(LawsOnOpenCl, ReversingOneByOneIsReversingTogether) {
+using Laws = testing::OnEither;
+TEST_P(Laws, ReversingTwiceIsTheIdentity) { reversing_twice_is_the_identity(device(), 5); }
+TEST_P(Laws, ReversingOneByOneIsReversingTogether) {
   reversing_one_by_one_is_reversing_together(device(), 4);
 }
-TEST_F(LawsOnOpenCl, ReducingInStagesIsReducingAtOnce) {
+TEST_P(Laws, ReducingInStagesIsReducingAtOnce) {
   reducing_in_stages_is_reducing_at_once(device(), 3);
 }
+FLIPFOLD_TEST_ON_EITHER(Laws);
 
 }  // namespace
 }  // namespace flipfold::conformance

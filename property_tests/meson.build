@@ -6,25 +6,31 @@ properties = executable(
   'plan_census.cpp',
   'property.cpp',
   'reference_test.cpp',
-  dependencies: [conformance_dep, test_main],
+  have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text, parity_text] : [],
+  dependencies: [conformance_dep, test_main, cuda],
   override_options: test_optimization,
 )
 
-# [name, GoogleTest filter, suites besides this folder's]
-foreach one : [
-  ['reference against oracle', 'On/Reference.*', []],
-  ['laws on cpu', 'LawsOnCpu.*', []],
-  ['laws on opencl', 'LawsOnOpenCl.*', ['opencl', 'slow']],
-  ['opencl against reference', 'Compiled.AgreesWithTheReference', ['opencl']],
-  ['opencl with other geometries', 'Compiled.*-Compiled.AgreesWithTheReference', ['opencl', 'slow']],
+# [name, GoogleTest filter, suites besides this folder's, how to run it]
+runs = [
+  ['reference against oracle', 'On/Reference.*', [], long_test],
+  ['laws on cpu', 'LawsOnCpu.*', [], long_test],
+  ['laws on opencl', 'On/Laws.*/opencl', ['opencl', 'slow'], long_test],
+  ['opencl against reference', 'Compiled.AgreesWithTheReference', ['opencl'], long_test],
+  ['opencl with other geometries', 'Compiled.*-Compiled.AgreesWithTheReference', ['opencl', 'slow'], long_test],
+  ['a cuda gpu against reference', 'Cuda.*:On/Laws.*/cuda', ['gpu'], long_test],
 ]
-  test(
-    one[0],
-    properties,
-    args: '--gtest_filter=' + one[1],
-    suite: ['property_tests'] + one[2],
-    kwargs: long_test,
-  )
+if have_cuda
+  runs += [
+    ['nvrtc compiles every kernel', 'CudaCompiles.*', ['cuda', 'slow'], toolkit_test],
+    ['ptx of the workloads', 'CudaCode.*', ['cuda', 'slow'], toolkit_test],
+  ]
+endif
+if have_stand_in
+  runs += [['emulated cuda against reference', 'Cuda.*:On/Laws.*/cuda', ['cuda'], emulated_test]]
+endif
+foreach one : runs
+  test(one[0], properties, args: '--gtest_filter=' + one[1], suite: ['property_tests'] + one[2], kwargs: one[3])
 endforeach
 
 # Oclgrind preloads itself, which a sanitizer does not allow.

@@ -1,7 +1,7 @@
 // Kernels with faults, which `under_oclgrind` must fail. Each test passes when run by itself.
 #include <gtest/gtest.h>
 
-#include "testing/opencl_device.hpp"
+#include "testing/devices.hpp"
 
 namespace flipfold {
 namespace {
@@ -13,7 +13,7 @@ class Faulty : public testing::OnOpenCl {
     const auto kernel = driver()->compile(
         "__kernel void run(__global int* out, __global int* in, long unused) {" + body + "}");
     const std::array<std::byte, 8> unused{};
-    driver()->launch(*kernel, {1, 4, *buffer, *buffer, unused});
+    driver()->launch(*kernel, {1, 4, buffer->memory, buffer->memory, unused}, {});
     EXPECT_NO_THROW(driver()->synchronize());
   }
 };

@@ -24,17 +24,16 @@ void PlanCensus::expect_every_kind() const {
   expect_each("reductions", detail::reduce_kind_names, reduce_kinds_);
 }
 
-void PlanCensus::run(const detail::ReversePlan& plan, const detail::Operands& operands) {
-  for (const detail::Move& move : plan.moves) {
-    ++move_kinds_[static_cast<std::size_t>(move.kind)];
-    ++move_modes_[static_cast<std::size_t>(move.mode)];
+void PlanCensus::run(const detail::Call& call) {
+  if (const auto* const plan = std::get_if<detail::ReducePlan>(&call.plan)) {
+    if (plan->outputs() * plan->terms() > 0) ++reduce_kinds_[static_cast<std::size_t>(plan->kind)];
+  } else {
+    for (const detail::Move& move : std::get<detail::ReversePlan>(call.plan).moves) {
+      ++move_kinds_[static_cast<std::size_t>(move.kind)];
+      ++move_modes_[static_cast<std::size_t>(move.mode)];
+    }
   }
-  counted_.backend().run(plan, operands);
-}
-
-void PlanCensus::run(const detail::ReducePlan& plan, const detail::Operands& operands) {
-  if (plan.outputs() * plan.terms() > 0) ++reduce_kinds_[static_cast<std::size_t>(plan.kind)];
-  counted_.backend().run(plan, operands);
+  counted_.backend().run(call);
 }
 
 }  // namespace flipfold::conformance

@@ -15,10 +15,10 @@ class PlanCensus final : public detail::Backend {
   /// Prints the counts, and fails the test for each kind that never came.
   void expect_every_kind() const;
 
-  void run(const detail::ReversePlan& plan, const detail::Operands& operands) override;
-  void run(const detail::ReducePlan& plan, const detail::Operands& operands) override;
+  void run(const detail::Call& call) override;
 
   const DeviceInfo& info() const override { return counted_.info(); }
+  Queue::Kind queue_kind() const override { return counted_.backend().queue_kind(); }
   std::unique_ptr<detail::Buffer> allocate(std::int64_t bytes) override {
     return counted_.backend().allocate(bytes);
   }
@@ -29,13 +29,11 @@ class PlanCensus final : public detail::Backend {
     counted_.backend().read(to, from, bytes);
   }
   void synchronize() override { counted_.synchronize(); }
-  std::string explain(const detail::ReversePlan& plan,
-                      const detail::Operands& operands) const override {
-    return counted_.backend().explain(plan, operands);
+  std::unique_ptr<detail::Job> prepare(const detail::Call& call) override {
+    return counted_.backend().prepare(call);
   }
-  std::string explain(const detail::ReducePlan& plan,
-                      const detail::Operands& operands) const override {
-    return counted_.backend().explain(plan, operands);
+  std::string explain(const detail::Call& call) const override {
+    return counted_.backend().explain(call);
   }
 
  private:

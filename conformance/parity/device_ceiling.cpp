@@ -51,8 +51,10 @@ class DeviceCeiling final : public Ceiling {
     const std::array arguments{chunks_read() * items_per_chunk, chunks_written() * items_per_chunk,
                                geometry_.groups};
     driver_.launch(*kernels_[way],
-                   {geometry_.groups, geometry_.block, *output().address().buffer,
-                    *input().address().buffer, std::as_bytes(std::span(arguments))});
+                   {geometry_.groups, geometry_.block, output().address().memory,
+                    input().address().memory, std::as_bytes(std::span(arguments))},
+                   {});
+    driver_.end({});
   }
 
   std::uint64_t checksum() override {

@@ -63,7 +63,7 @@ void LoadedCase::download(Memory& memory) const {
   // Plain transfers, so that no kernel under test has a hand in what the judge sees.
   const auto read = [](std::byte* to, const detail::RawView& from) {
     if (from.size() == 0) return;
-    from.address().buffer->backend->read(to, from.address(), from.layout().high());
+    from.address().backend->read(to, from.address(), from.layout().high());
   };
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     read(memory.buffers[i].data(), buffers_[i].view());

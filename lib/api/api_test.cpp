@@ -64,8 +64,9 @@ TEST(Errors, NameTheArgumentItsValueAndWhatIsAllowed) {
 }
 
 TEST(Device, SaysWhyItCannotBeOpened) {
-  EXPECT_EQ(refusal<DeviceNotFound>([] { Device::open("gpu"); }),
-            "device 'gpu' is unknown; use cpu, opencl, opencl:N or opencl:PART-OF-NAME");
+  EXPECT_EQ(
+      refusal<DeviceNotFound>([] { Device::open("gpu"); }),
+      "device 'gpu' is unknown; use cpu, opencl, opencl:N, opencl:PART-OF-NAME, cuda or cuda:N");
   EXPECT_THROW(Device::open("opencl:99"), DeviceNotFound);
   EXPECT_EQ(Device::open("cpu"), Device::cpu());
   EXPECT_EQ(Device::list().devices.at(0).id, "cpu");

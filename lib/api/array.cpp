@@ -8,13 +8,13 @@
 namespace flipfold::detail {
 namespace {
 
-RawArray allocate_like(const std::shared_ptr<Backend>& backend, const RawView& model) {
+RawArray allocate_like(Backend& backend, const RawView& model) {
   return allocate(backend, model.layout().element(), model.shape());
 }
 
 /// Between different devices. Only dense bytes cross, and only to or from the host.
 void transfer(const RawView& destination, const RawView& source) {
-  const auto through = [&](const std::shared_ptr<Backend>& backend) {
+  const auto through = [&](Backend& backend) {
     const RawArray dense = allocate_like(backend, source);
     detail::copy(dense.view, source);
     detail::copy(destination, dense.view);
@@ -26,11 +26,11 @@ void transfer(const RawView& destination, const RawView& source) {
   } else if (!destination.layout().is_dense()) {
     through(backend_of(destination));
   } else if (from.host != nullptr) {
-    backend_of(destination)->write(to, from.host, source.layout().high());
+    backend_of(destination).write(to, from.host, source.layout().high());
   } else if (to.host != nullptr) {
-    backend_of(source)->read(to.host, from, source.layout().high());
+    backend_of(source).read(to.host, from, source.layout().high());
   } else {
-    through(cpu::default_backend());
+    through(*cpu::default_backend());
   }
 }
 
@@ -38,16 +38,16 @@ void transfer(const RawView& destination, const RawView& source) {
 
 void BufferDeleter::operator()(const Buffer* buffer) const { delete buffer; }
 
-RawArray allocate(const std::shared_ptr<Backend>& backend, Element element, const Shape& shape) {
+RawArray allocate(Backend& backend, Element element, const Shape& shape) {
   const Layout layout(element, shape);
-  std::unique_ptr<Buffer> buffer = backend->allocate(layout.high());
-  buffer->backend = backend;
-  const RawView view({.host = buffer->host, .buffer = buffer.get()}, layout);
+  std::unique_ptr<Buffer> buffer = backend.allocate(layout.high());
+  buffer->backend = backend.shared_from_this();
+  const RawView view(buffer->start(), layout);
   return {{buffer.release(), BufferDeleter()}, view};
 }
 
 RawArray download(const RawView& source) {
-  RawArray host = allocate_like(cpu::default_backend(), source);
+  RawArray host = allocate_like(*cpu::default_backend(), source);
   detail::copy(host.view, source);
   return host;
 }
@@ -66,7 +66,7 @@ void read_only_element(void* destination, const RawView& source) {
     refuse("array has shape ", to_string(source.shape()),
            ", but only an array of one element converts to a value");
   }
-  backend_of(source)->read(destination, source.address(), source.layout().element().size);
+  backend_of(source).read(destination, source.address(), source.layout().element().size);
 }
 
 }  // namespace flipfold::detail

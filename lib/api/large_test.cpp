@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "flipfold/flipfold.hpp"
-#include "testing/opencl_device.hpp"
+#include "testing/devices.hpp"
 
 namespace flipfold {
 namespace {
@@ -46,6 +46,11 @@ TEST(LargeOnCpu, Offsets) { expect_offsets_past_32_bits(Device::cpu()); }
 using LargeOnOpenCl = testing::OnOpenCl;
 TEST_F(LargeOnOpenCl, Counts) { expect_counts_past_32_bits(device()); }
 TEST_F(LargeOnOpenCl, Offsets) { expect_offsets_past_32_bits(device()); }
+
+// The stand-in would take many minutes over the counts.
+using LargeOnCuda = testing::OnCuda;
+TEST_F(LargeOnCuda, Counts) { expect_counts_past_32_bits(device()); }
+TEST_F(LargeOnCuda, Offsets) { expect_offsets_past_32_bits(device()); }
 
 }  // namespace
 }  // namespace flipfold

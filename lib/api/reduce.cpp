@@ -7,36 +7,28 @@ namespace flipfold {
 namespace detail {
 namespace {
 
-/// A call whose arguments have passed every check.
-struct Call {
-  const std::shared_ptr<Backend>& backend;
-  Reducing reducing;
-  Operands operands;
-};
+Call planned(Op op, const RawView& destination, const RawView& source,
+             const ReduceOptions& options) {
+  const Backend& backend = common_backend(destination, source);
+  const Reducing reducing = checked_reduction(op, source.layout(), options, destination.dtype());
+  const Operands operands{destination.address(), source.address(),
+                          checked_knobs(options, backend.info())};
+  const Queue& queue = checked_queue(options.queue, backend);
+  check_destination(destination.layout(), reducing.type, reducing.shape);
 
-Call checked_call(Op op, const RawView& destination, const RawView& source,
-                  const ReduceOptions& options) {
-  const auto& backend = common_backend(destination, source);
-  Call call{backend,
-            checked_reduction(op, source.layout(), options, destination.dtype()),
-            {destination.address(), source.address(), checked_knobs(options, backend->info())}};
-  check_destination(destination.layout(), call.reducing.type, call.reducing.shape);
-  return call;
+  if (overlap(destination, source) != Overlap::none) {
+    const Layout dense(reducing.type, reducing.shape);
+    return {plan_reduce(reducing, dense, source.layout()), operands, queue,
+            plan_copy(destination.layout(), dense)};
+  }
+  return {plan_reduce(reducing, destination.layout(), source.layout()), operands, queue};
 }
 
 }  // namespace
 
 void reduce(Op op, const RawView& destination, const RawView& source,
             const ReduceOptions& options) {
-  const Call call = checked_call(op, destination, source, options);
-  if (overlap(destination, source) != Overlap::none) {
-    const RawArray temporary = reduced(op, destination.dtype(), source, options);
-    call.backend->run(plan_reverse(destination.layout(), temporary.view.layout(), {}, false),
-                      {destination.address(), temporary.view.address(), call.operands.knobs});
-    return;
-  }
-  call.backend->run(plan_reduce(call.reducing, destination.layout(), source.layout()),
-                    call.operands);
+  backend_of(source).run(planned(op, destination, source, options));
 }
 
 RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
@@ -46,23 +38,27 @@ RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
            "; name the C++ type instead, as in flipfold::", name(op), ".as<double>(...)");
   }
   const Reducing reducing = checked_reduction(op, source.layout(), options, result);
-  const auto& backend = backend_of(source);
-  const Knobs knobs = checked_knobs(options, backend->info());
+  Backend& backend = backend_of(source);
+  const Knobs knobs = checked_knobs(options, backend.info());
+  const Queue& queue = checked_queue(options.queue, backend);
   RawArray array = allocate(backend, reducing.type, reducing.shape);
-  backend->run(plan_reduce(reducing, array.view.layout(), source.layout()),
-               {array.view.address(), source.address(), knobs});
+  backend.run({.plan = plan_reduce(reducing, array.view.layout(), source.layout()),
+               .operands = {array.view.address(), source.address(), knobs},
+               .queue = queue,
+               .allocated = true});
   return array;
+}
+
+PreparedCall prepare(Op op, const RawView& destination, const RawView& source,
+                     const ReduceOptions& options) {
+  Backend& backend = backend_of(source);
+  return {backend, backend.prepare(planned(op, destination, source, options)), options.queue};
 }
 
 std::string explain(Op op, const RawView& destination, const RawView& source,
                     const ReduceOptions& options) {
-  const Call call = checked_call(op, destination, source, options);
-  if (overlap(destination, source) != Overlap::none) {
-    const RawArray temporary = allocate(call.backend, call.reducing.type, call.reducing.shape);
-    return explain(op, temporary.view, source, options) + "then: copy from that temporary\n";
-  }
-  const ReducePlan plan = plan_reduce(call.reducing, destination.layout(), source.layout());
-  return to_string(plan) + call.backend->explain(plan, call.operands);
+  const Call call = planned(op, destination, source, options);
+  return to_string(call) + backend_of(source).explain(call);
 }
 
 }  // namespace detail

@@ -5,57 +5,50 @@
 namespace flipfold::detail {
 namespace {
 
-/// A call whose arguments have passed every check.
-struct Call {
-  const std::shared_ptr<Backend>& backend;
-  Flips flips;
-  Operands operands;
-  Overlap overlap;
-};
-
-Call checked_call(const RawView& destination, const RawView& source,
-                  const ReverseOptions& options) {
-  const auto& backend = common_backend(destination, source);
+Call planned(const RawView& destination, const RawView& source, const ReverseOptions& options) {
+  const Backend& backend = common_backend(destination, source);
   const Flips flips = checked_flips(source.shape(), options);
   check_destination(destination.layout(), source.layout().element(), source.shape());
-  return {backend,
-          flips,
-          {destination.address(), source.address(), checked_knobs(options, backend->info())},
-          overlap(destination, source)};
+  const Operands operands{destination.address(), source.address(),
+                          checked_knobs(options, backend.info())};
+  const Queue& queue = checked_queue(options.queue, backend);
+
+  const Overlap shared = overlap(destination, source);
+  if (shared == Overlap::partial) {
+    const Layout dense(source.layout().element(), source.shape());
+    return {plan_reverse(dense, source.layout(), flips, false), operands, queue,
+            plan_copy(destination.layout(), dense)};
+  }
+  return {plan_reverse(destination.layout(), source.layout(), flips, shared == Overlap::same_view),
+          operands, queue};
 }
 
 }  // namespace
 
 void reverse(const RawView& destination, const RawView& source, const ReverseOptions& options) {
-  const Call call = checked_call(destination, source, options);
-  if (call.overlap == Overlap::partial) {
-    const RawArray temporary = reversed(source, options);
-    call.backend->run(plan_reverse(destination.layout(), temporary.view.layout(), {}, false),
-                      {destination.address(), temporary.view.address(), call.operands.knobs});
-    return;
-  }
-  call.backend->run(plan_reverse(destination.layout(), source.layout(), call.flips,
-                                 call.overlap == Overlap::same_view),
-                    call.operands);
+  backend_of(source).run(planned(destination, source, options));
 }
 
 RawArray reversed(const RawView& source, const ReverseOptions& options) {
   checked_flips(source.shape(), options);  // A bad argument should not cost an allocation.
-  RawArray result = allocate(backend_of(source), source.layout().element(), source.shape());
-  detail::reverse(result.view, source, options);
+  Backend& backend = backend_of(source);
+  RawArray result = allocate(backend, source.layout().element(), source.shape());
+  Call call = planned(result.view, source, options);
+  call.allocated = true;
+  backend.run(call);
   return result;
+}
+
+PreparedCall prepare(const RawView& destination, const RawView& source,
+                     const ReverseOptions& options) {
+  Backend& backend = backend_of(source);
+  return {backend, backend.prepare(planned(destination, source, options)), options.queue};
 }
 
 std::string explain(const RawView& destination, const RawView& source,
                     const ReverseOptions& options) {
-  const Call call = checked_call(destination, source, options);
-  if (call.overlap == Overlap::partial) {
-    const RawArray temporary = allocate(call.backend, source.layout().element(), source.shape());
-    return explain(temporary.view, source, options) + "then: copy from that temporary\n";
-  }
-  const ReversePlan plan = plan_reverse(destination.layout(), source.layout(), call.flips,
-                                        call.overlap == Overlap::same_view);
-  return to_string(plan) + call.backend->explain(plan, call.operands);
+  const Call call = planned(destination, source, options);
+  return to_string(call) + backend_of(source).explain(call);
 }
 
 }  // namespace flipfold::detail

@@ -6,9 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "core/checks.hpp"
-#include "core/reduce_plan.hpp"
-#include "core/reverse_plan.hpp"
+#include "core/call.hpp"
 #include "flipfold/device.hpp"
 
 namespace flipfold::detail {
@@ -19,36 +17,41 @@ struct Buffer {
 
   std::int64_t size = 0;
   std::byte* host = nullptr;         ///< Null unless the host can read it.
+  std::uintptr_t memory = 0;         ///< As in Address.
   std::shared_ptr<Backend> backend;  ///< Set for an Array's buffer, to keep its device open.
+
+  Address start() const { return {host, backend.get(), memory, 0, size, 0}; }
 };
 
-/// The first elements of a call's arrays, and its knobs. A plan's offsets count from these.
-struct Operands {
-  Address destination;
-  Address source;
-  Knobs knobs;
+/// The back end's side of a PreparedCall.
+class Job {
+ public:
+  virtual ~Job() = default;
+  virtual void run(const Queue& queue) = 0;
 };
 
-class Backend {
+class Backend : public std::enable_shared_from_this<Backend> {
  public:
   virtual ~Backend() = default;
 
   virtual const DeviceInfo& info() const = 0;
+  /// The kind of caller's queue that it takes. CUDA's memory, unlike OpenCL's, is one address
+  /// space.
+  virtual Queue::Kind queue_kind() const = 0;
 
   /// Aligned to at least 64 bytes.
   virtual std::unique_ptr<Buffer> allocate(std::int64_t bytes) = 0;
-  /// Transfers come after every queued call, and return when they are done.
+  /// Transfers come after every call on the device's own queue, and return when they are done.
   virtual void write(Address destination, const void* source, std::int64_t bytes) = 0;
   virtual void read(void* destination, Address source, std::int64_t bytes) = 0;
   virtual void synchronize() = 0;
+  virtual void release_scratch() {}
 
   /// Whatever `run` refuses, it refuses before it writes.
-  virtual void run(const ReversePlan& plan, const Operands& operands) = 0;
-  virtual void run(const ReducePlan& plan, const Operands& operands) = 0;
-
-  /// What `run` would do with the plan, a line for each step.
-  virtual std::string explain(const ReversePlan& plan, const Operands& operands) const = 0;
-  virtual std::string explain(const ReducePlan& plan, const Operands& operands) const = 0;
+  virtual void run(const Call& call) = 0;
+  virtual std::unique_ptr<Job> prepare(const Call& call) = 0;
+  /// What `run` would do with the plans, a line for each step.
+  virtual std::string explain(const Call& call) const = 0;
 };
 
 }  // namespace flipfold::detail

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/axes.hpp"
+#include "core/backend.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::detail {
@@ -71,12 +72,15 @@ int checked_knob(std::string_view knob, std::optional<std::int64_t> value, int l
 
 Overlap overlap(const RawView& a, const RawView& b) {
   const auto position = [](const RawView& view) {
-    const Address first = view.address();
-    return first.host != nullptr ? reinterpret_cast<std::intptr_t>(first.host) : first.offset;
+    const Address at = view.address();
+    return at.host != nullptr ? reinterpret_cast<std::intptr_t>(at.host)
+                              : static_cast<std::intptr_t>(at.memory) + at.offset;
   };
-  const bool on_host = a.address().host != nullptr;
-  if (a.size() == 0 || b.size() == 0 || (!on_host && a.address().buffer != b.address().buffer) ||
-      position(a) + a.layout().high() <= position(b) + b.layout().low() ||
+  if (a.size() == 0 || b.size() == 0) return Overlap::none;
+  const Address first = a.address();
+  const bool one_space = first.host != nullptr || first.memory == b.address().memory ||
+                         first.backend->queue_kind() == Queue::Kind::cuda;
+  if (!one_space || position(a) + a.layout().high() <= position(b) + b.layout().low() ||
       position(b) + b.layout().high() <= position(a) + a.layout().low()) {
     return Overlap::none;
   }

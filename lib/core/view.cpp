@@ -10,20 +10,21 @@ namespace flipfold::detail {
 
 RawView::RawView(Address first, const Layout& layout) : address_(first), layout_(layout) {
   if (layout.size() == 0) return;
-  if (first.buffer == nullptr && first.host == nullptr) {
+  if (first.backend == nullptr && first.host == nullptr) {
     refuse("data is null, but shape ", to_string(shape()), " has elements");
   }
-  const auto position = first.buffer != nullptr ? static_cast<std::uintptr_t>(first.offset)
-                                                : reinterpret_cast<std::uintptr_t>(first.host);
+  const auto position = first.backend != nullptr ? static_cast<std::uintptr_t>(first.offset)
+                                                 : reinterpret_cast<std::uintptr_t>(first.host);
   const auto alignment = static_cast<std::uintptr_t>(layout.element().alignment());
   if ((position & (alignment - 1)) != 0) {
     refuse("data is misaligned: ", to_string(layout.element()),
            " elements must start at a multiple of ", alignment, " bytes");
   }
-  if (first.buffer != nullptr &&
-      (first.offset + layout.low() < 0 || first.offset + layout.high() > first.buffer->size)) {
-    refuse("view reaches bytes ", first.offset + layout.low(), " to ", first.offset + layout.high(),
-           ", outside its buffer of ", first.buffer->size);
+  const std::int64_t start = first.offset - first.begin;
+  const std::int64_t size = first.end - first.begin;
+  if (first.backend != nullptr && (start < -layout.low() || start > size - layout.high())) {
+    refuse("view reaches bytes ", start + layout.low(), " to ", start + layout.high(),
+           ", outside its buffer of ", size);
   }
 }
 
@@ -63,8 +64,8 @@ RawView RawView::restrided(const Shape& shape, const Strides& strides, std::int6
 }
 
 std::byte* RawView::host_data() const {
-  if (address_.buffer != nullptr && address_.host == nullptr) {
-    refuse("array is on ", address_.buffer->backend->info().id,
+  if (address_.backend != nullptr && address_.host == nullptr) {
+    refuse("array is on ", address_.backend->info().id,
            ", which the host cannot address; download it first");
   }
   return address_.host;

@@ -38,6 +38,7 @@ class CpuBackend final : public Backend {
               .max_block_size = max_block_size} {}
 
   const DeviceInfo& info() const override { return info_; }
+  Queue::Kind queue_kind() const override { return Queue::Kind::own; }
 
   std::unique_ptr<Buffer> allocate(std::int64_t bytes) override {
     return std::make_unique<HostBuffer>(bytes);
@@ -50,31 +51,56 @@ class CpuBackend final : public Backend {
   }
   void synchronize() override {}
 
-  void run(const ReversePlan& plan, const Operands& operands) override {
-    for (const Move& move : plan.moves) {
-      run_move(move, operands.destination.host, operands.source.host, team(move, operands),
-               streams(move));
+  void run(const Call& call) override { run(call, temporary_for(call).get()); }
+
+  std::unique_ptr<Job> prepare(const Call& call) override {
+    return std::make_unique<Prepared>(*this, call);
+  }
+
+  std::string explain(const Call& call) const override {
+    if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
+      return describe(team(*plan, call.operands), "");
     }
-  }
-
-  void run(const ReducePlan& plan, const Operands& operands) override {
-    if (plan.outputs() == 0) return;
-    run_reduce(plan, operands.destination.host, operands.source.host, team(plan, operands));
-  }
-
-  std::string explain(const ReversePlan& plan, const Operands& operands) const override {
     std::string text;
-    for (const Move& move : plan.moves) {
-      text += describe(team(move, operands), streams(move) ? "; streaming stores" : "");
+    for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
+      text += describe(team(move, call.operands), streams(move) ? "; streaming stores" : "");
     }
     return text;
   }
 
-  std::string explain(const ReducePlan& plan, const Operands& operands) const override {
-    return describe(team(plan, operands), "");
+ private:
+  class Prepared final : public Job {
+   public:
+    Prepared(CpuBackend& backend, const Call& call)
+        : backend_(backend), call_(call), temporary_(backend.temporary_for(call)) {}
+    void run(const Queue& /*queue*/) override { backend_.run(call_, temporary_.get()); }
+
+   private:
+    const CpuBackend& backend_;
+    Call call_;
+    std::unique_ptr<Buffer> temporary_;
+  };
+
+  std::unique_ptr<Buffer> temporary_for(const Call& call) {
+    return call.from_temporary ? allocate(call.from_temporary->bytes()) : nullptr;
   }
 
- private:
+  void run(const Call& call, const Buffer* temporary) const {
+    const Operands& operands = call.operands;
+    const auto move = [&](const Move& one, std::byte* to, std::byte* from) {
+      run_move(one, to, from, team(one, operands), streams(one));
+    };
+    std::byte* const output = temporary != nullptr ? temporary->host : operands.destination.host;
+    if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
+      if (plan->outputs() != 0)
+        run_reduce(*plan, output, operands.source.host, team(*plan, operands));
+    } else {
+      for (const Move& one : std::get<ReversePlan>(call.plan).moves)
+        move(one, output, operands.source.host);
+    }
+    if (call.from_temporary) move(*call.from_temporary, operands.destination.host, output);
+  }
+
   Team team(const Move& move, const Operands& operands) const {
     return {operands.knobs, 2 * move.bytes() / tuning_.bytes_per_thread};
   }

@@ -5,62 +5,88 @@
 #include "core/text.hpp"
 
 namespace flipfold::detail::device {
-namespace {
 
-std::string describe(const std::vector<Launch>& launches) {
+/// It has scratch of its own, which stays where a captured graph last saw it.
+class DeviceBackend::Prepared final : public Job {
+ public:
+  Prepared(DeviceBackend& backend, const Call& call) : backend_(backend), operands_(call.operands) {
+    const std::scoped_lock lock(backend.mutex_);
+    backend.make_program(program_, call);
+    workspace_.reserve(program_.launches, *backend.driver_);
+  }
+
+  void run(const Queue& queue) override {
+    const std::scoped_lock lock(backend_.mutex_);
+    backend_.submit(program_, operands_, workspace_, queue);
+  }
+
+ private:
+  DeviceBackend& backend_;
+  Operands operands_;
+  Program program_;
+  Workspace workspace_;
+};
+
+DeviceBackend::DeviceBackend(std::shared_ptr<Driver> driver, Traits traits, DiskCache disk_cache)
+    : driver_(std::move(driver)), traits_(std::move(traits)), disk_cache_(std::move(disk_cache)) {}
+
+void DeviceBackend::release_scratch() {
+  const std::scoped_lock lock(mutex_);
+  workspaces_.clear();
+}
+
+void DeviceBackend::run(const Call& call) {
+  const std::scoped_lock lock(mutex_);
+  make_program(current_, call);
+  if (Workspace::is_needed_by(current_.launches)) {
+    Workspace& workspace = workspaces_.of_queue(driver_->identify(call.queue));
+    workspace.reserve(current_.launches, *driver_);
+    submit(current_, call.operands, workspace, call.queue);
+  } else {
+    submit(current_, call.operands, {}, call.queue);
+  }
+  if (call.allocated && call.queue.kind != Queue::Kind::own) driver_->follow(call.queue);
+}
+
+std::unique_ptr<Job> DeviceBackend::prepare(const Call& call) {
+  return std::make_unique<Prepared>(*this, call);
+}
+
+std::string DeviceBackend::explain(const Call& call) const {
+  std::vector<Launch> launches;
+  choose_launches(launches, call, traits_);
   std::string text;
   for (const Launch& launch : launches) text += to_string(launch);
   return text;
 }
 
-}  // namespace
-
-DeviceBackend::DeviceBackend(std::shared_ptr<Driver> driver, Traits traits, DiskCache disk_cache)
-    : driver_(std::move(driver)), traits_(std::move(traits)), disk_cache_(std::move(disk_cache)) {}
-
-void DeviceBackend::run(const ReversePlan& plan, const Operands& operands) {
-  queue(choose_launches(plan, operands, traits_), operands);
-}
-
-void DeviceBackend::run(const ReducePlan& plan, const Operands& operands) {
-  queue(choose_launches(plan, operands, traits_), operands);
-}
-
-std::string DeviceBackend::explain(const ReversePlan& plan, const Operands& operands) const {
-  return describe(choose_launches(plan, operands, traits_));
-}
-
-std::string DeviceBackend::explain(const ReducePlan& plan, const Operands& operands) const {
-  return describe(choose_launches(plan, operands, traits_));
-}
-
-void DeviceBackend::queue(const std::vector<Launch>& launches, const Operands& operands) {
-  const std::scoped_lock lock(mutex_);
-
-  // Everything that can be refused comes before the first launch.
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    const int block = shaping_of(launches[i].variant).block;
-    const int limit = kernel_for(launches[i].variant).max_block_size();
-    if (block > limit) {
-      refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ", limit);
+void DeviceBackend::make_program(Program& program, const Call& call) {
+  choose_launches(program.launches, call, traits_);
+  program.kernels.clear();
+  for (const Launch& launch : program.launches) {
+    Kernel& kernel = kernel_for(launch.variant);
+    const int block = shaping_of(launch.variant).block;
+    if (block > kernel.max_block_size()) {
+      refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
+             kernel.max_block_size());
     }
-    std::unique_ptr<Buffer>& scratch = scratch_[i % 2];
-    if (launches[i].scratch_bytes > (scratch == nullptr ? 0 : scratch->size)) {
-      scratch = driver_->allocate(launches[i].scratch_bytes);
-    }
+    program.kernels.push_back(&kernel);
   }
+}
 
-  const Buffer* input = operands.source.buffer;
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    const Launch& launch = launches[i];
-    const bool partial = launch.scratch_bytes != 0;
-    const Buffer* const output = partial ? scratch_[i % 2].get() : operands.destination.buffer;
+void DeviceBackend::submit(const Program& program, const Operands& operands,
+                           const Workspace& workspace, const Queue& queue) {
+  driver_->begin(queue);
+  for (std::size_t i = 0; i < program.launches.size(); ++i) {
+    const Launch& launch = program.launches[i];
     const Shaping& shaping = shaping_of(launch.variant);
-    driver_->launch(kernel_for(launch.variant),
-                    {launch.groups, shaping.block, *output, *input, launch.arguments.bytes(),
-                     shaping.arguments_in_memory});
-    if (partial) input = output;
+    driver_->launch(*program.kernels[i],
+                    {launch.grid, shaping.block, workspace.memory(launch.output, operands),
+                     workspace.memory(launch.input, operands), launch.arguments.bytes(),
+                     shaping.arguments_in_memory},
+                    queue);
   }
+  driver_->end(queue);
 }
 
 Kernel& DeviceBackend::kernel_for(const Variant& variant) {
@@ -78,6 +104,15 @@ std::unique_ptr<Kernel> DeviceBackend::build(const Variant& variant) const {
   auto kernel = driver_->compile(source);
   if (disk_cache_.enabled()) disk_cache_.store(key, kernel->binary());
   return kernel;
+}
+
+Driver& driver_of(Backend& backend, Queue::Kind kind) {
+  auto* const device = dynamic_cast<DeviceBackend*>(&backend);
+  if (device == nullptr || device->queue_kind() != kind) {
+    refuse("device is ", backend.info().id, ", but this needs ",
+           kind == Queue::Kind::cuda ? "a CUDA" : "an OpenCL", " device");
+  }
+  return *device->driver();
 }
 
 }  // namespace flipfold::detail::device

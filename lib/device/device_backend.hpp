@@ -2,15 +2,16 @@
 // kernels, and queues them.
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "device/disk_cache.hpp"
 #include "device/driver.hpp"
 #include "device/launch.hpp"
+#include "device/workspace.hpp"
 
 namespace flipfold::detail::device {
 
@@ -21,6 +22,7 @@ class DeviceBackend final : public Backend {
   DeviceBackend(std::shared_ptr<Driver> driver, Traits traits, DiskCache disk_cache);
 
   const DeviceInfo& info() const override { return traits_.info; }
+  Queue::Kind queue_kind() const override { return traits_.queue_kind; }
   const std::shared_ptr<Driver>& driver() const { return driver_; }
 
   std::unique_ptr<Buffer> allocate(std::int64_t bytes) override { return driver_->allocate(bytes); }
@@ -31,25 +33,41 @@ class DeviceBackend final : public Backend {
     driver_->read(destination, source, bytes);
   }
   void synchronize() override { driver_->synchronize(); }
+  void release_scratch() override;
 
-  void run(const ReversePlan& plan, const Operands& operands) override;
-  void run(const ReducePlan& plan, const Operands& operands) override;
-  std::string explain(const ReversePlan& plan, const Operands& operands) const override;
-  std::string explain(const ReducePlan& plan, const Operands& operands) const override;
+  void run(const Call& call) override;
+  std::unique_ptr<Job> prepare(const Call& call) override;
+  std::string explain(const Call& call) const override;
 
  private:
-  void queue(const std::vector<Launch>& launches, const Operands& operands);
+  class Prepared;
+
+  /// Launches, and the kernel of each.
+  struct Program {
+    std::vector<Launch> launches;
+    std::vector<Kernel*> kernels;
+  };
+
+  // These need the mutex.
+  void make_program(Program& program, const Call& call);
+  void submit(const Program& program, const Operands& operands, const Workspace& workspace,
+              const Queue& queue);
   Kernel& kernel_for(const Variant& variant);
+
   std::unique_ptr<Kernel> build(const Variant& variant) const;
 
   std::shared_ptr<Driver> driver_;
   Traits traits_;
   DiskCache disk_cache_;
 
-  /// Held while a call is queued. The queue is in order, so calls can share the scratch.
+  /// Held while a call is queued, so that no other's launches come between two that share scratch.
   std::mutex mutex_;
   std::map<Variant, std::unique_ptr<Kernel>> kernels_;
-  std::array<std::unique_ptr<Buffer>, 2> scratch_;
+  Workspaces workspaces_;
+  Program current_;  ///< Kept for its capacity.
 };
+
+/// The driver of a back end whose queues are of this kind. Refuses any other.
+Driver& driver_of(Backend& backend, Queue::Kind kind);
 
 }  // namespace flipfold::detail::device

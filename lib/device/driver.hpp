@@ -26,16 +26,16 @@ class Kernel {
 
 /// One run of a kernel.
 struct Dispatch {
-  std::int64_t groups;
+  std::int64_t grid;
   int block;
-  const Buffer& output;
-  const Buffer& input;
+  std::uintptr_t output;  ///< Both as in Address::memory.
+  std::uintptr_t input;
   std::span<const std::byte> arguments;
   bool arguments_in_memory = false;  ///< The kernel takes a pointer to them.
 };
 
-/// One in-order queue on one device. `launch` is called by one thread at a time, and the rest by
-/// any.
+/// One device, with a queue of its own. What takes a Queue is called by one thread at a time, and
+/// the rest by any.
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -48,14 +48,25 @@ class Driver {
   /// Null if the runtime rejects the binary.
   virtual std::unique_ptr<Kernel> load(const std::string& binary) = 0;
 
-  /// A buffer may be destroyed while launches that use it are queued.
+  /// A buffer may be destroyed while launches that use it are queued, on any queue.
   virtual std::unique_ptr<Buffer> allocate(std::int64_t bytes) = 0;
   virtual void write(Address destination, const void* source, std::int64_t bytes) = 0;
   virtual void read(void* destination, Address source, std::int64_t bytes) = 0;
 
-  /// Returns without waiting.
-  virtual void launch(Kernel& kernel, const Dispatch& dispatch) = 0;
   virtual void synchronize() = 0;
+
+  /// A number that no other queue with unfinished work has. It refuses a queue whose launches might
+  /// be replayed on another, since they could not borrow this one's scratch.
+  virtual std::uint64_t identify(const Queue& queue) = 0;
+
+  // None of these waits. A call is `begin`, any launches, which run in order, and `end`.
+
+  /// Refuses a queue that is not this device's.
+  virtual void begin(const Queue& /*queue*/) {}
+  virtual void launch(Kernel& kernel, const Dispatch& dispatch, const Queue& queue) = 0;
+  virtual void end(const Queue& /*queue*/) {}
+  /// Makes the device's own queue wait for what a caller's has been given so far.
+  virtual void follow(const Queue& queue) = 0;
 };
 
 }  // namespace flipfold::detail::device

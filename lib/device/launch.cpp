@@ -28,21 +28,64 @@ void Arguments::append(std::uint64_t bits, std::size_t size) {
   std::memset(&bytes_[size_], 0, sizeof bits);
 }
 
+void Arguments::add_divisor(std::int64_t divisor) {
+  add_index(divisor);
+  add_index(static_cast<std::int64_t>(
+      division_magic(static_cast<std::uint64_t>(divisor), wide_index_ ? 64 : 32)));
+}
+
 void Arguments::add_axes(const Axes& axes) {
   for (const Axis& axis : axes) {
-    add_index(axis.extent);
-    add_index(static_cast<std::int64_t>(
-        division_magic(static_cast<std::uint64_t>(axis.extent), wide_index_ ? 64 : 32)));
+    add_divisor(axis.extent);
     add_index(axis.in);
     add_index(axis.out);
   }
 }
 
-Shaping default_shaping(const Traits& traits, const Knobs& knobs, int default_items) {
-  return {.block = knobs.block_size != 0
-                       ? knobs.block_size
-                       : std::min(traits.defaults.block_size, traits.info.max_block_size),
-          .items = knobs.items_per_thread != 0 ? knobs.items_per_thread : default_items};
+void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits) {
+  launches.clear();
+  Operands operands = call.operands;
+  if (call.from_temporary) operands.destination = {};
+  if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
+    add_reduce_launches(launches, *plan, operands, traits);
+  } else {
+    for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
+      launches.push_back(move_launch(move, operands, traits));
+    }
+  }
+  if (!call.from_temporary) return;
+
+  for (Launch& launch : launches) {
+    if (launch.output != Store::destination) continue;
+    launch.output = Store::temporary;
+    launch.scratch_bytes = call.from_temporary->bytes();
+  }
+  launches.push_back(
+      move_launch(*call.from_temporary, {call.operands.destination, {}, operands.knobs}, traits));
+  launches.back().input = Store::temporary;
+}
+
+int block_for(const Traits& traits, const Knobs& knobs) {
+  return knobs.block_size != 0 ? knobs.block_size
+                               : std::min(traits.defaults.block_size, traits.info.max_block_size);
+}
+
+void choose_items(Shaping& shaping, int default_items, std::int64_t bytes, const Knobs& knobs,
+                  const Traits& traits) {
+  // Half of the 64 registers that each thread of a block of 1,024 can have.
+  constexpr std::int64_t batch_bytes = 128;
+  const int max_batch = traits.defaults.max_batch;
+  if (traits.defaults.aligns_packs && bytes < 16) {
+    default_items = std::min(default_items * static_cast<int>(16 / bytes), max_batch);
+  }
+  shaping.items = knobs.items_per_thread != 0 ? knobs.items_per_thread : default_items;
+  shaping.batch = static_cast<int>(
+      std::clamp<std::int64_t>(batch_bytes / bytes, 1, std::min(shaping.items, max_batch)));
+}
+
+std::int64_t grid_for(std::int64_t groups, const Traits& traits) {
+  return std::min({groups, traits.max_grid,
+                   std::int64_t{traits.info.compute_units} * traits.defaults.grid_per_unit});
 }
 
 int pack_bytes(int alone, const Shaping& shaping) {
@@ -81,9 +124,9 @@ std::string to_string(const Launch& launch) {
     kernel = concat(reduce.merging ? "merge" : "reduce", "; items of ", reduce.pack.outer, "x",
                     reduce.pack.reduced, "x", reduce.pack.inner, " elements");
   }
-  return concat("launch: ", kernel, "; groups=", launch.groups, " block_size=", shaping.block,
-                " items_per_thread=", shaping.items, "; ", shaping.wide_index ? 64 : 32,
-                "-bit indices\n");
+  return concat("launch: ", kernel, "; groups=", launch.groups, " grid=", launch.grid,
+                " block_size=", shaping.block, " items_per_thread=", shaping.items, "; ",
+                shaping.wide_index ? 64 : 32, "-bit indices\n");
 }
 
 }  // namespace flipfold::detail::device

@@ -23,6 +23,7 @@ class Arguments {
   void add_index(std::int64_t index) {
     append(static_cast<std::uint64_t>(index), wide_index_ ? 8 : 4);
   }
+  void add_divisor(std::int64_t divisor);
   void add_axes(const Axes& axes);
 
   /// With the struct's padding.
@@ -33,19 +34,42 @@ class Arguments {
 
   bool wide_index_;
   std::size_t size_ = 0;
-  std::array<std::byte, std::size_t{8} * (24 + 4 * 2 * (max_rank + 2))> bytes_;
+  std::array<std::byte, std::size_t{8} * (28 + 4 * 2 * (max_rank + 2))> bytes_;
 };
+
+/// What a launch reads or writes. The first three are scratch, and number a Workspace's buffers.
+enum class Store : std::uint8_t { even_totals, odd_totals, temporary, source, destination };
 
 struct Launch {
   Variant variant;
-  std::int64_t groups = 0;
+  std::int64_t groups = 0;  ///< The shares of the work.
+  std::int64_t grid = 0;    ///< The groups that take them.
   Arguments arguments;
-  /// If not 0, the launch writes this much scratch for the next one, and not the destination.
-  std::int64_t scratch_bytes = 0;
+  Store input = Store::source;
+  Store output = Store::destination;
+  std::int64_t scratch_bytes = 0;  ///< How much is written, if the output is scratch.
 };
 
-/// The knobs in force: the caller's, or else the device's defaults.
-Shaping default_shaping(const Traits& traits, const Knobs& knobs, int default_items);
+/// Replaces the contents of `launches`, whose capacity saves a repeated call from allocating.
+/// Throws Unsupported if the device lacks the arithmetic.
+void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits);
+
+std::string to_string(const Launch& launch);
+
+// What follows is shared by the geometries of the two kernels.
+
+Launch move_launch(const Move& move, const Operands& operands, const Traits& traits);
+void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                         const Operands& operands, const Traits& traits);
+
+/// The caller's `block_size`, or else the device's default.
+int block_for(const Traits& traits, const Knobs& knobs);
+
+/// Sets `items`, which the caller may have chosen, and `batch`, for items of `bytes` bytes.
+void choose_items(Shaping& shaping, int default_items, std::int64_t bytes, const Knobs& knobs,
+                  const Traits& traits);
+
+std::int64_t grid_for(std::int64_t groups, const Traits& traits);
 
 /// The width of an item, from one of the Defaults' widths.
 int pack_bytes(int alone, const Shaping& shaping);
@@ -56,15 +80,10 @@ int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& tra
 /// The largest power of two, up to 16, that divides `offset` and one side's strides.
 int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side);
 
+/// The widest accesses that a pack of this many bytes could be made of.
+inline int access_bytes(std::int64_t pack) { return common_alignment(pack, {}, &Axis::in); }
+
 /// How far one side's offsets can get from the first.
 std::int64_t reach(const Axes& axes, std::int64_t Axis::* side);
-
-std::string to_string(const Launch& launch);
-
-std::vector<Launch> choose_launches(const ReversePlan& plan, const Operands& operands,
-                                    const Traits& traits);
-/// Throws Unsupported if the device lacks the arithmetic.
-std::vector<Launch> choose_launches(const ReducePlan& plan, const Operands& operands,
-                                    const Traits& traits);
 
 }  // namespace flipfold::detail::device

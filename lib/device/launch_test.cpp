@@ -19,20 +19,25 @@ const Traits& gpu() {
   return traits;
 }
 
+Launch first_launch(const Call& call, const Traits& traits) {
+  std::vector<Launch> launches;
+  choose_launches(launches, call, traits);
+  return launches.front();
+}
+
 Launch first_reduce(const Layout& source, const Dims& dims, const Knobs& knobs = {},
                     const Traits& traits = gpu()) {
   const Reducing reducing = checked_reduction(Op::sum, source, {.dims = dims}, std::nullopt);
-  return choose_launches(plan_reduce(reducing, Layout(reducing.type, reducing.shape), source),
-                         {{}, {}, knobs}, traits)
-      .front();
+  return first_launch(
+      {plan_reduce(reducing, Layout(reducing.type, reducing.shape), source), {{}, {}, knobs}, {}},
+      traits);
 }
 
 Launch first_move(const Layout& source, const Dims& dims, const Knobs& knobs = {},
                   std::int64_t offset = 0) {
   const Flips flips = checked_flips(source.shape(), {.dims = dims});
-  return choose_launches(plan_reverse(source, source, flips, false),
-                         {{}, {.offset = offset}, knobs}, gpu())
-      .front();
+  return first_launch(
+      {plan_reverse(source, source, flips, false), {{}, {.offset = offset}, knobs}, {}}, gpu());
 }
 
 TEST(Launch, FollowsBothKnobsOnEveryPath) {
@@ -65,16 +70,48 @@ TEST(Launch, IsNotSpecialisedOnLongExtents) {
   EXPECT_EQ(variants.size(), 2U);
 }
 
-TEST(Launch, LoadsSixteenBytesOnlyFromAlignedAddresses) {
-  const auto aligned = std::get<MoveVariant>(first_move({f32, {4096}}, {0}).variant);
-  const auto shifted = std::get<MoveVariant>(first_move({f32, {4096}}, {0}, {}, 4).variant);
-  EXPECT_EQ(aligned.cells * aligned.word, 16);
-  EXPECT_EQ(aligned.in_alignment, 16);
-  EXPECT_EQ(shifted.in_alignment, 4);
-  EXPECT_EQ(shifted.out_alignment, 16);
-  EXPECT_EQ(std::get<ReduceVariant>(first_reduce({f32, {100, 4096}}, {1}).variant).in_alignment,
-            16);
-  EXPECT_EQ(std::get<ReduceVariant>(first_reduce({f32, {100, 4097}}, {1}).variant).in_alignment, 4);
+TEST(Launch, MakesAnItemOneAccessAsWideAsBothSidesAlignAndKeepsAsManyBytesInFlight) {
+  for (const int width : {16, 8, 4}) {
+    const auto move = std::get<MoveVariant>(first_move({f32, {4096}}, {0}, {}, width).variant);
+    EXPECT_EQ(move.cells * move.word, width);
+    EXPECT_EQ(move.in_alignment, width);
+    EXPECT_EQ(move.out_alignment, width);
+    EXPECT_EQ(move.shaping.batch * width, 32);
+    for (const int dim : {0, 1}) {
+      const auto reduce =
+          std::get<ReduceVariant>(first_reduce({f32, {100, 4096 + width / 4}}, {dim}).variant);
+      EXPECT_EQ(reduce.pack.elements() * 4, width);
+      EXPECT_EQ(reduce.in_alignment, width);
+      EXPECT_EQ(reduce.shaping.batch * width, 32);
+    }
+  }
+}
+
+TEST(Launch, SizesItsGridFromTheDeviceAndStaysWithinItsLimit) {
+  const Layout huge(u8, {1LL << 40});
+  const Knobs least{.items_per_thread = 1, .block_size = 1};
+  for (const Launch& launch : {first_move(huge, {0}, least), first_reduce(huge, {0}, least)}) {
+    EXPECT_GT(launch.groups, INT32_MAX);
+    EXPECT_EQ(launch.grid, 100 * gpu_defaults.grid_per_unit);
+  }
+  Traits traits = gpu();
+  const std::int64_t grid = first_reduce({f32, {1 << 26}}, {0}, {}, traits).grid;
+  traits.info.compute_units *= 2;
+  EXPECT_GT(first_reduce({f32, {1 << 26}}, {0}, {}, traits).grid, grid * 3 / 2);
+  traits.max_grid = 65535;
+  traits.info.compute_units = 1000;
+  EXPECT_EQ(first_reduce(huge, {0}, {}, traits).grid, 65535);
+}
+
+// float.sum.bound allows a running total 1,024 terms.
+TEST(Launch, FoldsAPackIntoOneLaneOnlyWhileThatLaneStaysShort) {
+  const auto folded = [](int items) {
+    return std::get<ReduceVariant>(
+               first_reduce({f32, {1 << 26}}, {0}, {.items_per_thread = items}).variant)
+        .folded;
+  };
+  EXPECT_TRUE(folded(256));
+  EXPECT_FALSE(folded(257));
 }
 
 TEST(Launch, UsesWideIndicesOnlyWhereTheyAreNeeded) {

@@ -69,12 +69,42 @@ void read_forwards(Sides& sides) {
   }
 }
 
-Launch choose_launch(const Move& move, const Operands& operands, const Traits& traits) {
+/// What the addresses of whole packs of `cells` cells are multiples of.
+struct Alignments {
+  int in;
+  int out;
+};
+
+Alignments alignments(const Sides& sides, int cells) {
+  Axes axes = sides.axes;
+  const bool mirrored = axes.back().in < 0;
+  axes.back() = in_chunks(axes.back(), cells);
+  const std::int64_t pack = cells * sides.cell;
+  const std::int64_t first_pack = sides.in_offset + (mirrored ? sides.cell - pack : 0);
+  return {common_alignment(first_pack | pack, axes, &Axis::in),
+          common_alignment(sides.out_offset | pack, axes, &Axis::out)};
+}
+
+int choose_cells(const Sides& sides, bool gaps, const Shaping& shaping, const Defaults& defaults) {
+  // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
+  // several.
+  if (gaps) return shaping.block == 1 && sides.axes.back().extent > 1 ? strided_cells : 1;
+  int cells = cells_per_pack(sides, pack_bytes(defaults.move_pack_bytes, shaping));
+  for (; defaults.aligns_packs && cells > 1; cells /= 2) {
+    const Alignments aligned = alignments(sides, cells);
+    if (std::min(aligned.in, aligned.out) == access_bytes(cells * sides.cell)) break;
+  }
+  return cells;
+}
+
+}  // namespace
+
+Launch move_launch(const Move& move, const Operands& operands, const Traits& traits) {
   const Defaults& defaults = traits.defaults;
   Sides sides{operands.source.offset + move.in_offset,
               operands.destination.offset + move.out_offset, move.axes, move.cell};
   Axes& axes = sides.axes;
-  MoveVariant variant{.shaping = default_shaping(traits, operands.knobs, defaults.move_items),
+  MoveVariant variant{.shaping = {.block = block_for(traits, operands.knobs)},
                       .rank = axes.size(),
                       .swap = move.mode == MoveMode::swap};
   Shaping& shaping = variant.shaping;
@@ -82,49 +112,36 @@ Launch choose_launch(const Move& move, const Operands& operands, const Traits& t
   shaping.wide_index = std::max({reach(axes, &Axis::in), reach(axes, &Axis::out), volume(axes)}) >=
                        traits.narrow_index_limit;
 
-  // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
-  // several.
   const Axis row = axes.back();
-  variant.strided = row.out != sides.cell || std::abs(row.in) != sides.cell;
-  if (!variant.strided) {
-    variant.cells = cells_per_pack(sides, pack_bytes(defaults.move_pack_bytes, shaping));
-  } else if (shaping.block == 1 && row.extent > 1) {
-    variant.cells = strided_cells;
-  }
-  variant.mirrored = !variant.strided && row.in < 0 && variant.cells > 1;
+  const bool gaps = row.out != sides.cell || std::abs(row.in) != sides.cell;
+  variant.cells = choose_cells(sides, gaps, shaping, defaults);
+  variant.strided = gaps && variant.cells > 1;
+  variant.mirrored = !gaps && row.in < 0 && variant.cells > 1;
+  const Alignments aligned = alignments(sides, variant.cells);
   axes.back() = in_chunks(row, variant.cells);
 
-  const std::int64_t pack = variant.cells * sides.cell;
-  const int out_alignment = common_alignment(sides.out_offset | pack, axes, &Axis::out);
-  variant.streaming = move.mode == MoveMode::copy && !variant.strided && out_alignment == 16 &&
+  variant.streaming = move.mode == MoveMode::copy && !gaps && aligned.out == 16 &&
                       move.bytes() >= defaults.streaming_bytes &&
                       row.extent * sides.cell >= 4 * cache_line;
   if (variant.streaming) read_forwards(sides);
-  const std::int64_t first_pack = sides.in_offset + (variant.mirrored ? sides.cell - pack : 0);
   const bool aligns = defaults.aligns_packs && !variant.strided;
-  variant.in_alignment =
-      aligns ? common_alignment(first_pack | pack, axes, &Axis::in) : variant.word;
-  variant.out_alignment = aligns || variant.streaming ? out_alignment : variant.word;
+  variant.in_alignment = aligns ? aligned.in : variant.word;
+  variant.out_alignment = aligns || variant.streaming ? aligned.out : variant.word;
+  const std::int64_t pack = variant.cells * sides.cell;
+  choose_items(shaping, defaults.move_items, variant.swap ? 2 * pack : pack, operands.knobs,
+               traits);
   shaping.bands = bands_for(shaping, pack * shaping.items, traits);
 
+  const std::int64_t groups = ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items);
   Arguments arguments(shaping.wide_index);
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
-  for (const std::int64_t index : {volume(axes), row.extent, row.in, row.out}) {
+  for (const std::int64_t index : {groups, volume(axes), row.extent, row.in, row.out}) {
     arguments.add_index(index);
   }
   arguments.add_axes(axes);
   shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  return {variant, ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items), arguments};
-}
-
-}  // namespace
-
-std::vector<Launch> choose_launches(const ReversePlan& plan, const Operands& operands,
-                                    const Traits& traits) {
-  std::vector<Launch> launches;
-  for (const Move& move : plan.moves) launches.push_back(choose_launch(move, operands, traits));
-  return launches;
+  return {variant, groups, grid_for(groups, traits), arguments};
 }
 
 }  // namespace flipfold::detail::device

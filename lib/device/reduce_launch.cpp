@@ -9,9 +9,10 @@
 namespace flipfold::detail::device {
 namespace {
 
-/// A lane takes this many terms in a pass, or `items_per_thread` if that is more. Both are within
-/// the 1,024 that the spec's bound allows a running total.
+/// A lane takes this many terms in a pass, or one tile's if that is more. Both are within what the
+/// spec's bound allows a running total.
 constexpr std::int64_t lane_terms = 256;
+constexpr std::int64_t max_lane_terms = 1024;
 /// Across columns, this many neighbouring threads read one row together.
 constexpr std::int64_t seats_across = 32;
 /// The lanes of a whole group. A CPU runtime keeps them all on one stack.
@@ -74,6 +75,34 @@ Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
   }
 }
 
+Axes slots_of(const Pass& pass, const Pack& pack) {
+  Axes slots = pass.kept;
+  slots.back() = in_chunks(slots.back(), pack.outputs());
+  return slots;
+}
+
+Axes steps_of(const Pass& pass, const Pack& pack) {
+  Axes steps = pass.reduced;
+  steps.back() = in_chunks(steps.back(), pack.reduced);
+  return steps;
+}
+
+/// What the address of every whole pack is a multiple of.
+int alignment_of(const Pass& pass, const Pack& pack) {
+  const std::int64_t bytes = std::int64_t{pack.elements()} * pass.size;
+  return std::min(common_alignment(pass.in_offset | bytes, slots_of(pass, pack), &Axis::in),
+                  common_alignment(0, steps_of(pass, pack), &Axis::in));
+}
+
+/// Halves a pack along its long axis until it is as aligned as its width asks.
+Pack narrowed(const Pass& pass, Pack pack) {
+  int& length = pack.outer > 1 ? pack.outer : pack.reduced > 1 ? pack.reduced : pack.inner;
+  while (length % 2 == 0 && alignment_of(pass, pack) < access_bytes(pack.elements() * pass.size)) {
+    length /= 2;
+  }
+  return pack;
+}
+
 /// Who takes which steps of which slots.
 struct Shares {
   std::int64_t team;
@@ -107,8 +136,9 @@ Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& varian
   const std::int64_t tile = shares.team * items;
   const std::int64_t parts_wanted =
       variant.merging ? 1 : ceil_div(groups_wanted, shares.slot_groups);
+  const std::int64_t tile_terms = items * (variant.folded ? variant.pack.reduced : 1);
   const std::int64_t tiles_per_part = std::clamp<std::int64_t>(
-      ceil_div(steps, tile * parts_wanted), 1, std::max<std::int64_t>(1, lane_terms / items));
+      ceil_div(steps, tile * parts_wanted), 1, std::max<std::int64_t>(1, lane_terms / tile_terms));
   shares.part_steps = std::max<std::int64_t>(2, tiles_per_part * tile);
   shares.parts = std::max<std::int64_t>(1, ceil_div(steps, shares.part_steps));
   return shares;
@@ -135,20 +165,24 @@ void add_init(Arguments& arguments, const Recipe& recipe) {
 
 Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& op,
                      const Operands& operands, const Traits& traits) {
-  ReduceVariant variant{
-      .shaping = default_shaping(traits, operands.knobs, traits.defaults.reduce_items),
-      .op = op,
-      .pack = {},
-      .kept_rank = pass.kept.size(),
-      .reduced_rank = pass.reduced.size(),
-      .result_rank = plan.result.size(),
-      .merging = pass.merging};
+  ReduceVariant variant{.shaping = {.block = block_for(traits, operands.knobs)},
+                        .op = op,
+                        .pack = {},
+                        .kept_rank = pass.kept.size(),
+                        .reduced_rank = pass.reduced.size(),
+                        .result_rank = plan.result.size(),
+                        .merging = pass.merging};
   Shaping& shaping = variant.shaping;
   variant.pack = choose_pack(pass, shaping, traits.defaults);
-  Axes slots = pass.kept;
-  Axes steps = pass.reduced;
-  slots.back() = in_chunks(slots.back(), variant.pack.outputs());
-  steps.back() = in_chunks(steps.back(), variant.pack.reduced);
+  if (traits.defaults.aligns_packs) variant.pack = narrowed(pass, variant.pack);
+  variant.in_alignment =
+      traits.defaults.aligns_packs ? alignment_of(pass, variant.pack) : pass.size;
+  const std::int64_t pack = std::int64_t{variant.pack.elements()} * pass.size;
+  choose_items(shaping, traits.defaults.reduce_items, pack, operands.knobs, traits);
+  variant.folded =
+      traits.defaults.folds_packs && shaping.items * variant.pack.reduced <= max_lane_terms;
+  const Axes slots = slots_of(pass, variant.pack);
+  const Axes steps = steps_of(pass, variant.pack);
 
   variant.members_adjacent = steps_are_adjacent(slots, steps);
   const Shares shares =
@@ -158,15 +192,11 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   variant.dense_result = plan.result.size() == 1 && plan.result[0].out == size_of(op.output);
   variant.teams = shares.team > 1;
   variant.members_adjacent = variant.members_adjacent && variant.teams;
+  variant.single_step = shaping.batch > 1 && volume(steps) == 1;
   const std::int64_t groups = shares.slot_groups * shares.parts;
 
-  const std::int64_t pack = std::int64_t{variant.pack.elements()} * pass.size;
   const std::int64_t run = volume(steps) == 1 ? shares.rounds : volume(steps);
   shaping.bands = bands_for(shaping, pack * std::min<std::int64_t>(run, shaping.items), traits);
-  variant.in_alignment = !traits.defaults.aligns_packs
-                             ? pass.size
-                             : std::min(common_alignment(pass.in_offset | pack, slots, &Axis::in),
-                                        common_alignment(0, steps, &Axis::in));
   shaping.wide_index = std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
                                  reach(plan.result, &Axis::out) + std::abs(plan.pair_stride),
                                  volume(pass.reduced), groups}) >= traits.narrow_index_limit;
@@ -178,8 +208,14 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   }
   add_init(arguments, plan.recipe);
   for (const std::int64_t index :
-       {plan.pair_stride, plan.outputs(), volume(slots), volume(steps), shares.team, shares.seats,
-        shares.rounds, shares.slot_groups, shares.parts, shares.part_steps, pass.kept.back().extent,
+       {plan.pair_stride, plan.outputs(), volume(slots), volume(steps), groups}) {
+    arguments.add_index(index);
+  }
+  for (const std::int64_t divisor : {shares.team, shares.seats, shares.slot_groups}) {
+    arguments.add_divisor(divisor);
+  }
+  for (const std::int64_t index :
+       {shares.rounds, shares.parts, shares.part_steps, pass.kept.back().extent,
         pass.reduced.back().extent, pass.reduced.back().out}) {
     arguments.add_index(index);
   }
@@ -187,8 +223,11 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   arguments.add_axes(steps);
   arguments.add_axes(plan.result);
   shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  return {variant, groups, arguments,
-          shares.parts == 1 ? 0 : shares.parts * plan.outputs() * op.total_size()};
+  return {.variant = variant,
+          .groups = groups,
+          .grid = grid_for(groups, traits),
+          .arguments = arguments,
+          .scratch_bytes = shares.parts == 1 ? 0 : shares.parts * plan.outputs() * op.total_size()};
 }
 
 void check_support(const Recipe& recipe, const DeviceInfo& device) {
@@ -202,13 +241,12 @@ void check_support(const Recipe& recipe, const DeviceInfo& device) {
 
 }  // namespace
 
-std::vector<Launch> choose_launches(const ReducePlan& plan, const Operands& operands,
-                                    const Traits& traits) {
+void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                         const Operands& operands, const Traits& traits) {
   const Recipe& recipe = plan.recipe;
   check_support(recipe, traits.info);
-  std::vector<Launch> launches;
   const std::int64_t outputs = plan.outputs();
-  if (outputs == 0) return launches;
+  if (outputs == 0) return;
 
   const bool wide_position =
       recipe.indexed() && (size_of(recipe.work) == 8 || plan.terms() >= traits.narrow_index_limit);
@@ -220,10 +258,12 @@ std::vector<Launch> choose_launches(const ReducePlan& plan, const Operands& oper
             operands.source.offset + plan.in_offset,
             size_of(recipe.input),
             false};
-  while (true) {
-    launches.push_back(choose_launch(plan, pass, op, operands, traits));
-    const std::int64_t scratch = launches.back().scratch_bytes;
-    if (scratch == 0) return launches;
+  for (Store input = Store::source;; input = launches.back().output) {
+    Launch& launch = launches.emplace_back(choose_launch(plan, pass, op, operands, traits));
+    launch.input = input;
+    const std::int64_t scratch = launch.scratch_bytes;
+    if (scratch == 0) return;
+    launch.output = input == Store::even_totals ? Store::odd_totals : Store::even_totals;
 
     // The totals lie as a dense [parts][outputs].
     const int size = op.total_size();

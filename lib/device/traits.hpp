@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "flipfold/device.hpp"
+#include "flipfold/queue.hpp"
 
 namespace flipfold::detail::device {
 
@@ -14,6 +15,8 @@ struct Defaults {
   int reduce_items;
   /// A reduction is split until each compute unit has this many groups.
   int groups_per_unit;
+  /// The grid has at most this many groups for each unit. Past that, a group takes several shares.
+  int grid_per_unit;
   /// The widths of an item when a group is one thread. They shrink as the group grows, down to one
   /// 16-byte load.
   int move_pack_bytes;
@@ -23,8 +26,12 @@ struct Defaults {
   int max_lanes;
   /// See FOR_EACH_ITEM in kernels/index.cl.
   int bands;
-  /// Whether a wide load must be known to be aligned.
+  int max_batch;
+  /// Whether a wide load must be known to be aligned. If so, an item is no wider than its alignment
+  /// allows one access to be, so that a warp's accesses coalesce, and a thread takes more of them.
   bool aligns_packs;
+  /// See FOLDED in kernels/reduce.cl.
+  bool folds_packs;
   /// A copy of this many bytes is stored past the cache.
   std::int64_t streaming_bytes;
 };
@@ -35,31 +42,41 @@ inline constexpr Defaults cpu_defaults{.block_size = 1,
                                        .move_items = 1024,
                                        .reduce_items = 256,
                                        .groups_per_unit = 8,
+                                       .grid_per_unit = 4096,
                                        .move_pack_bytes = 64,
                                        .row_pack_bytes = 512,
                                        .column_pack_bytes = 4096,
                                        .max_lanes = 1024,
                                        .bands = 4,
+                                       .max_batch = 1,
                                        .aligns_packs = false,
+                                       .folds_packs = false,
                                        .streaming_bytes = std::int64_t{8} << 20};
 
-/// The usual advice for a GPU. None of it has been measured.
+/// None of this has been measured. Two 16-byte loads from each of a unit's 2,048 threads keep 64
+/// KiB in flight, and 24 groups are whole waves whether the registers let 8, 6 or 4 run at once.
 inline constexpr Defaults gpu_defaults{.block_size = 256,
                                        .move_items = 2,
                                        .reduce_items = 2,
-                                       .groups_per_unit = 16,
+                                       .groups_per_unit = 24,
+                                       .grid_per_unit = 256,
                                        .move_pack_bytes = 16,
                                        .row_pack_bytes = 16,
                                        .column_pack_bytes = 16,
                                        .max_lanes = 48,
                                        .bands = 1,
+                                       .max_batch = 8,
                                        .aligns_packs = true,
+                                       .folds_packs = true,
                                        .streaming_bytes = INT64_MAX};
 
 struct Traits {
   DeviceInfo info;
   Defaults defaults = gpu_defaults;
+  Queue::Kind queue_kind = Queue::Kind::own;
   std::int64_t max_argument_bytes = 0;
+  /// The most groups in a grid. CUDA allows this along x, the only axis that is used.
+  std::int64_t max_grid = INT32_MAX;
   /// Counts and offsets below this use 32-bit indices. It leaves room for a tile past the end.
   std::int64_t narrow_index_limit = (std::int64_t{1} << 31) - (std::int64_t{1} << 25);
 };

@@ -27,6 +27,7 @@ void define_shaping(Definitions& out, const Shaping& shaping) {
   out.define("BLOCK", shaping.block);
   out.define("ITEMS", shaping.items);
   out.define("BANDS", shaping.bands);
+  out.define("BATCH", shaping.batch);
   out.define("Index", shaping.wide_index ? "i64" : "i32");
   out.define("UIndex", shaping.wide_index ? "u64" : "u32");
   out.define("ARGUMENTS_IN_MEMORY", shaping.arguments_in_memory);
@@ -129,6 +130,8 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("DENSE_RESULT", reduce.dense_result);
   out.define("TEAMS", reduce.teams);
   out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
+  out.define("SINGLE_STEP", reduce.single_step);
+  out.define("FOLDED", reduce.folded);
   return concat(kernel_text::group_cl, kernel_text::operators_cl, kernel_text::reduce_cl);
 }
 

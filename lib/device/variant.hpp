@@ -20,6 +20,7 @@ struct Shaping {
   int block = 1;
   int items = 1;
   int bands = 1;
+  int batch = 1;
   bool wide_index = false;
   bool arguments_in_memory = false;
 
@@ -84,6 +85,8 @@ struct ReduceVariant {
   bool dense_result = false;
   bool teams = false;
   bool members_adjacent = false;
+  bool single_step = false;
+  bool folded = false;
 
   auto operator<=>(const ReduceVariant&) const = default;
 };

@@ -1,8 +1,13 @@
-// Finding an item's place. `Index` and `UIndex` are 32 bits wide where that is enough.
+// Finding an item's place. `Index` and `UIndex` are 32 bits wide where that is enough. Nothing here
+// or in a kernel divides by a number that is unknown when it is compiled.
 
 typedef struct {
-  Index extent;
-  UIndex magic;  // Turns a division by `extent` into a multiplication.
+  Index value;
+  UIndex magic;  // Turns a division by `value` into a multiplication.
+} Divisor;
+
+typedef struct {
+  Divisor extent;
   Index in;
   Index out;
 } Axis;
@@ -14,17 +19,17 @@ typedef struct {
 } Place;
 
 // Granlund and Montgomery's method. `n` is not negative, so the sum cannot overflow.
-FUNCTION Index divide_by_extent(Index n, Axis axis) {
-  const UIndex shift = 8 * sizeof(Index) - leading_zeros((UIndex)(axis.extent - 1));
-  return (Index)((multiply_high((UIndex)n, axis.magic) + (UIndex)n) >> shift);
+FUNCTION Index divide(Index n, Divisor by) {
+  const UIndex shift = 8 * sizeof(Index) - leading_zeros((UIndex)(by.value - 1));
+  return (Index)((multiply_high((UIndex)n, by.magic) + (UIndex)n) >> shift);
 }
 
 // The `number`th position, in row-major order. `rank` is a constant, and one axis costs nothing.
 FUNCTION Place locate(const Axis* axes, int rank, Index number) {
   Place place = {0, 0, number};
   UNROLL for (int d = rank - 1; d >= 0; --d) {
-    const Index outer = d > 0 ? divide_by_extent(number, axes[d]) : 0;
-    const Index index = number - outer * axes[d].extent;
+    const Index outer = d > 0 ? divide(number, axes[d].extent) : 0;
+    const Index index = number - outer * axes[d].extent.value;
     place.in += index * axes[d].in;
     place.out += index * axes[d].out;
     if (d == rank - 1) place.last = index;
@@ -35,17 +40,31 @@ FUNCTION Place locate(const Axis* axes, int rank, Index number) {
 
 FUNCTION Index smaller(Index a, Index b) { return a < b ? a : b; }
 
-// How many of `first`, `first + stride`, ... are below `end`, up to `most`.
-FUNCTION Index items_before(Index end, Index first, Index stride, Index most) {
-  if (first + (most - 1) * stride < end) return most;
-  return first < end ? (end - first + stride - 1) / stride : 0;
+// How many of `first`, `first + BLOCK`, ... are below `end`, up to `most`.
+FUNCTION Index stripes_before(Index end, Index first, Index most) {
+  if (first + (most - 1) * BLOCK < end) return most;
+  return first < end ? (end - first + BLOCK - 1) / BLOCK : 0;
 }
 
-// Runs a statement for each `k` below `count`. A CPU core reads faster from several distant
-// streams than from one, so the items are taken from BANDS bands in turn.
-#define FOR_EACH_ITEM(k, count)                                                           \
+// Runs a statement for each of this group's share of `groups`. The grid may be smaller than that.
+#define FOR_EACH_GROUP(group, groups) \
+  ROLLED for (Index group = (Index)group_id(); group < (groups); group += (Index)group_count())
+
+// Runs a statement for each `k` below `count`, in the order that suits the device.
+#if BATCH > 1
+// A GPU needs several loads in flight from each thread. `took_batch` is an expression that tries to
+// take the BATCH items from `k` at once. The statement gets those that it declines, and the tail.
+#define FOR_EACH_ITEM(k, count, took_batch)                     \
+  ROLLED for (Index k = 0, stop_ = 0; k < (count);              \
+              k = stop_) if (stop_ = smaller(k + BATCH, count), \
+                             stop_ < k + BATCH || !(took_batch)) ROLLED for (; k < stop_; ++k)
+#else
+// A CPU core reads faster from several distant streams than from one, so the items are taken from
+// BANDS bands in turn.
+#define FOR_EACH_ITEM(k, count, took_batch)                                               \
   for (Index band_ = ((count) + BANDS - 1) / BANDS, start_ = 0; start_ < band_; ++start_) \
     for (Index k = start_; k < (BANDS == 1 ? start_ + 1 : (count)); k += band_)
+#endif
 
 // A kernel's last parameter. Only ranks in the twenties are too large to pass by value.
 #if ARGUMENTS_IN_MEMORY

@@ -4,7 +4,7 @@
 //   Word                        the widest integer that the cells are made of and aligned to
 //   CELL_WORDS, ORDER           word i of an output cell is word ORDER[i] of the input cell
 //   MIRRORED                    the input row runs backwards
-//   STRIDED                     a row has gaps on some side, so a pack is moved cell by cell
+//   STRIDED                     there are gaps between a pack's cells, so it is moved cell by cell
 //   STREAMING                   the output is too large for the cache, and is stored past it
 //   SWAP                        the output is moved to the input too
 //   IN_ALIGNMENT, OUT_ALIGNMENT what the address of every whole pack is a multiple of
@@ -12,9 +12,17 @@
 #define PACK_WORDS (CELLS * CELL_WORDS)
 #define CELL_BYTES (CELL_WORDS * (int)sizeof(Word))
 
+// The end of a dense row is too rare to be worth registers.
+#if STRIDED
+#define ROLLED_UNLESS_STRIDED
+#else
+#define ROLLED_UNLESS_STRIDED ROLLED
+#endif
+
 typedef struct {
   i64 out_offset;
   i64 in_offset;
+  Index groups;
   Index items;
   Index row_cells;
   Index in_step;  // From cell to cell.
@@ -40,21 +48,20 @@ FUNCTION void arrange(Word* to, const Word* from, int cells) {
   }
 }
 
-FUNCTION void move_pack(GLOBAL OutPack* out, GLOBAL InPack* in) {
-  InPack a = *in;
-  OutPack b;
-  arrange(b.words, a.words, CELLS);
+// `a` is what the input held, and `b`, in a swap, what the output held.
+FUNCTION void store_packs(GLOBAL OutPack* out, GLOBAL InPack* in, InPack a, const OutPack* b) {
+  OutPack moved;
+  arrange(moved.words, a.words, CELLS);
 #if SWAP
-  const OutPack c = *out;
-  arrange(a.words, c.words, CELLS);
-  *in = a;
+  arrange(a.words, b->words, CELLS);
+  store_pack(in, a);
 #endif
 #if STREAMING
-  UNROLL for (int i = 0; i < sizeof b / sizeof(Chunk); ++i) {
-    store_past_cache((GLOBAL Chunk*)out + i, ((const Chunk*)&b)[i]);
+  UNROLL for (int i = 0; i < sizeof moved / sizeof(Chunk); ++i) {
+    store_past_cache((GLOBAL Chunk*)out + i, ((const Chunk*)&moved)[i]);
   }
 #else
-  *out = b;
+  store_pack(out, moved);
 #endif
 }
 
@@ -72,23 +79,50 @@ FUNCTION void move_cell(GLOBAL Word* out, GLOBAL Word* in) {
   UNROLL for (int w = 0; w < CELL_WORDS; ++w) out[w] = b[w];
 }
 
+// Moves `count` items, BLOCK apart, with every load before the first store. It declines, and moves
+// none, unless all are whole packs. `count` is a constant.
+FUNCTION bool move_packs(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a, Index item,
+                         int count) {
+  GLOBAL OutPack* out[BATCH];
+  GLOBAL InPack* in[BATCH];
+  bool whole = !STRIDED;
+  UNROLL for (int b = 0; b < count; ++b) {
+    const Place place = locate(a->axes, RANK, item + b * BLOCK);
+    out[b] = (GLOBAL OutPack*)(output + place.out);
+    in[b] = (GLOBAL InPack*)(input + place.in - (MIRRORED ? (CELLS - 1) * CELL_BYTES : 0));
+    whole &= CELLS == 1 || a->row_cells - place.last * CELLS >= CELLS;
+  }
+  if (!whole) return false;
+
+  InPack from_in[BATCH];
+  OutPack from_out[BATCH];
+  UNROLL for (int b = 0; b < count; ++b) {
+    from_in[b] = load_pack(in[b]);
+    if (SWAP) from_out[b] = load_pack(out[b]);
+  }
+  UNROLL for (int b = 0; b < count; ++b) store_packs(out[b], in[b], from_in[b], &from_out[b]);
+  return true;
+}
+
+FUNCTION void move_item(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a, Index item) {
+  if (move_packs(output, input, a, item, 1)) return;
+  const Place place = locate(a->axes, RANK, item);
+  const Index cells = smaller(a->row_cells - place.last * CELLS, CELLS);
+  ROLLED_UNLESS_STRIDED for (i64 c = 0; c < cells; ++c) {
+    move_cell((GLOBAL Word*)(output + place.out + c * a->out_step),
+              (GLOBAL Word*)(input + place.in + c * a->in_step));
+  }
+}
+
 KERNEL void run(GLOBAL u8* output, GLOBAL u8* input, ARGUMENTS) {
   const Arguments a = READ_ARGUMENTS;
-  const Index first = (Index)group_id() * (BLOCK * ITEMS) + (Index)thread_id();
-  const Index count = items_before(a.items, first, BLOCK, ITEMS);
-
-  FOR_EACH_ITEM(k, count) {
-    const Place place = locate(a.axes, RANK, first + k * BLOCK);
-    GLOBAL u8* const out = output + a.out_offset + place.out;
-    GLOBAL u8* const in = input + a.in_offset + place.in;
-    const Index cells = a.row_cells - place.last * CELLS;
-    if (!STRIDED && (CELLS == 1 || cells >= CELLS)) {
-      move_pack((GLOBAL OutPack*)out,
-                (GLOBAL InPack*)(MIRRORED ? in - (CELLS - 1) * CELL_BYTES : in));
-    } else {
-      for (i64 c = 0; c < smaller(cells, CELLS); ++c) {
-        move_cell((GLOBAL Word*)(out + c * a.out_step), (GLOBAL Word*)(in + c * a.in_step));
-      }
+  output += a.out_offset;
+  input += a.in_offset;
+  FOR_EACH_GROUP(group, a.groups) {
+    const Index first = group * (BLOCK * ITEMS) + (Index)thread_id();
+    const Index count = stripes_before(a.items, first, ITEMS);
+    FOR_EACH_ITEM(k, count, move_packs(output, input, &a, first + k * BLOCK, BATCH)) {
+      move_item(output, input, &a, first + k * BLOCK);
     }
   }
 }

@@ -8,14 +8,6 @@
 // The host names the types: `Element` in memory, `Work` for arithmetic (unsigned if an integer, so
 // that it wraps) and `Result` in memory. WIDEN and NARROW are the conversions between them.
 
-// Written out, because a CPU runtime does not vectorise a loop that calls its own conversion.
-FUNCTION f32 widen_f16(u16 bits) {
-  const i32 magnitude = bits & 0x7fff;
-  const u32 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 0x70000000 : 0x38000000);
-  const u32 subnormal = f32_to_bits((f32)magnitude * 0x1p-24f);
-  return f32_from_bits((magnitude < 0x400 ? subnormal : normal) | (u32)(bits & 0x8000) << 16);
-}
-
 FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
 
 FUNCTION u16 round_to_bf16(f32 x) {

@@ -19,12 +19,23 @@ typedef float f32;
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_ARRAY __local
+#define RESTRICT restrict
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BARRIERS  // A CPU runtime is slow to compile each copy of a barrier.
+#define ROLLED _Pragma("unroll 1")
 
 #define thread_id() get_local_id(0)
 #define group_id() get_group_id(0)
+#define group_count() get_num_groups(0)
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+
+// OpenCL 1.2 has no sub-groups.
+#define WARP 1
+#define shuffle_down(value, distance) (value)
+
+#define load_pack(from) (*(from))
+#define store_pack(to, pack) (*(to) = (pack))
 
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.
 typedef uint4 __attribute__((may_alias)) Chunk;
@@ -48,6 +59,14 @@ typedef double f64;
 #define f64_from_bits(bits) as_double((u64)(bits))
 #define f64_to_bits(x) as_ulong(x)
 #endif
+
+// Written out, because a CPU runtime does not vectorise a loop that calls its own conversion.
+FUNCTION f32 widen_f16(u16 bits) {
+  const i32 magnitude = bits & 0x7fff;
+  const u32 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 0x70000000 : 0x38000000);
+  const u32 subnormal = f32_to_bits((f32)magnitude * 0x1p-24f);
+  return f32_from_bits((magnitude < 0x400 ? subnormal : normal) | (u32)(bits & 0x8000) << 16);
+}
 
 FUNCTION u16 round_to_f16(f32 x) {
   u16 bits;

@@ -15,9 +15,19 @@
 //   DENSE_RESULT      the outputs lie side by side, in the order of their numbers
 //   TEAMS             a team has more than one thread; if not, a thread takes several slots
 //   MEMBERS_ADJACENT  neighbouring threads are in one team, because neighbouring packs are
+//   SINGLE_STEP       a slot is one step, so a thread's batches are of slots and not of steps
+//   FOLDED            there is one lane per output, which saves a GPU's registers
 
 #define SLOT_OUTPUTS (OUTER * INNER)
 #define PACK (SLOT_OUTPUTS * REDUCED)
+
+#if FOLDED
+#define LANES SLOT_OUTPUTS
+#define LANE_OF(i) ((i) / (REDUCED * INNER) * INNER + (i) % INNER)
+#else
+#define LANES PACK
+#define LANE_OF(i) (i)
+#endif
 
 // Lanes that fit in registers need constant indices.
 #if PACK <= 64
@@ -48,10 +58,11 @@ typedef struct {
   Index outputs;
   Index slots;
   Index steps;
-  Index team;         // Threads in a team.
-  Index seats;        // Teams in a group.
-  Index rounds;       // Slots for a thread, if it has no team.
-  Index slot_groups;  // Groups that work on one part.
+  Index groups;
+  Divisor team;         // Threads in a team.
+  Divisor seats;        // Teams in a group.
+  Divisor slot_groups;  // Groups that work on one part.
+  Index rounds;         // Slots for a thread, if it has no team.
   Index parts;
   Index part_steps;
   Index kept_extent;             // Of the innermost kept axis, in elements.
@@ -64,25 +75,66 @@ typedef struct {
 
 DEFINE_REDUCE_OVER_GROUP(reduce_over_group, Total, combine)
 
+// Adds the first `count` elements of a pack whose first has the logical position `first`.
+#define ADD_ELEMENTS(lanes, elements, count, first)                                               \
+  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                                                   \
+    const Index position = (first) + i / INNER % REDUCED * a->position_step;                      \
+    if (i < (count)) lanes[LANE_OF(i)] = combine(lanes[LANE_OF(i)], take(elements[i], position)); \
+  }
+
+// How many elements a step's pack has. One at an edge lacks its end, whichever axis the edge is on.
+FUNCTION Index elements_at(const Arguments* a, Place step, Index outputs) {
+  return PACK == 1 ? 1 : outputs * smaller(REDUCED, a->reduced_extent - step.last * REDUCED);
+}
+
+FUNCTION Index outputs_at(const Arguments* a, Place slot) {
+  return SLOT_OUTPUTS == 1 ? 1 : smaller(SLOT_OUTPUTS, a->kept_extent - slot.last * SLOT_OUTPUTS);
+}
+
+// Adds `count` steps, `stride` apart, with every load before the first use. It declines, and adds
+// none, unless all are whole packs. `count` is a constant.
+FUNCTION bool add_packs(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+                        Index step, Index stride, int count) {
+  Place places[BATCH];
+  bool whole = true;
+  UNROLL for (int b = 0; b < count; ++b) {
+    places[b] = locate(a->step_axes, REDUCED_RANK, step + b * stride);
+    whole &= elements_at(a, places[b], outputs) == PACK;
+  }
+  if (!whole) return false;
+
+#if PACK <= 64
+  Pack packs[BATCH];
+  UNROLL for (int b = 0; b < count; ++b) packs[b] =
+      load_pack((GLOBAL const Pack*)(slot + places[b].in));
+  UNROLL for (int b = 0; b < count;
+              ++b){ADD_ELEMENTS(lanes, packs[b].elements, PACK, places[b].out)}
+#else  // Too large for registers, and never in a batch.
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + places[0].in)), PACK, places[0].out)
+#endif
+  return true;
+}
+
 FUNCTION void add_step(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                        Index step) {
+  if (add_packs(lanes, a, slot, outputs, step, 0, 1)) return;
   const Place place = locate(a->step_axes, REDUCED_RANK, step);
-  const Index count = outputs * smaller(REDUCED, a->reduced_extent - place.last * REDUCED);
-#define POSITION(i) (place.out + (i) / INNER % REDUCED * a->position_step)
-  if (PACK == 1 || count == PACK) {
-#if PACK <= 64
-    const Pack pack = *(GLOBAL const Pack*)(slot + place.in);
-    const Input* const elements = pack.elements;
-#else
-    GLOBAL const Input* const elements = (GLOBAL const Input*)(slot + place.in);
-#endif
-    UNROLL_LANES for (int i = 0; i < PACK; ++i) {
-      lanes[i] = combine(lanes[i], take(elements[i], POSITION(i)));
-    }
-  } else {  // A pack at an edge lacks its end, whichever axis the edge is on.
-    GLOBAL const Input* const elements = (GLOBAL const Input*)(slot + place.in);
-    UNROLL_LANES for (int i = 0; i < PACK; ++i) {
-      if (i < count) lanes[i] = combine(lanes[i], take(elements[i], POSITION(i)));
+  const Index count = elements_at(a, place, outputs);
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), count, place.out)
+}
+
+FUNCTION void clear_lanes(Lane* lanes) {
+  UNROLL_LANES for (int i = 0; i < LANES; ++i) lanes[i] = IDENTITY;
+}
+
+FUNCTION void fold_lanes(Total* totals, const Lane* lanes) {
+  const int depth = LANES / SLOT_OUTPUTS;
+  UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
+    const int lane = j / INNER * (depth * INNER) + j % INNER;
+    totals[j] = lanes[lane];
+    UNROLL_LANES for (int r = 1; r < depth; ++r) {
+      const Total next = lanes[lane + r * INNER];
+      totals[j] = combine(totals[j], next);
     }
   }
 }
@@ -90,25 +142,24 @@ FUNCTION void add_step(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, I
 // Takes the steps `first`, `first + team`, ... below `end`, and leaves a total for each output.
 FUNCTION void fold_steps(Total* totals, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                          Index first, Index end) {
-  const Index team = TEAMS ? a->team : 1;
-  Lane lanes[PACK];
-  UNROLL_LANES for (int i = 0; i < PACK; ++i) lanes[i] = IDENTITY;
-  for (Index tile = first; tile < end; tile += team * ITEMS) {
-    const Index count = items_before(end, tile, team, ITEMS);
-    FOR_EACH_ITEM(k, count) add_step(lanes, a, slot, outputs, tile + k * team);
-  }
-  UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-    const int lane = j / INNER * (REDUCED * INNER) + j % INNER;
-    totals[j] = lanes[lane];
-    UNROLL_LANES for (int r = 1; r < REDUCED; ++r) {
-      const Total next = lanes[lane + r * INNER];
-      totals[j] = combine(totals[j], next);
+  const Index team = TEAMS ? a->team.value : 1;
+  Index left = end - first;
+  if (TEAMS && left > 0) left = divide(left - 1, a->team) + 1;
+  Lane lanes[LANES];
+  clear_lanes(lanes);
+  for (Index tile = first; left > 0; left -= ITEMS, tile += team * ITEMS) {
+    const Index count = smaller(left, ITEMS);
+    FOR_EACH_ITEM(
+        k, count,
+        !SINGLE_STEP && add_packs(lanes, a, slot, outputs, tile + k * team, team, BATCH)) {
+      add_step(lanes, a, slot, outputs, tile + k * team);
     }
   }
+  fold_lanes(totals, lanes);
 }
 
 FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index number, Total total) {
-  if (a->parts > 1) {
+  if (!SINGLE_STEP && a->parts > 1) {
     ((GLOBAL Total*)output)[(i64)part * a->outputs + number] = total;
   } else {
     const i64 offset = DENSE_RESULT ? (i64)number * (i64)sizeof(Result)
@@ -118,43 +169,99 @@ FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index numbe
   }
 }
 
-KERNEL void run(GLOBAL u8* output, GLOBAL const u8* input, ARGUMENTS) {
-  const Arguments a = READ_ARGUMENTS;
-  const Index thread = (Index)thread_id();
-  const Index part = (Index)group_id() / a.slot_groups;
-  const Index first_slot = ((Index)group_id() - part * a.slot_groups) * a.seats * a.rounds;
-  const Index begin = part * a.part_steps;
-  const Index end = begin + smaller(a.part_steps, a.steps - begin);
-  Total totals[SLOT_OUTPUTS];
-
 #if TEAMS
-  LOCAL_ARRAY Total scratch[BLOCK];
-  const Index seat = MEMBERS_ADJACENT ? thread / a.team : thread % a.seats;
-  const Index member = MEMBERS_ADJACENT ? thread % a.team : thread / a.seats;
-  const Index stride = MEMBERS_ADJACENT ? 1 : a.seats;
-  const bool seated = seat < a.seats && member < a.team && first_slot + seat < a.slots;
-  const Place slot = locate(a.slot_axes, KEPT_RANK, seated ? first_slot + seat : 0);
-  const Index outputs = smaller(SLOT_OUTPUTS, a.kept_extent - slot.last * SLOT_OUTPUTS);
-  const Index members = seated ? smaller(a.team, end - begin) : 0;
 
-  fold_steps(totals, &a, input + a.in_offset + slot.in, outputs, begin + member, seated ? end : 0);
-  for (int j = 0; j < SLOT_OUTPUTS; ++j) {
+FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
+                           Index part, Index first_slot, Index begin, Index end,
+                           LOCAL Total* scratch) {
+  const Index thread = (Index)thread_id();
+  const Divisor fastest = MEMBERS_ADJACENT ? a->team : a->seats;
+  const Index high = divide(thread, fastest);
+  const Index low = thread - high * fastest.value;
+  const Index seat = MEMBERS_ADJACENT ? high : low;
+  const Index member = MEMBERS_ADJACENT ? low : high;
+  const Index stride = MEMBERS_ADJACENT ? 1 : a->seats.value;
+  const bool seated =
+      seat < a->seats.value && member < a->team.value && first_slot + seat < a->slots;
+  const Place slot = locate(a->slot_axes, KEPT_RANK, seated ? first_slot + seat : 0);
+  const Index outputs = outputs_at(a, slot);
+  const Index members = seated ? smaller(a->team.value, end - begin) : 0;
+
+  Total totals[SLOT_OUTPUTS];
+  fold_steps(totals, a, input + slot.in, outputs, begin + member, seated ? end : 0);
+  // Adjacent members make a team of a power of two, or of the whole group, as shuffles need.
+  UNROLL_BARRIERS for (int j = 0; j < SLOT_OUTPUTS; ++j) {
     const Total total = reduce_over_group(totals[j], scratch + (thread - member * stride), stride,
-                                          member, members, a.team);
-    if (seated && member == 0 && j < outputs) put(output, &a, part, slot.out + j, total);
+                                          member, members, a->team.value, MEMBERS_ADJACENT);
+    if (seated && member == 0 && j < outputs) put(output, a, part, slot.out + j, total);
   }
+}
+
 #else
-  const Index rounds = items_before(a.slots, first_slot + thread, BLOCK, a.rounds);
-  FOR_EACH_ITEM(k, rounds) {
-    const Place slot = locate(a.slot_axes, KEPT_RANK, first_slot + thread + k * BLOCK);
-    const Index outputs = smaller(SLOT_OUTPUTS, a.kept_extent - slot.last * SLOT_OUTPUTS);
-    fold_steps(totals, &a, input + a.in_offset + slot.in, outputs, begin, end);
-    if (DENSE_RESULT && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS && a.parts == 1) {
-      UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j)
-          put(output, &a, 0, slot.out + j, totals[j]);
-    } else {
-      for (int j = 0; j < outputs; ++j) put(output, &a, part, slot.out + j, totals[j]);
+
+FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place slot, Index outputs,
+                       const Total* totals) {
+  if (DENSE_RESULT && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS && a->parts == 1) {
+    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) put(output, a, 0, slot.out + j, totals[j]);
+  } else if (FOLDED) {  // Constant indices keep the totals in registers.
+    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
+      if (j < outputs) put(output, a, part, slot.out + j, totals[j]);
     }
+  } else {
+    for (int j = 0; j < outputs; ++j) put(output, a, part, slot.out + j, totals[j]);
   }
+}
+
+// As add_packs, for BATCH slots of a single step, BLOCK apart.
+FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
+                           Index first) {
+  Place slots[BATCH];
+  bool whole = SINGLE_STEP;
+  UNROLL for (int b = 0; b < BATCH; ++b) {
+    slots[b] = locate(a->slot_axes, KEPT_RANK, first + b * BLOCK);
+    whole &= outputs_at(a, slots[b]) == SLOT_OUTPUTS;
+  }
+  if (!whole) return false;
+
+  Pack packs[BATCH];
+  UNROLL for (int b = 0; b < BATCH; ++b) packs[b] =
+      load_pack((GLOBAL const Pack*)(input + slots[b].in));
+  UNROLL for (int b = 0; b < BATCH; ++b) {
+    Lane lanes[LANES];
+    Total totals[SLOT_OUTPUTS];
+    clear_lanes(lanes);
+    ADD_ELEMENTS(lanes, packs[b].elements, PACK, 0)
+    fold_lanes(totals, lanes);
+    put_slot(output, a, 0, slots[b], SLOT_OUTPUTS, totals);
+  }
+  return true;
+}
+
+FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
+                           Index part, Index first_slot, Index begin, Index end,
+                           LOCAL Total* scratch) {
+  const Index first = first_slot + (Index)thread_id();
+  const Index rounds = stripes_before(a->slots, first, a->rounds);
+  FOR_EACH_ITEM(k, rounds, reduce_packs(output, input, a, first + k * BLOCK)) {
+    const Place slot = locate(a->slot_axes, KEPT_RANK, first + k * BLOCK);
+    const Index outputs = outputs_at(a, slot);
+    Total totals[SLOT_OUTPUTS];
+    fold_steps(totals, a, input + slot.in, outputs, begin, end);
+    put_slot(output, a, part, slot, outputs, totals);
+  }
+}
+
 #endif
+
+// The two arrays may share a buffer, but never a byte.
+KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input, ARGUMENTS) {
+  const Arguments a = READ_ARGUMENTS;
+  LOCAL_ARRAY Total scratch[TEAMS ? BLOCK : 1];
+  FOR_EACH_GROUP(group, a.groups) {
+    const Index part = divide(group, a.slot_groups);
+    const Index first_slot = (group - part * a.slot_groups.value) * a.seats.value * a.rounds;
+    const Index begin = part * a.part_steps;
+    const Index end = begin + smaller(a.part_steps, a.steps - begin);
+    reduce_slots(output, input + a.in_offset, &a, part, first_slot, begin, end, scratch);
+  }
 }

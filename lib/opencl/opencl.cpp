@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "device/device_backend.hpp"
+#include "flipfold/opencl.hpp"
 #include "opencl/opencl_driver.hpp"
 
 namespace flipfold::detail::opencl {
@@ -22,27 +23,30 @@ struct Found {
   bool is_gpu;
 };
 
-Found describe(const cl::Platform& platform, const cl::Device& device, std::size_t index) {
+Found describe(const cl::Platform& platform, const cl::Device& device, std::string id) {
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
   const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu;  // A simulator claims both.
   const std::size_t max_block = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                          device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
   const DeviceInfo info{
-      .id = concat("opencl:", index),
+      .id = std::move(id),
       .name = device.getInfo<CL_DEVICE_NAME>(),
       .driver =
           concat(platform.getInfo<CL_PLATFORM_NAME>(), " ", device.getInfo<CL_DRIVER_VERSION>()),
       .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
       .max_block_size = static_cast<int>(std::min<std::size_t>(max_block, 8192)),
       .has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
-      .has_subnormals = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0};
+      .has_subnormals = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0,
+      .emulated = platform.getInfo<CL_PLATFORM_NAME>() == "Oclgrind"};
   const auto parameter_bytes =
       static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>());
   return {device,
           {.info = info,
            .defaults = is_cpu ? device::cpu_defaults : device::gpu_defaults,
-           .max_argument_bytes = parameter_bytes - 32},  // Less the two pointers and their padding.
+           .queue_kind = Queue::Kind::opencl,
+           .max_argument_bytes = parameter_bytes - 32,  // Less the two pointers and their padding.
+           .max_grid = INT32_MAX / info.max_block_size},  // A device's size_t may have 32 bits.
           is_gpu};
 }
 
@@ -60,7 +64,7 @@ std::vector<Found> find_devices() {
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
       for (const cl::Device& device : devices) {
-        found.push_back(describe(platform, device, found.size()));
+        found.push_back(describe(platform, device, concat("opencl:", found.size())));
       }
     } catch (const cl::Error&) {
       continue;
@@ -121,6 +125,11 @@ void drain(Backend* backend) {
   }
 }
 
+std::unique_ptr<Backend> make_backend(const cl::CommandQueue& queue, const device::Traits& traits) {
+  return std::make_unique<device::DeviceBackend>(make_driver(queue, traits), traits,
+                                                 device::DiskCache::from_environment());
+}
+
 Opened& opened() {
   static auto* const instance = new Opened;
   return *instance;
@@ -142,15 +151,26 @@ std::shared_ptr<Backend> open(std::string_view selector) {
   const Found& chosen = select(found, selector);
   Opened::Entry& entry = opened().entries[chosen.device()];
   if (entry.backend == nullptr) {
-    entry.backend = std::make_unique<device::DeviceBackend>(
-        make_driver(chosen.device, chosen.traits), chosen.traits,
-        device::DiskCache::from_environment());
+    entry.backend = translated([&] {
+      return make_backend(cl::CommandQueue(cl::Context(chosen.device), chosen.device),
+                          chosen.traits);
+    });
   }
   std::shared_ptr<Backend> handle = entry.handle.lock();
   if (handle == nullptr) {
     entry.handle = handle = std::shared_ptr<Backend>(entry.backend.get(), drain);
   }
   return handle;
+}
+
+std::shared_ptr<Backend> adopt(cl_command_queue handle) {
+  if (handle == nullptr) refuse("queue is null");
+  return translated([&] {
+    const cl::CommandQueue queue(handle, true);
+    const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    return make_backend(queue, describe(platform, device, "a caller's OpenCL device").traits);
+  });
 }
 
 }  // namespace flipfold::detail::opencl

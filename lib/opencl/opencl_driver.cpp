@@ -4,17 +4,19 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "device/device_backend.hpp"
+#include "flipfold/opencl.hpp"
 #include "kernel_text.hpp"
 
 namespace flipfold::detail::opencl {
 namespace {
 
 struct OpenClBuffer final : Buffer {
-  cl::Buffer memory;
+  cl::Buffer owned;
 };
 
-const cl::Buffer& memory_of(const Buffer& buffer) {
-  return static_cast<const OpenClBuffer&>(buffer).memory;
+cl::Buffer buffer_at(std::uintptr_t memory) {
+  return cl::Buffer(reinterpret_cast<cl_mem>(memory), true);  // NOLINT(performance-no-int-to-ptr)
 }
 
 class OpenClKernel final : public device::Kernel {
@@ -28,8 +30,11 @@ class OpenClKernel final : public device::Kernel {
   int max_block_size() const override { return max_block_size_; }
 
   std::string binary() const override {
-    const auto binaries = translated([&] { return program_.getInfo<CL_PROGRAM_BINARIES>(); });
-    return binaries.empty() ? "" : std::string(binaries[0].begin(), binaries[0].end());
+    // There is an entry for each device of the context, and it was built for one.
+    for (const auto& binary : translated([&] { return program_.getInfo<CL_PROGRAM_BINARIES>(); })) {
+      if (!binary.empty()) return {binary.begin(), binary.end()};
+    }
+    return "";
   }
 
   cl::Kernel& handle() { return kernel_; }
@@ -42,9 +47,13 @@ class OpenClKernel final : public device::Kernel {
 
 class OpenClDriver final : public device::Driver {
  public:
-  OpenClDriver(const cl::Device& device, device::Traits traits)
-      : device_(device), context_(device), queue_(context_, device), traits_(std::move(traits)) {
-    if ((device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+  OpenClDriver(const cl::CommandQueue& queue, device::Traits traits)
+      : device_(queue.getInfo<CL_QUEUE_DEVICE>()),
+        context_(queue.getInfo<CL_QUEUE_CONTEXT>()),
+        queue_(queue),
+        traits_(std::move(traits)) {
+    if ((device_.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !=
+        0) {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
   }
@@ -78,13 +87,15 @@ class OpenClDriver final : public device::Driver {
     buffer->size = bytes;
     const auto length =
         static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));  // 0 is an error.
-    translated([&] { buffer->memory = cl::Buffer(context_, CL_MEM_READ_WRITE, length); });
+    translated([&] { buffer->owned = cl::Buffer(context_, CL_MEM_READ_WRITE, length); });
+    buffer->memory = reinterpret_cast<std::uintptr_t>(buffer->owned());
     return buffer;
   }
 
   void write(Address destination, const void* source, std::int64_t bytes) override {
     translated([&] {
-      queue_.enqueueWriteBuffer(memory_of(*destination.buffer), CL_TRUE,
+      keep_order(queue_);
+      queue_.enqueueWriteBuffer(buffer_at(destination.memory), CL_TRUE,
                                 static_cast<std::size_t>(destination.offset),
                                 static_cast<std::size_t>(bytes), source);
     });
@@ -92,18 +103,48 @@ class OpenClDriver final : public device::Driver {
 
   void read(void* destination, Address source, std::int64_t bytes) override {
     translated([&] {
-      queue_.enqueueReadBuffer(memory_of(*source.buffer), CL_TRUE,
+      keep_order(queue_);
+      queue_.enqueueReadBuffer(buffer_at(source.memory), CL_TRUE,
                                static_cast<std::size_t>(source.offset),
                                static_cast<std::size_t>(bytes), destination);
     });
   }
 
-  void launch(device::Kernel& kernel, const device::Dispatch& dispatch) override {
+  void synchronize() override {
+    translated([&] { queue_.finish(); });
+  }
+
+  // A released queue keeps its address until its work is done.
+  std::uint64_t identify(const Queue& queue) override {
+    return reinterpret_cast<std::uintptr_t>(handle_of(queue));
+  }
+
+  void begin(const Queue& queue) override {
+    if (queue.kind == Queue::Kind::own) return;
+    if (queue.handle == nullptr) refuse("queue is null");
+    translated([&] {
+      const cl::CommandQueue target(handle_of(queue), true);
+      if (target.getInfo<CL_QUEUE_CONTEXT>()() != context_() ||
+          target.getInfo<CL_QUEUE_DEVICE>()() != device_()) {
+        refuse(
+            "queue is of another context or device than the arrays; see flipfold::opencl::device");
+      }
+      if (queue.wait_count == 0) return;
+      // The bindings want a vector, which would allocate.
+      const cl_int status =
+          clEnqueueBarrierWithWaitList(target(), static_cast<cl_uint>(queue.wait_count),
+                                       static_cast<const cl_event*>(queue.wait_list), nullptr);
+      if (status != CL_SUCCESS) throw cl::Error(status, "clEnqueueBarrierWithWaitList");
+    });
+  }
+
+  void launch(device::Kernel& kernel, const device::Dispatch& dispatch,
+              const Queue& queue) override {
     const std::span<const std::byte> arguments = dispatch.arguments;
     translated([&] {
       cl::Kernel& handle = static_cast<OpenClKernel&>(kernel).handle();
-      handle.setArg(0, memory_of(dispatch.output));
-      handle.setArg(1, memory_of(dispatch.input));
+      handle.setArg(0, buffer_at(dispatch.output));
+      handle.setArg(1, buffer_at(dispatch.input));
       cl::Buffer spilled;
       if (dispatch.arguments_in_memory) {
         spilled = cl::Buffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, arguments.size(),
@@ -113,17 +154,69 @@ class OpenClDriver final : public device::Driver {
         handle.setArg(2, arguments.size(), arguments.data());
       }
       const auto threads = static_cast<std::size_t>(dispatch.block);
-      queue_.enqueueNDRangeKernel(handle, cl::NullRange,
-                                  static_cast<std::size_t>(dispatch.groups) * threads, threads);
-      queue_.flush();
+      const cl::CommandQueue target(handle_of(queue), true);
+      keep_order(target);
+      target.enqueueNDRangeKernel(handle, cl::NullRange,
+                                  static_cast<std::size_t>(dispatch.grid) * threads, threads);
     });
   }
 
-  void synchronize() override {
-    translated([&] { queue_.finish(); });
+  void end(const Queue& queue) override {
+    translated([&] {
+      const cl::CommandQueue target(handle_of(queue), true);
+      if (queue.done != nullptr) {
+        cl::Event done;
+        target.enqueueMarkerWithWaitList(nullptr, &done);
+        *static_cast<cl_event*>(queue.done) = std::exchange(done(), nullptr);
+      }
+      target.flush();
+    });
+  }
+
+  void follow(const Queue& queue) override {
+    translated([&] {
+      const cl::CommandQueue other(handle_of(queue), true);
+      std::vector<cl::Event> reached(1);
+      other.enqueueMarkerWithWaitList(nullptr, reached.data());
+      other.flush();
+      queue_.enqueueBarrierWithWaitList(&reached);
+    });
+  }
+
+  Address borrow(Backend& backend, cl_mem handle, bool writable) const {
+    if (handle == nullptr) refuse("buffer is null");
+    const cl::Buffer buffer(handle, true);
+    if (buffer.getInfo<CL_MEM_TYPE>() != CL_MEM_OBJECT_BUFFER)
+      refuse("buffer is an image or a pipe");
+    if (buffer.getInfo<CL_MEM_CONTEXT>()() != context_()) {
+      refuse("buffer is of another context than the device; see flipfold::opencl::device");
+    }
+    if (writable && (buffer.getInfo<CL_MEM_FLAGS>() & CL_MEM_READ_ONLY) != 0) {
+      refuse("buffer is CL_MEM_READ_ONLY, so its view must have const elements");
+    }
+    // A runtime on the CPU works on the host's memory where it lies.
+    if (reinterpret_cast<std::uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % 16 != 0) {
+      refuse(
+          "buffer is misaligned: with CL_MEM_USE_HOST_PTR it must start at a multiple of 16 "
+          "bytes; a view can start further in");
+    }
+    return {.backend = &backend,
+            .memory = reinterpret_cast<std::uintptr_t>(handle),
+            .end = static_cast<std::int64_t>(buffer.getInfo<CL_MEM_SIZE>())};
   }
 
  private:
+  cl_command_queue handle_of(const Queue& queue) const {
+    return queue.kind == Queue::Kind::own ? queue_() : static_cast<cl_command_queue>(queue.handle);
+  }
+
+  /// Makes the next command wait for those before it, on a queue that would not.
+  static void keep_order(const cl::CommandQueue& queue) {
+    if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+      queue.enqueueBarrierWithWaitList();
+    }
+  }
+
   std::unique_ptr<device::Kernel> build(const cl::Program& program) const {
     program.build(device_, options_.c_str());
     return std::make_unique<OpenClKernel>(program, device_);
@@ -139,9 +232,14 @@ class OpenClDriver final : public device::Driver {
 
 }  // namespace
 
-std::shared_ptr<device::Driver> make_driver(const cl::Device& device,
+std::shared_ptr<device::Driver> make_driver(const cl::CommandQueue& queue,
                                             const device::Traits& traits) {
-  return translated([&] { return std::make_shared<OpenClDriver>(device, traits); });
+  return std::make_shared<OpenClDriver>(queue, traits);
+}
+
+Address borrow(Backend& backend, cl_mem buffer, bool writable) {
+  const auto& driver = dynamic_cast<OpenClDriver&>(device::driver_of(backend, Queue::Kind::opencl));
+  return translated([&] { return driver.borrow(backend, buffer, writable); });
 }
 
 }  // namespace flipfold::detail::opencl

@@ -12,7 +12,9 @@
 
 namespace flipfold::detail::opencl {
 
-std::shared_ptr<device::Driver> make_driver(const cl::Device& device, const device::Traits& traits);
+/// `queue` becomes the device's own. Throws what the bindings do.
+std::shared_ptr<device::Driver> make_driver(const cl::CommandQueue& queue,
+                                            const device::Traits& traits);
 
 /// Runs `call`, and turns what the bindings throw into flipfold's own errors.
 auto translated(const auto& call) {

@@ -1,150 +1,119 @@
-// What a device back end does besides computing: where arrays live, waiting, caching and threads.
+// Choosing an OpenCL device, and working with a caller's buffers, queues and events.
+#include "flipfold/opencl.hpp"
+
 #include <gtest/gtest.h>
 
-#include <thread>
+#include <array>
 #include <vector>
 
 #include "flipfold/flipfold.hpp"
-#include "testing/opencl_device.hpp"
+#include "opencl/opencl_driver.hpp"
+#include "testing/devices.hpp"
 #include "testing/refusal.hpp"
-#include "testing/scratch_folder.hpp"
+#include "testing/spy_driver.hpp"
 
 namespace flipfold {
 namespace {
 
-using namespace detail::device;  // NOLINT(google-build-using-namespace)
-using detail::Address;
-using detail::Buffer;
+using OpenCl = testing::OnOpenCl;
 
-/// Counts the calls that are slow or that wait.
-class CountingDriver final : public Driver {
- public:
-  explicit CountingDriver(std::shared_ptr<Driver> real) : real_(std::move(real)) {}
-
-  const Traits& traits() const override { return real_->traits(); }
-  std::string_view prelude() const override { return real_->prelude(); }
-  std::unique_ptr<Kernel> compile(const std::string& source) override {
-    ++compiles;
-    return real_->compile(source);
-  }
-  std::unique_ptr<Kernel> load(const std::string& binary) override { return real_->load(binary); }
-  std::unique_ptr<Buffer> allocate(std::int64_t bytes) override {
-    allocated += bytes;
-    return real_->allocate(bytes);
-  }
-  void write(Address to, const void* from, std::int64_t bytes) override {
-    ++waits;
-    real_->write(to, from, bytes);
-  }
-  void read(void* to, Address from, std::int64_t bytes) override {
-    ++waits;
-    real_->read(to, from, bytes);
-  }
-  void launch(Kernel& kernel, const Dispatch& dispatch) override {
-    real_->launch(kernel, dispatch);
-  }
-  void synchronize() override {
-    ++waits;
-    real_->synchronize();
-  }
-
-  int compiles = 0;
-  int waits = 0;
-  std::int64_t allocated = 0;
-
- private:
-  std::shared_ptr<Driver> real_;
-};
-
-class OpenCl : public testing::OnOpenCl {
- protected:
-  Device counted(const std::filesystem::path& cache = "") {
-    counts = std::make_shared<CountingDriver>(driver());
-    return Device(std::make_shared<DeviceBackend>(counts, counts->traits(), DiskCache(cache)));
-  }
-
-  std::shared_ptr<CountingDriver> counts;
-  const std::vector<int> numbers{1, 2, 3, 4, 5, 6};
-};
-
-TEST_F(OpenCl, QueuesCallsAndKeepsTheirResultsOnTheDevice) {
-  Array<int> array = counted().upload(view(numbers, {2, 3}));
-  counts->waits = 0;
-  reverse(array);
-  const auto position = argmax(sum(array, {.dims = {0}}));
-  EXPECT_EQ(counts->waits, 0);
-  EXPECT_EQ(position.item(), 0);
-  EXPECT_EQ(counts->waits, 1);
-}
-
-TEST_F(OpenCl, ReadsAStridedViewAndReversesInPlaceWithNoTemporary) {
-  Array<int> array = counted().upload(std::vector<int>(1 << 20, 1));
-  counts->allocated = 0;
-  const View<int> every_other = array.view().slice(0, 0, 1 << 20, 2);
-  reverse(every_other);
-  EXPECT_EQ(counts->allocated, 0);
-  EXPECT_EQ(sum(every_other).item(), 1 << 19);
-  EXPECT_LT(counts->allocated, 1 << 15);
-}
-
-TEST_F(OpenCl, CompilesAKernelOnceForAllLengthsAndAllProcesses) {
-  const testing::ScratchFolder cache;
-  for (const int compiles : {1, 0}) {
-    const Device fresh = counted(cache.path());
-    for (const int n : {1000, 2000, 3000}) {
-      std::vector<int> expected(static_cast<std::size_t>(n));
-      expected.front() = n;
-      const Array<int> result = reversed(fresh.upload(expected));
-      std::swap(expected.front(), expected.back());
-      EXPECT_EQ(result.to_vector(), expected);
-    }
-    EXPECT_EQ(counts->compiles, compiles);
-  }
-}
-
-TEST_F(OpenCl, CopiesBetweenAnyViewsOnAnyDevices) {
-  Array<int> array = device().upload(view(numbers, {2, 3}).permute({1, 0}));
-  EXPECT_EQ(array.to_vector(), (std::vector{1, 4, 2, 5, 3, 6}));
-  EXPECT_EQ(counted().upload(array).to_vector(), array.to_vector());
-  std::vector<int> host(6);
-  copy(view(host, {3, 2}).slice(1, 0, 1), array.view().slice(1, 1, 2));
-  EXPECT_EQ(host, (std::vector{4, 0, 5, 0, 6, 0}));
-}
-
-TEST_F(OpenCl, RefusesToMixDevicesOrToShowDeviceMemoryToTheHost) {
-  Array<int> array = device().upload(numbers);
-  const std::string& id = device().info().id;
-  EXPECT_EQ(testing::refusal([&] { reverse(array, numbers); }),
-            "destination is on " + id +
-                " and the source on cpu, but they must be on one device; see flipfold::copy");
-  EXPECT_THROW(array.data(), InvalidArgument);
-  EXPECT_THROW(reverse(array, {.block_size = device().info().max_block_size + 1}), InvalidArgument);
-  EXPECT_THROW(device().allocate<char>({1LL << 55}), OutOfMemory);
-  EXPECT_EQ(array.to_vector(), numbers);
-}
-
-TEST_F(OpenCl, IsOpenedByIndexOrByPartOfItsName) {
-  EXPECT_EQ(Device::open(device().info().id), device());
+TEST_F(OpenCl, IsOpenedByPartOfItsName) {
   EXPECT_EQ(Device::open("opencl:" + device().info().name.substr(1)).info().name,
             device().info().name);
   EXPECT_THROW(Device::open("opencl:no such name"), DeviceNotFound);
 }
 
-TEST_F(OpenCl, ServesSeveralThreadsAtOnce) {
+/// A program with a context of its own.
+struct Caller {
+  cl::Buffer buffer(std::vector<int> values, cl_mem_flags flags = CL_MEM_READ_WRITE) const {
+    return {context, flags | CL_MEM_COPY_HOST_PTR, values.size() * sizeof(int), values.data()};
+  }
+
+  std::vector<int> contents(const cl::Buffer& from) const {
+    std::vector<int> values(from.getInfo<CL_MEM_SIZE>() / sizeof(int));
+    queue.enqueueReadBuffer(from, CL_TRUE, 0, values.size() * sizeof(int), values.data());
+    return values;
+  }
+
+  cl::Context context = cl::Context::getDefault();
+  cl::CommandQueue queue{context};
+  Device device = opencl::device(queue());
+};
+
+TEST_F(OpenCl, WorksInACallersBufferAtAnOffsetAndSeesThatTwoViewsOverlap) {
+  const Caller caller;
+  const cl::Buffer buffer = caller.buffer({0, 1, 2, 3, 4, 5});
+  reverse(opencl::view<int>(caller.device, buffer(), 8, {3}),
+          opencl::view<const int>(caller.device, buffer(), 4, {3}));
+  EXPECT_EQ(caller.contents(buffer), (std::vector{0, 1, 3, 2, 1, 5}));
+}
+
+TEST_F(OpenCl, StartsAfterTheWaitListAndGivesAnEventOnEitherKindOfQueue) {
   constexpr int length = 300'000;
-  std::vector<std::jthread> threads;
-  for (int value = 1; value <= 3; ++value) {
-    threads.emplace_back([&, value] {
-      const Array<int> array = device().upload(std::vector<int>(length, value));
-      for (int i = 0; i < 30; ++i) EXPECT_EQ(sum(array).item(), length * value);
-    });
+  const Caller caller;
+  for (const cl_command_queue_properties order : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+    const cl::CommandQueue other(caller.context, order);
+    const cl::Buffer terms = caller.buffer(std::vector<int>(length));
+    const cl::Buffer total = caller.buffer({0});
+    const PreparedCall call = prepare_reduce(
+        Op::sum, opencl::view<int>(caller.device, total(), 0, {}),
+        opencl::view<int>(caller.device, terms(), 0, {length}), {.queue = opencl::queue(other())});
+    call();  // So that the next run would start at once, if it did not wait.
+    other.finish();
+
+    cl::UserEvent gate(caller.context);
+    cl::Event done;
+    call(opencl::queue(other(), std::array{gate()}, &done()));
+    caller.queue.enqueueFillBuffer(terms, 2, 0, length * sizeof(int));
+    caller.queue.finish();
+    EXPECT_NE(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(), CL_COMPLETE);
+    gate.setStatus(CL_COMPLETE);
+    done.wait();
+    EXPECT_EQ(caller.contents(total), std::vector{2 * length});
   }
 }
 
-TEST_F(OpenCl, ReportsACompileErrorWithItsLog) {
-  const std::string message =
-      testing::refusal<DeviceError>([&] { driver()->compile("__kernel void run() { oops; }"); });
-  EXPECT_NE(message.find("oops"), std::string::npos) << message;
+TEST_F(OpenCl, GivesAnEventForACallWithNothingToDo) {
+  const Caller caller;
+  cl::Event done;
+  reverse(caller.device.allocate<int>({0}), {.queue = opencl::queue(caller.queue(), {}, &done())});
+  ASSERT_NE(done(), nullptr);
+  EXPECT_EQ(done.wait(), CL_SUCCESS);
+}
+
+TEST_F(OpenCl, GivesEachQueueItsOwnScratchAndWaitsForAResultThatItAllocated) {
+  const Caller caller;
+  const auto spy = std::make_shared<testing::SpyDriver>(
+      dynamic_cast<detail::device::DeviceBackend&>(caller.device.backend()).driver());
+  const Array<int> ones = testing::SpyDriver::device(spy).upload(std::vector<int>(300'000, 1));
+  const cl::CommandQueue other(caller.context);
+  const auto scratch_for = [&](const Queue& queue) {
+    spy->allocated = 0;
+    EXPECT_EQ(sum(ones, {.queue = queue}).item(), ones.size());
+    return spy->allocated - 8;
+  };
+  EXPECT_GT(scratch_for({}), 0);
+  EXPECT_EQ(scratch_for(opencl::queue(caller.queue())), 0);
+  EXPECT_GT(scratch_for(opencl::queue(other())), 0);
+  EXPECT_EQ(scratch_for(opencl::queue(other())), 0);
+}
+
+TEST_F(OpenCl, RefusesWhatIsNotTheDevicesOrIsOutsideTheBuffer) {
+  const Caller caller;
+  const cl::Buffer buffer = caller.buffer({1, 2, 3}, CL_MEM_READ_ONLY);
+  const auto refusal = [&](const Device& on, std::int64_t offset) {
+    return testing::refusal([&] { opencl::view<const int>(on, buffer(), offset, {3}); });
+  };
+  EXPECT_EQ(refusal(caller.device, 4), "view reaches bytes 4 to 16, outside its buffer of 12");
+  EXPECT_TRUE(refusal(caller.device, 1).starts_with("data is misaligned"));
+  EXPECT_TRUE(refusal(device(), 0).starts_with("buffer is of another context"));
+  EXPECT_EQ(refusal(Device::cpu(), 0), "device is cpu, but this needs an OpenCL device");
+  EXPECT_THROW(opencl::view<int>(caller.device, buffer(), 0, {3}), InvalidArgument);
+
+  Array<int> elsewhere = device().allocate<int>({0});
+  EXPECT_TRUE(testing::refusal([&] {
+                reverse(elsewhere, {.queue = opencl::queue(caller.queue())});
+              }).starts_with("queue is of another context"));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace flipfold {
 namespace detail {
 
-class Backend;
+struct Buffer;
 
 struct BufferDeleter {
   void operator()(const Buffer* buffer) const;
@@ -23,7 +23,7 @@ struct RawArray {
   RawView view;
 };
 
-RawArray allocate(const std::shared_ptr<Backend>& backend, Element element, const Shape& shape);
+RawArray allocate(Backend& backend, Element element, const Shape& shape);
 RawArray download(const RawView& source);
 void copy(const RawView& destination, const RawView& source);
 void read_only_element(void* destination, const RawView& source);
@@ -31,7 +31,7 @@ void read_only_element(void* destination, const RawView& source);
 }  // namespace detail
 
 /// A dense, row-major array on the host or on a device. It can be moved; `copy` copies it. It may
-/// be destroyed while calls that use it are still queued.
+/// be destroyed while calls that use it are still queued; on CUDA that waits for them.
 template <class T>
 class Array {
  public:

@@ -13,13 +13,14 @@
 namespace flipfold {
 
 struct DeviceInfo {
-  std::string id;      ///< What `Device::open` takes: "cpu", "opencl:0".
+  std::string id;      ///< What `Device::open` takes: "cpu", "opencl:0", "cuda:0".
   std::string name;    ///< The hardware or, for `cpu`, the SIMD target in use.
   std::string driver;  ///< The runtime and its version.
   int compute_units = 1;
   int max_block_size = 1;
   bool has_f64 = true;
   bool has_subnormals = true;  ///< False if f32 arithmetic flushes them to zero.
+  bool emulated = false;       ///< A simulator, whose speed means nothing.
 };
 
 /// What a search for devices found, and why a back end offered none.
@@ -38,8 +39,9 @@ struct DeviceList {
 /// A Device is a cheap handle, and any number of threads may use one.
 class Device {
  public:
-  /// Takes "cpu", "opencl" (a GPU if there is one), "opencl:N" or "opencl:PART-OF-NAME". Opening a
-  /// device again gives the same queue and compiled kernels. Throws DeviceNotFound.
+  /// Takes "cpu", "opencl" (a GPU if there is one), "opencl:N", "opencl:PART-OF-NAME", "cuda" or
+  /// "cuda:N". Opening a device again gives the same queue and compiled kernels. Throws
+  /// DeviceNotFound.
   static Device open(std::string_view id);
   static Device cpu();
   static DeviceList list();
@@ -51,10 +53,10 @@ class Device {
   /// An array whose elements are not yet set.
   template <class T>
   Array<T> allocate(const Shape& shape) const {
-    return Array<T>(detail::allocate(backend_, Element::of<T>(), shape));
+    return Array<T>(detail::allocate(*backend_, Element::of<T>(), shape));
   }
   AnyArray allocate(Element element, const Shape& shape) const {
-    return AnyArray(detail::allocate(backend_, element, shape));
+    return AnyArray(detail::allocate(*backend_, element, shape));
   }
 
   /// A dense copy on this device. Host memory may be reused as soon as this returns.
@@ -62,13 +64,16 @@ class Device {
   auto upload(const Source& source) const {
     const auto& from = flipfold::view(source);
     Array<std::remove_const_t<ElementOf<Source>>> array(
-        detail::allocate(backend_, from.layout().element(), from.shape()));
+        detail::allocate(*backend_, from.layout().element(), from.shape()));
     flipfold::copy(array, from);
     return array;
   }
 
-  /// Waits for every queued call.
+  /// Waits for every call on the device's own queue.
   void synchronize() const;
+
+  /// Frees the scratch that calls have kept for their next run, but for that of prepared calls.
+  void release_scratch() const;
 
   detail::Backend& backend() const { return *backend_; }
   bool operator==(const Device&) const = default;

@@ -10,6 +10,7 @@
 
 #include "flipfold/layout.hpp"
 #include "flipfold/operators.hpp"
+#include "flipfold/queue.hpp"
 #include "flipfold/thread_pool.hpp"
 
 namespace flipfold {
@@ -78,6 +79,8 @@ struct ReverseOptions {
   std::optional<std::int64_t> threads = std::nullopt;
   /// Runs the CPU's tasks in place of OpenMP.
   ThreadPool* pool = nullptr;
+  /// A CUDA stream or an OpenCL queue, in place of the device's own.
+  Queue queue = {};
 };
 
 struct ReduceOptions {
@@ -95,6 +98,7 @@ struct ReduceOptions {
   std::optional<std::int64_t> block_size = std::nullopt;
   std::optional<std::int64_t> threads = std::nullopt;
   ThreadPool* pool = nullptr;
+  Queue queue = {};
 };
 
 }  // namespace flipfold

@@ -6,6 +6,7 @@
 
 #include "flipfold/array.hpp"
 #include "flipfold/options.hpp"
+#include "flipfold/prepared.hpp"
 
 namespace flipfold {
 namespace detail {
@@ -13,6 +14,8 @@ namespace detail {
 void reduce(Op op, const RawView& destination, const RawView& source, const ReduceOptions& options);
 RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
                  const ReduceOptions& options);
+PreparedCall prepare(Op op, const RawView& destination, const RawView& source,
+                     const ReduceOptions& options);
 std::string explain(Op op, const RawView& destination, const RawView& source,
                     const ReduceOptions& options);
 
@@ -41,6 +44,13 @@ void reduce(Op op, Destination&& destination, const Source& source,
 template <Input Source>
 [[nodiscard]] AnyArray reduce(Op op, const Source& source, const ReduceOptions& options = {}) {
   return AnyArray(detail::reduced(op, std::nullopt, flipfold::view(source), options));
+}
+
+/// The same call to `reduce`, made ready and not run.
+template <Output Destination, Input Source>
+[[nodiscard]] PreparedCall prepare_reduce(Op op, Destination&& destination, const Source& source,
+                                          const ReduceOptions& options = {}) {
+  return detail::prepare(op, flipfold::view(destination), flipfold::view(source), options);
 }
 
 /// The plan and the launches of the same call to `reduce`, as text for people. It runs nothing.

@@ -5,12 +5,15 @@
 
 #include "flipfold/array.hpp"
 #include "flipfold/options.hpp"
+#include "flipfold/prepared.hpp"
 
 namespace flipfold {
 namespace detail {
 
 void reverse(const RawView& destination, const RawView& source, const ReverseOptions& options);
 RawArray reversed(const RawView& source, const ReverseOptions& options);
+PreparedCall prepare(const RawView& destination, const RawView& source,
+                     const ReverseOptions& options);
 std::string explain(const RawView& destination, const RawView& source,
                     const ReverseOptions& options);
 
@@ -35,6 +38,13 @@ template <Input Source>
 [[nodiscard]] auto reversed(const Source& source, const ReverseOptions& options = {}) {
   return Array<std::remove_const_t<ElementOf<Source>>>(
       detail::reversed(flipfold::view(source), options));
+}
+
+/// The same call to `reverse`, made ready and not run. Pass one array twice for a call in place.
+template <Output Destination, Input Source>
+[[nodiscard]] PreparedCall prepare_reverse(Destination&& destination, const Source& source,
+                                           const ReverseOptions& options = {}) {
+  return detail::prepare(flipfold::view(destination), flipfold::view(source), options);
 }
 
 /// The plan and the launches of the same call to `reverse`, as text for people. It runs nothing.

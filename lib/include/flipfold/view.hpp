@@ -13,16 +13,20 @@
 namespace flipfold {
 namespace detail {
 
-struct Buffer;
+class Backend;
 
 /// A byte on some device.
 struct Address {
-  std::byte* host = nullptr;       ///< Null unless the host can read it.
-  const Buffer* buffer = nullptr;  ///< Null for memory that flipfold did not allocate.
-  std::int64_t offset = 0;         ///< From the start of `buffer`.
+  std::byte* host = nullptr;   ///< Null unless the host can read it.
+  Backend* backend = nullptr;  ///< Null for a caller's host memory, of which no more is known.
+  /// A `cl_mem` or a device pointer, aligned to 16 bytes. The rest count bytes from there.
+  std::uintptr_t memory = 0;
+  std::int64_t begin = 0;  ///< A view stays within [begin, end).
+  std::int64_t end = 0;
+  std::int64_t offset = 0;
 
   Address operator+(std::int64_t bytes) const {
-    return {host == nullptr ? nullptr : host + bytes, buffer, offset + bytes};
+    return {host == nullptr ? nullptr : host + bytes, backend, memory, begin, end, offset + bytes};
   }
 };
 
@@ -65,9 +69,12 @@ class View : public detail::RawView {
 
   /// A view of host memory, whose first element (index 0 in every dim) is at `first`.
   View(T* first, const Layout& layout)
-      : RawView(
-            {.host = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(first)))},
-            layout) {
+      : View(detail::Address{.host = static_cast<std::byte*>(
+                                 const_cast<void*>(static_cast<const void*>(first)))},
+             layout) {}
+
+  /// For cuda.hpp and opencl.hpp.
+  View(detail::Address first, const Layout& layout) : RawView(first, layout) {
     if constexpr (!std::is_void_v<T>) detail::require_element(layout.element(), Element::of<T>());
   }
 

@@ -1,9 +1,10 @@
-// For tests that need an OpenCL device.
+// For tests that need a device.
 #pragma once
 
 #include <gtest/gtest.h>
 
 #include <memory>
+#include <string>
 
 #include "device/device_backend.hpp"
 #include "flipfold/device.hpp"
@@ -11,12 +12,12 @@
 
 namespace flipfold::testing {
 
-/// Skips its tests if there is no device. The program then exits with 77, for "skipped".
-class OnOpenCl : public ::testing::Test {
+/// Skips its tests if there is no such device. The program then exits with 77, for "skipped".
+class OnDevice : public ::testing::Test {
  protected:
-  void SetUp() override {
+  void open(const std::string& id) {
     try {
-      device_ = Device::open("opencl");
+      device_ = Device::open(id);
     } catch (const DeviceNotFound& absent) {
       GTEST_SKIP() << absent.what();
     }
@@ -40,4 +41,22 @@ class OnOpenCl : public ::testing::Test {
   Device device_ = Device::cpu();
 };
 
+class OnOpenCl : public OnDevice {
+  void SetUp() override { open("opencl"); }
+};
+
+/// A GPU, or the stand-in if that is first on the library path.
+class OnCuda : public OnDevice {
+  void SetUp() override { open("cuda"); }
+};
+
+class OnEither : public OnDevice, public ::testing::WithParamInterface<std::string> {
+  void SetUp() override { open(GetParam()); }
+};
+
 }  // namespace flipfold::testing
+
+/// Names an OnEither's tests `On/Suite.Test/opencl` and `On/Suite.Test/cuda`.
+#define FLIPFOLD_TEST_ON_EITHER(Suite)                                     \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::Values("opencl", "cuda"), \
+                           [](const auto& test) { return test.param; })

@@ -1,0 +1,43 @@
+// A call that has been checked and planned: all that a back end is given.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/checks.hpp"
+#include "core/reduce_plan.hpp"
+#include "core/reverse_plan.hpp"
+#include "flipfold/queue.hpp"
+
+namespace flipfold::detail {
+
+/// The first elements of a call's arrays, and its knobs. A plan's offsets count from these.
+struct Operands {
+  Address destination;
+  Address source;
+  Knobs knobs;
+};
+
+struct Call {
+  std::variant<ReversePlan, ReducePlan> plan;
+  Operands operands;
+  Queue queue;
+  /// Set if the destination overlaps the source. `plan` then writes a dense temporary, which is the
+  /// input of this move to the destination.
+  std::optional<Move> from_temporary = std::nullopt;
+  /// The destination is a new Array, which the device's own queue will read.
+  bool allocated = false;
+};
+
+/// The move from a `dense` temporary to a destination of its shape, which is not empty.
+inline Move plan_copy(const Layout& destination, const Layout& dense) {
+  return plan_reverse(destination, dense, {}, false).moves[0];
+}
+
+inline std::string to_string(const Call& call) {
+  return std::visit([](const auto& plan) { return to_string(plan); }, call.plan) +
+         (call.from_temporary ? "then: copy from that temporary\n" : "");
+}
+
+}  // namespace flipfold::detail

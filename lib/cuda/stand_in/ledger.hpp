@@ -1,0 +1,20 @@
+#pragma once
+
+namespace stand_in {
+
+/// What the driver has been asked to do, for tests to compare before and after a call.
+struct Ledger {
+  int allocations = 0;
+  int frees = 0;
+  int modules = 0;
+  int waits = 0;
+  int launches = 0;
+  bool in_call =
+      false;  ///< So that a test can tell the stand-in's use of the heap from flipfold's.
+
+  bool operator==(const Ledger&) const = default;
+};
+
+}  // namespace stand_in
+
+extern "C" stand_in::Ledger* stand_in_ledger();

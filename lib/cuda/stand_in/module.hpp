@@ -1,0 +1,35 @@
+// What a kernel that is compiled for the CPU, and the stand-in that runs it, know of each other.
+// Its text goes in front of every kernel, so it includes nothing.
+#ifndef FLIPFOLD_STAND_IN_MODULE_HPP
+#define FLIPFOLD_STAND_IN_MODULE_HPP
+
+namespace stand_in {
+
+/// A module exports one, as `stand_in_kernel`.
+struct Kernel {
+  void (*run)(void* const* parameters);
+  unsigned long parameter_bytes[3];
+  int max_threads;
+  char* shared_begin;
+  char* shared_end;
+};
+
+struct Index3 {
+  unsigned x;
+  unsigned y;
+  unsigned z;
+};
+
+Index3 thread_index();
+Index3 block_index();
+Index3 grid_size();
+void barrier();
+unsigned shuffle_down(unsigned mask, unsigned value, unsigned distance);
+
+// The PTX instructions that a kernel may name in `asm`.
+float cvt_f32_f16(unsigned short bits);
+unsigned short cvt_rn_f16_f32(float x);
+
+}  // namespace stand_in
+
+#endif

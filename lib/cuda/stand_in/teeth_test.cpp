@@ -1,0 +1,93 @@
+// The stand-in fails the real kernels once a fault is planted in them, and keeps CUDA's limits.
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "flipfold/flipfold.hpp"
+#include "testing/devices.hpp"
+#include "testing/refusal.hpp"
+#include "testing/spy_driver.hpp"
+
+namespace flipfold {
+namespace {
+
+class Teeth : public testing::OnCuda {
+ protected:
+  /// What goes wrong in a sum down columns and one of everything, from an unaligned element, if
+  /// the `nth` `right` in the kernel's text is `wrong`.
+  std::string fault(const std::string& right, const std::string& wrong, int nth = 0) const {
+    const auto spy = std::make_shared<testing::SpyDriver>(driver());
+    spy->edit = [&](std::string text) {
+      std::size_t at = text.find(right);
+      for (int i = 0; i < nth; ++i) at = text.find(right, at + 1);
+      return text.replace(at, right.size(), wrong);
+    };
+    const Array<int> ones = testing::SpyDriver::device(spy).upload(std::vector(401, 1));
+    return testing::refusal<DeviceError>([&] {
+      EXPECT_EQ(sum(ones.view().slice(0, 1, 401), {.items_per_thread = 4, .block_size = 48}).item(),
+                400);
+      EXPECT_EQ(
+          sum(ones.view().restride({100, 4}, {4, 1}), {.dims = {0}, .block_size = 48}).to_vector(),
+          std::vector<std::int64_t>(4, 100));
+    });
+  }
+
+  /// What goes wrong in a launch of a kernel with this body.
+  std::string fault_in(const std::string& body, std::int64_t grid, int block,
+                       int bounds = 1024) const {
+    return testing::refusal<DeviceError>([&] {
+      const auto buffer = driver()->allocate(64);
+      const auto kernel =
+          driver()->compile("extern \"C\" __global__ __launch_bounds__(" + std::to_string(bounds) +
+                            ") void run(int* out, int*, long) {" + body + "}");
+      const std::array<std::byte, 8> unused{};
+      driver()->launch(*kernel, {grid, block, buffer->memory, buffer->memory, unused}, {});
+      driver()->synchronize();
+    });
+  }
+};
+
+#define EXPECT_SAYS(message, part)                                            \
+  if (const std::string said = message; said.find(part) == std::string::npos) \
+  ADD_FAILURE() << "no '" << (part) << "' in: " << said
+
+TEST_F(Teeth, PassesTheKernelsAsTheyAre) {
+  EXPECT_SAYS(fault("WARP", "WARP"), "nothing was thrown");
+}
+
+TEST_F(Teeth, FailsADroppedBarrier) {
+  EXPECT_SAYS(fault("group_barrier();", "", 0), "no barrier");
+  EXPECT_SAYS(fault("group_barrier();", "", 1), "no barrier");
+}
+
+TEST_F(Teeth, FailsAWrongShuffleMask) {
+  EXPECT_SAYS(fault("_sync(mask,", "_sync(0xffffffffu,"), "mask names lane 16");
+  EXPECT_SAYS(fault("_sync(mask,", "_sync(0xffffu,"), "mask leaves out its caller");
+}
+
+TEST_F(Teeth, FailsAMisalignedWideLoad) {
+  EXPECT_SAYS(fault("input + a.in_offset", "input + a.in_offset + (PACK == 4 ? 4 : 0)"),
+              "CUDA_ERROR_MISALIGNED_ADDRESS, a load of 16 bytes");
+}
+
+TEST_F(Teeth, FailsAStrayAccessAndADivergentBarrier) {
+  EXPECT_SAYS(fault_in("out[threadIdx.x] = 1;", 1, 16), "nothing was thrown");
+  EXPECT_SAYS(fault_in("out[threadIdx.x] = 1;", 1, 17), "CUDA_ERROR_ILLEGAL_ADDRESS");
+  EXPECT_SAYS(fault_in("if (threadIdx.x > 0) __syncthreads();", 1, 2), "others ended without");
+}
+
+TEST_F(Teeth, KeepsCudasLimits) {
+  EXPECT_SAYS(fault_in("", 0, 1), "the grid is past");
+  EXPECT_SAYS(fault_in("", 1LL << 31, 1), "the grid is past");
+  EXPECT_SAYS(fault_in("", 1, 1025), "the block is past CUDA's limits");
+  EXPECT_SAYS(fault_in("", 1, 65, 64), "launch bounds");
+  const auto with_shared = [&](int bytes) {
+    return fault_in("__shared__ volatile char s[" + std::to_string(bytes) + "]; s[0] = 1;", 1, 1);
+  };
+  EXPECT_SAYS(with_shared(48 << 10), "nothing was thrown");
+  EXPECT_SAYS(with_shared((48 << 10) + 1), "the shared memory is past");
+}
+
+}  // namespace
+}  // namespace flipfold

@@ -1,0 +1,40 @@
+#include "device/workspace.hpp"
+
+#include <algorithm>
+
+namespace flipfold::detail::device {
+
+bool Workspace::is_needed_by(std::span<const Launch> launches) {
+  return std::any_of(launches.begin(), launches.end(),
+                     [](const Launch& launch) { return launch.scratch_bytes != 0; });
+}
+
+void Workspace::reserve(std::span<const Launch> launches, Driver& driver) {
+  for (const Launch& launch : launches) {
+    if (launch.scratch_bytes == 0) continue;
+    std::unique_ptr<Buffer>& buffer = buffers_.at(static_cast<std::size_t>(launch.output));
+    if (buffer != nullptr && buffer->size >= launch.scratch_bytes) continue;
+    buffer.reset();  // First, in case there is no room for both.
+    buffer = driver.allocate(launch.scratch_bytes);
+  }
+}
+
+std::uintptr_t Workspace::memory(Store store, const Operands& operands) const {
+  if (store == Store::source) return operands.source.memory;
+  if (store == Store::destination) return operands.destination.memory;
+  return buffers_.at(static_cast<std::size_t>(store))->memory;
+}
+
+Workspace& Workspaces::of_queue(std::uint64_t identity) {
+  const auto found = std::find_if(entries_.begin(), entries_.end(),
+                                  [&](const Entry& entry) { return entry.identity == identity; });
+  if (found != entries_.end()) {
+    std::rotate(found, found + 1, entries_.end());
+  } else {
+    if (entries_.size() == capacity) entries_.erase(entries_.begin());
+    entries_.push_back({identity, {}});
+  }
+  return entries_.back().workspace;
+}
+
+}  // namespace flipfold::detail::device

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "device/device_backend.hpp"
+
+namespace flipfold::testing {
+
+/// Stands in front of a driver. It counts the calls that are slow or that wait, and can edit each
+/// kernel's text before it is compiled.
+class SpyDriver final : public detail::device::Driver {
+ public:
+  using Kernel = detail::device::Kernel;
+
+  explicit SpyDriver(std::shared_ptr<Driver> real) : real_(std::move(real)) {}
+
+  /// A device with no kernels yet.
+  static Device device(const std::shared_ptr<SpyDriver>& spy,
+                       const std::filesystem::path& cache = "") {
+    return Device(std::make_shared<detail::device::DeviceBackend>(
+        spy, spy->traits(), detail::device::DiskCache(cache)));
+  }
+
+  const detail::device::Traits& traits() const override { return real_->traits(); }
+  std::string_view prelude() const override { return real_->prelude(); }
+  std::unique_ptr<Kernel> compile(const std::string& source) override {
+    ++compiles;
+    return real_->compile(edit ? edit(source) : source);
+  }
+  std::unique_ptr<Kernel> load(const std::string& binary) override { return real_->load(binary); }
+  std::unique_ptr<detail::Buffer> allocate(std::int64_t bytes) override {
+    allocated += bytes;
+    return real_->allocate(bytes);
+  }
+  void write(detail::Address to, const void* from, std::int64_t bytes) override {
+    ++waits;
+    real_->write(to, from, bytes);
+  }
+  void read(void* to, detail::Address from, std::int64_t bytes) override {
+    ++waits;
+    real_->read(to, from, bytes);
+  }
+  void synchronize() override {
+    ++waits;
+    real_->synchronize();
+  }
+  std::uint64_t identify(const Queue& queue) override { return real_->identify(queue); }
+  void begin(const Queue& queue) override { real_->begin(queue); }
+  void launch(Kernel& kernel, const detail::device::Dispatch& dispatch,
+              const Queue& queue) override {
+    real_->launch(kernel, dispatch, queue);
+  }
+  void end(const Queue& queue) override { real_->end(queue); }
+  void follow(const Queue& queue) override { real_->follow(queue); }
+
+  std::function<std::string(std::string)> edit;
+  int compiles = 0;
+  int waits = 0;
+  std::int64_t allocated = 0;
+
+ private:
+  std::shared_ptr<Driver> real_;
+};
+
+}  // namespace flipfold::testing

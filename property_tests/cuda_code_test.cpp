@@ -1,0 +1,226 @@
+// What the real NVRTC and ptxas make of the kernels that an H100 would be given.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "cuda/cuda_driver.hpp"
+#include "device/launch.hpp"
+#include "judge/expectation.hpp"
+#include "kernel_text.hpp"
+#include "parity/parity.hpp"
+#include "parity_text.hpp"
+#include "ptx.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+namespace cuda = detail::cuda;
+using namespace detail::device;  // NOLINT(google-build-using-namespace)
+
+/// For dense arrays that start on an aligned address, or with the case's own strides and offset.
+std::vector<Launch> launches_of(const Case& c) {
+  const Layout source(c.element, c.shape, c.source.strides.value_or(row_major_strides(c.shape)));
+  const Layout dense(destination_element(c), destination_shape(c));
+  const bool in_place = c.form == Form::in_place;
+  const detail::Address start{.offset = c.source.offset * c.element.size};
+  const DeviceInfo h100{
+      .id = "", .name = "", .driver = "", .compute_units = 132, .max_block_size = 1024};
+  detail::Call call{.plan = {},
+                    .operands = {in_place ? start : detail::Address{}, start,
+                                 detail::checked_knobs(reverse_options(c), h100)},
+                    .queue = {}};
+  if (c.op) {
+    call.plan = plan_reduce(
+        detail::checked_reduction(*c.op, source, reduce_options(c), std::nullopt), dense, source);
+  } else {
+    call.plan = plan_reverse(in_place ? source : dense, source,
+                             detail::checked_flips(c.shape, reverse_options(c)), in_place);
+  }
+  std::vector<Launch> launches;
+  choose_launches(launches, call, cuda::gpu_traits(h100));
+  return launches;
+}
+
+const cuda::Nvrtc& nvrtc() {
+  static const cuda::Nvrtc instance(CUDA_VERSION / 1000);
+  return instance;
+}
+
+std::string compiled(const Variant& variant, cuda::Architecture architecture) {
+  return nvrtc().compile(specialise(variant, detail::kernel_text::prelude_cuda_cl, true),
+                         architecture);
+}
+
+/// One of each kind of plan. The first dim of a reduction is long, so that its totals are merged.
+const std::vector<std::string> reduce_layouts{"[1000000]", "[100000,3] dims=1", "[10000,64] dims=0",
+                                              "[100000,3] dims=0",
+                                              "[3000,40] strides=100,2 block_size=48"};
+const std::vector<std::string> move_layouts{
+    "[64,256] dims=0",         "[64,256] dims=1 inplace", "[4096,3] dims=1",
+    "[4096,3] dims=1 inplace", "[65,257] strides=1,65",   "[64,256] strides=600,2 block_size=33"};
+
+/// Each type with each operator, map and result type that the spec allows it. A pair that lowers to
+/// a kernel of its own takes the next layout in turn. Reverse has every layout at every width.
+std::vector<Case> every_kind_of_call() {
+  std::vector<Case> cases;
+  std::set<Operator> seen;
+  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) {
+    for (const detail::OperatorFacts& op : detail::operator_facts) {
+      for (const char* const map : {"identity", "abs", "square", "nonzero"}) {
+        const std::string element(name(static_cast<DType>(type)));
+        for (const std::string& result : {std::string(), " dtype=" + element,
+                                          std::string(" dtype=f32"), std::string(" dtype=f64")}) {
+          const Case c = parse_case(std::string(op.name) + " " + element +
+                                    reduce_layouts[cases.size() % reduce_layouts.size()] +
+                                    " map=" + map + result);
+          if (is_valid_recipe(c) &&
+              seen.insert(std::get<ReduceVariant>(launches_of(c).front().variant).op).second) {
+            cases.push_back(c);
+          }
+        }
+      }
+    }
+  }
+  for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
+    for (const std::string& layout : move_layouts)
+      cases.push_back(parse_case("reverse " + element + layout));
+  }
+  for (const char* const wide : {"reverse u8[3,2000000000]", "argmax f32[3,2000000000]"})
+    cases.push_back(parse_case(wide));
+  return cases;
+}
+
+/// A merge never sees an element or a map, so one stands for all that have the same totals.
+Variant representative(const Variant& variant) {
+  const auto* const reduce = std::get_if<ReduceVariant>(&variant);
+  if (reduce == nullptr || !reduce->merging) return variant;
+  ReduceVariant merge{.shaping = {}, .op = reduce->op, .pack = {}, .merging = true};
+  merge.op.input = merge.op.work;
+  merge.op.map = Map::identity;
+  return merge;
+}
+
+/// Compiles every `stride`th case, and returns the number of kernels.
+std::size_t expect_to_compile(int architecture, std::size_t first, std::size_t stride) {
+  const std::vector<Case> cases = every_kind_of_call();
+  std::set<Variant> seen;
+  for (std::size_t i = first; i < cases.size(); i += stride) {
+    for (const Launch& launch : launches_of(cases[i])) {
+      if (!seen.insert(representative(launch.variant)).second) continue;
+      EXPECT_NO_THROW(compiled(launch.variant, {architecture})) << to_string(cases[i]);
+    }
+  }
+  std::cout << seen.size() << " kernels compiled for sm_" << architecture << "\n";
+  return seen.size();
+}
+
+TEST(CudaCompiles, EveryFamilyTypeAndOperator) { EXPECT_GT(expect_to_compile(90, 0, 1), 200U); }
+
+TEST(CudaCompiles, ASampleForTheOldestAndTheNewestArchitecture) {
+  EXPECT_GT(expect_to_compile(nvrtc().architectures().front(), 0, 37), 10U);
+  EXPECT_GT(expect_to_compile(nvrtc().architectures().back(), 18, 37), 10U);
+}
+
+Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch.variant, {90, true})); }
+
+/// The large workloads and the long ones, each with the first launch that is a new kernel.
+std::vector<std::pair<std::string, Launch>> workload_launches() {
+  std::vector<std::string> lines = default_case_lines();
+  for (const std::string& line : read_case_lines("", parity_text::long_workloads_txt))
+    lines.push_back(line);
+  std::vector<std::pair<std::string, Launch>> found;
+  std::set<Variant> seen;
+  for (const std::string& line : lines) {
+    const Case c = parse_case(line);
+    if (element_count(c.shape) < 10'000'000) continue;
+    for (const Launch& launch : launches_of(c)) {
+      if (seen.insert(launch.variant).second) found.emplace_back(line, launch);
+    }
+  }
+  return found;
+}
+
+/// 16, but for the workloads whose sides cannot both be aligned: odd rows in place, and gaps.
+int expected_width(const Case& c) {
+  const bool odd_row = c.form == Form::in_place && c.shape.back() % 2 != 0;
+  const bool gaps = !c.op && c.source.strides && c.source.strides->back() != 1;
+  return odd_row || gaps ? c.element.size : 16;
+}
+
+void expect_accesses_of(int width, const Launch& launch, const Ptx::Stretch& stretch) {
+  EXPECT_EQ(stretch.loads, std::vector(stretch.loads.size(), width));
+  EXPECT_GE(stretch.bytes_in_flight, 32);
+  const auto* const move = std::get_if<MoveVariant>(&launch.variant);
+  if (move == nullptr) return;
+  EXPECT_EQ(stretch.stores, stretch.loads);
+  // Items are striped, so if each is one access, then a warp's lie side by side.
+  if (width < 16) {
+    EXPECT_EQ(move->cells * move->cell_words * move->word, width);
+  }
+}
+
+TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
+  const auto launches = workload_launches();
+  ASSERT_GT(launches.size(), 33U);
+  for (const auto& [line, launch] : launches) {
+    SCOPED_TRACE(line + ", " + to_string(launch));
+    const Ptx ptx = ptx_of(launch);
+    const Case c = parse_case(line);
+    if (launch.input == Store::source)
+      expect_accesses_of(expected_width(c), launch, ptx.main_stretch());
+    if (c.op && launch.output != Store::destination && c.shape.size() == 1) {
+      EXPECT_FALSE(ptx.find({"shfl.sync.down"}).empty());
+    }
+    EXPECT_EQ(ptx.find({"div", "rem", "call", "atom", "red.", "ld.local", "st.local"}),
+              std::vector<std::string>{});
+    if (element_count(c.shape) * c.element.size < std::int64_t{1} << 30) {
+      EXPECT_EQ(ptx.find({"mul.hi.u64"}), std::vector<std::string>{}) << "32-bit indices suffice";
+    }
+
+    const Ptx::Resources resources = ptx.assemble();
+    EXPECT_EQ(resources.stack_bytes, 0);
+    EXPECT_EQ(resources.spill_bytes, 0);
+    // An H100's unit has 65,536 registers, given out by eights, for at most 2,048 threads. By
+    // Little's law its share of the bandwidth needs about 32 KiB of loads in flight.
+    const int block = shaping_of(launch.variant).block;
+    const int threads = std::min(2048, 65536 / ((resources.registers + 7) / 8 * 8)) / block * block;
+    if (launch.input == Store::source) {
+      EXPECT_GE(threads * ptx.main_stretch().bytes_in_flight, 32 << 10);
+    }
+  }
+}
+
+TEST(CudaCode, OfADimsReversalIsThatOfAFlatOneAndALittleArithmetic) {
+  const auto stretch = [](const std::string& line) {
+    return ptx_of(launches_of(parse_case(line)).front()).main_stretch();
+  };
+  const Ptx::Stretch flat = stretch("reverse f32[67108864]");
+  for (const std::string shape : {"f32[8192,8192]", "f32[16384,4096]"}) {
+    for (const char* const dims : {"0", "1", "0,1"}) {
+      const Ptx::Stretch along = stretch("reverse " + shape + " dims=" + dims);
+      EXPECT_EQ(along.loads, flat.loads);
+      EXPECT_EQ(along.stores, flat.stores);
+      // An H100 can issue over 250 instructions a thread in the time that it copies 16 bytes each.
+      EXPECT_LE(along.instructions_to_end - flat.instructions_to_end, 16 * std::ssize(flat.loads))
+          << shape << dims;
+    }
+  }
+}
+
+TEST(CudaCode, ShowsTheFaultsThatTheseTestsLookFor) {
+  const Ptx ptx(nvrtc().compile(R"(
+      extern "C" __global__ void run(float* out, const short* in, long long n) {
+        float table[1024];
+        for (int i = 0; i < 1024; ++i) table[i] = i;
+        table[in[0]] = 1;
+        atomicAdd(out, table[in[1]] + (blockIdx.x * n + 1) / (n - 1));
+      })",
+                                {90, true}));
+  for (const char* const opcode : {"div.s64", "atom", "st.local"})
+    EXPECT_FALSE(ptx.find({opcode}).empty()) << opcode;
+  EXPECT_EQ(ptx.main_stretch().loads, (std::vector{2, 2}));
+  EXPECT_EQ(ptx.assemble().stack_bytes, 4096);
+}
+
+}  // namespace
+}  // namespace flipfold::conformance
