@@ -46,6 +46,7 @@ if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidchec
   subdir('conformance')
   if gtest.found()
     subdir('property_tests')
+    subdir('tools/lab')
   endif
 endif
 if gtest.found()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fail if a test run skipped anything that CI can run, or ran no OpenCL test. Print the totals.
+"""Fail if a test run skipped anything that CI can run, or left out a back end. Print the totals.
 
 usage: no_skips.py BUILD_FOLDER...
 """
@@ -11,8 +11,9 @@ from pathlib import Path
 
 
 def may_skip(name: str) -> bool:
-    """Only the outside test vectors may be missing."""
-    return "onnx" in name and "FLIPFOLD_ONNX_VECTORS" not in os.environ
+    """CI may lack a GPU, the outside test vectors, and the stub that NVIDIA's wheels omit."""
+    no_vectors = "onnx" in name and "FLIPFOLD_ONNX_VECTORS" not in os.environ
+    return no_vectors or "a cuda gpu" in name or "driver stub" in name
 
 
 def main(folders: list[str]) -> int:
@@ -22,8 +23,9 @@ def main(folders: list[str]) -> int:
     for folder in folders:
         log = Path(folder) / "meson-logs" / "testlog.json"
         tests = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
-        if not any("opencl" in test["name"] for test in tests):
-            problems.append(f"{folder}: no OpenCL test ran")
+        for back_end in ("opencl", "emulated cuda", "nvrtc"):
+            if not any(back_end in test["name"] for test in tests):
+                problems.append(f"{folder}: no test of {back_end} ran")
         for test in tests:
             if test["result"] == "OK":
                 passed += 1

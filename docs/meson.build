@@ -1,6 +1,22 @@
-examples = []
-foreach name : ['quick_start', 'tour']
-  examples += executable(name, 'examples' / name + '.cpp', dependencies: flipfold_dep, override_options: test_optimization)
-endforeach
+# [source, test's name, suites besides this folder's, dependencies]
+examples = [['quick_start', 'quick start', [], []], ['tour', 'tour', [], []]]
+if have_opencl
+  examples += [['own_opencl', 'example on opencl', ['opencl'], opencl]]
+endif
+if have_cuda
+  runtime = cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: false)
+  if runtime.found()
+    examples += [['own_cuda', 'example on a cuda gpu', ['gpu'], [cuda, runtime, dependency('threads')]]]
+  endif
+endif
 
-test('examples', python, args: [files('examples/examples_test.py'), examples], suite: 'docs', kwargs: short_test)
+foreach one : examples
+  example = executable(
+    one[0],
+    'examples' / one[0] + '.cpp',
+    dependencies: [flipfold_dep, one[3]],
+    override_options: test_optimization,
+  )
+  test(one[1], python, args: [files('examples/examples_test.py'), example], suite: ['docs'] + one[2], kwargs: short_test)
+endforeach
+test('samples are from examples', python, args: files('examples/examples_test.py'), suite: 'docs')

@@ -79,6 +79,8 @@ simd_kernels = static_library(
   'cpu/transpose_kernels.cpp',
   include_directories: [public_include, private_include],
   dependencies: highway,
+  # GCC takes minutes over ASan's inline checks of so many small temporaries.
+  cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize-address-use-after-scope'] : [],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
 )
 
@@ -133,6 +135,7 @@ flipfold_internals = declare_dependency(
   include_directories: private_include,
 )
 
+have_stand_in = false
 if gtest.found()
   test_main = declare_dependency(
     link_with: static_library('test_main', 'testing/main.cpp', dependencies: gtest),
@@ -163,11 +166,14 @@ if gtest.found()
     ['large on opencl', 'LargeOnOpenCl.*', ['opencl', 'slow'], short_test],
   ]
 
-  boost_context = dependency('boost', modules: 'context', required: get_option('cuda'), include_type: 'system')
+  boost_context = dependency('boost', modules: 'context', required: false, include_type: 'system')
   have_stand_in = have_cuda and boost_context.found()
   if have_stand_in
     subdir('cuda/stand_in')
     runs += [['units on emulated cuda', 'Cuda.*:On/*/cuda:LargeOnCuda.Offsets', ['cuda'], emulated_test]]
+  else
+    reason = 'These tests need the CUDA toolkit and Boost.Context.'
+    test('the stand-in', find_program('sh'), args: ['-c', f'echo @reason@; exit 77'], suite: ['lib', 'cuda'])
   endif
   if have_cuda
     toolkit_environment = test_environment + {'CUDA_HOME': cuda_root, 'FLIPFOLD_PTXAS': cuda_root / 'bin/ptxas'}

@@ -23,6 +23,7 @@ nlohmann-json3-dev nlohmann/json
 libmpfr-dev MPFR
 librapidcheck-dev RapidCheck
 libgtest-dev GoogleTest
+libboost-context-dev Boost.Context, for the tests of CUDA
 EOF
       ;;
     test)
@@ -31,6 +32,7 @@ oclgrind Oclgrind
 python3-numpy NumPy
 EOF
       ;;
+    wheels) echo python3-pip pip ;;
     lint)
       cat <<'EOF'
 clang-format-19 clang-format 19

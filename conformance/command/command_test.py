@@ -6,6 +6,7 @@ usage: command_test.py FLIPFOLD DEVICE [unittest options]
 import json
 import os
 import pty
+import re
 import resource
 import subprocess
 import sys
@@ -225,15 +226,54 @@ class Suite(Command):
             printed = self.succeed("replay", *words, "--target", DEVICE)
             self.assertRegex(printed, rf"\A{DEVICE}: pass\n  plan: rows;")
 
+    def test_an_absent_back_end(self):
+        for line in self.succeed("devices").splitlines():
+            name, _, reason = line.partition(" absent: ")
+            if reason:
+                self.expect_refusal(reason, "conform", "--target", name.strip())
+        self.expect_refusal("device 'cuda:99' is not available", "parity", "--target", "cuda:99")
+
+    def test_a_time_limit_leaves_a_run_marked_incomplete(self):
+        for command in ("conform", "parity") if DEVICE == "cpu" else ("conform",):
+            printed, results = self.results(command, "--time-limit", 0)
+            self.assertIn("INCOMPLETE", printed)
+            self.assertNotIn("conforms", printed)
+            self.assertEqual((results["complete"], results["conformance"]), (False, []))
+            self.expect_refusal("0 or more seconds", command, "--time-limit=-1")
+
+    def test_results_go_to_a_pipe_once(self):
+        words = ("conform", "--target", "cpu", "--filter", "knobs", "--json", "/dev/stderr")
+        self.assertTrue(json.loads(self.run_flipfold(*words).stderr)["complete"])
+
     def test_parity(self):
+        if re.search(f"^{DEVICE}.*; emulated$", self.succeed("devices"), re.MULTILINE):
+            self.expect_refusal("is emulated, and so is never timed", "parity", "--target", DEVICE)
+            return
+        self.check_sweep()
         cases = ["sum f32[300,300] dims=0", "reverse u8[100000] inplace"]
         _, results = self.results("parity", "--case", cases[0], "--case", cases[1])
+        self.assertTrue(results["complete"])
+        own = [row for row in results["parity"] if row["role"] != "peer"]
         self.assertEqual(
-            [(row["case"], row["role"], row["correct"]) for row in results["parity"]],
+            [(row["case"], row["role"], row["correct"]) for row in own],
             [(case, role, True) for case in cases for role in ("flipfold", "ceiling")],
         )
         self.assertEqual(len({row["device"] for row in results["parity"]}), 1)
         self.assertTrue(all(row["seconds"] > 0 for row in results["parity"]))
+
+    def check_sweep(self):
+        case = "reverse i32[99] block_size=3"
+        printed, results = self.results("parity", "--sweep", "--case", case)
+        if DEVICE == "cpu":
+            self.assertIn("has no sweep", printed)
+            return
+        points = results["sweep"]
+        self.assertEqual({point["block_size"] for point in points}, {3})
+        self.assertLess({1, 2, 4}, {point["items_per_thread"] for point in points})
+        best = min(points, key=lambda point: point["seconds"])
+        self.assertEqual([point for point in points if point["best"]], [best])
+        self.assertTrue(best["correct"])
+        self.assertIn(f"best: items_per_thread={best['items_per_thread']} block_size=3", printed)
 
 
 if __name__ == "__main__":

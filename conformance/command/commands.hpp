@@ -40,6 +40,8 @@ struct SuiteArguments {
   Given cases_file;
   std::string seed = "0";
   Given json;
+  Given time_limit;
+  bool sweep = false;
 };
 
 int run_devices();

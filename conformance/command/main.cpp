@@ -41,7 +41,8 @@ void add_array_options(CLI::App& app, ArrayArguments& a) {
   add_text(app, "--dims", "DIMS", a.dims,
            "As in 0,-1; none for the empty set; all of them by default");
   const char* const group = "Device options";
-  app.add_option("--device", a.device, "cpu (the default), opencl, opencl:N or opencl:PART-OF-NAME")
+  app.add_option("--device", a.device,
+                 "cpu (the default), opencl, opencl:N, opencl:PART-OF-NAME, cuda or cuda:N")
       ->type_name("D")
       ->group(group);
   add_text(app, "--items-per-thread", "K", a.items_per_thread, "Loads per device thread and tile")
@@ -62,6 +63,11 @@ std::string operator_names() {
 void add_targets(CLI::App& app, SuiteArguments& a) {
   add_repeated(app, "--target", "T", a.targets,
                "A device; may be repeated; every device by default");
+}
+
+void add_run_options(CLI::App& app, SuiteArguments& a) {
+  add_text(app, "--json", "F", a.json, "Also write the results to this file, as they come");
+  add_text(app, "--time-limit", "SECONDS", a.time_limit, "Start nothing more after this long");
 }
 
 int run(int argc, char** argv) {
@@ -104,7 +110,7 @@ int run(int argc, char** argv) {
   add_repeated(conform, "--filter", "CLAUSE", suite.filters,
                "A clause's id, its first parts, or a glob");
   conform.add_option("--seed", suite.seed, "Chooses the random cases")->type_name("N");
-  add_text(conform, "--json", "F", suite.json, "Also write the results to this file");
+  add_run_options(conform, suite);
 
   CLI::App& replay = add("replay", "Run one case and judge it", [&] { return run_replay(suite); });
   add_repeated(replay, "case", "CASE", suite.cases, "As in 'sum f32[8,3] dims=0'")
@@ -112,12 +118,13 @@ int run(int argc, char** argv) {
       ->allow_extra_args();
   add_targets(replay, suite);
 
-  CLI::App& parity =
-      add("parity", "Time flipfold against the memory ceiling", [&] { return run_parity(suite); });
+  CLI::App& parity = add("parity", "Time flipfold against the memory ceiling and its peers",
+                         [&] { return run_parity(suite); });
   add_targets(parity, suite);
   add_repeated(parity, "--case", "CASE", suite.cases, "A case to time; may be repeated");
   add_text(parity, "--cases", "FILE", suite.cases_file, "A file of cases, one to a line");
-  add_text(parity, "--json", "F", suite.json, "Also write the results to this file");
+  parity.add_flag("--sweep", suite.sweep, "Also time a grid of items_per_thread and block_size");
+  add_run_options(parity, suite);
 
   try {
     app.parse(argc, argv);

@@ -8,10 +8,12 @@
 
 #include "cases/words.hpp"
 #include "command/commands.hpp"
+#include "command/deadline.hpp"
 #include "command/progress.hpp"
 #include "core/text.hpp"
 #include "files/output_file.hpp"
 #include "files/results.hpp"
+#include "peers/peers.hpp"
 #include "runner/summary.hpp"
 
 namespace flipfold::conformance {
@@ -42,17 +44,51 @@ std::string explain(const DeviceTarget& target, const Case& c) {
   }
 }
 
+/// Refuses a file that cannot be written. Returns whether it can be written again and again, which
+/// a pipe or a link to one cannot.
+bool check_results_file(const Given& path) {
+  if (!path) return false;
+  check_writable(*path);
+  const std::filesystem::file_status status = std::filesystem::symlink_status(*path);
+  return !exists(status) || is_regular_file(status);
+}
+
+/// Each device's peers. A note says which are missing, and why.
+std::vector<Peer> peers_of(const DeviceTarget& target) {
+  if (!target.device().id.starts_with("cuda")) return {};
+  try {
+    return load_cuda_peers();
+  } catch (const Error& error) {
+    fmt::print("{}: CUB and Thrust are not timed: {}\n", target.name(), error.what());
+    return {};
+  }
+}
+
+/// An emulated device is refused if it was asked for, and otherwise left out.
+std::vector<DeviceTarget> timed_targets(const SuiteArguments& arguments) {
+  std::vector<DeviceTarget> targets = open_targets(arguments.targets);
+  std::erase_if(targets, [&](const DeviceTarget& target) {
+    if (!target.device().emulated) return false;
+    const std::string reason = target.name() + " is emulated, and so is never timed";
+    if (!arguments.targets.empty()) detail::refuse(reason);
+    fmt::print("{}\n", reason);
+    return true;
+  });
+  return targets;
+}
+
 }  // namespace
 
 int run_devices() {
   const DeviceList list = Device::list();
   for (const DeviceInfo& device : list.devices) {
     fmt::print(
-        "{:10}{} ({}); {} {}{}{}\n", device.id, device.name, device.driver, device.compute_units,
+        "{:10}{} ({}); {} {}{}{}{}\n", device.id, device.name, device.driver, device.compute_units,
         device.id == "cpu"
             ? "threads"
             : fmt::format("compute units; block_size up to {}", device.max_block_size),
-        device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals");
+        device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals",
+        device.emulated ? "; emulated" : "");
   }
   for (const auto& [back_end, reason] : list.absent) {
     fmt::print("{:10}absent: {}\n", back_end, reason);
@@ -63,16 +99,21 @@ int run_devices() {
 int run_conform(const SuiteArguments& arguments) {
   const std::uint64_t seed = parse_unsigned("--seed", arguments.seed);
   const std::vector<const Clause*> selected = select_clauses(arguments.filters);
-  if (arguments.json) check_writable(*arguments.json);
+  const Deadline deadline(arguments.time_limit);
+  const bool as_it_goes = check_results_file(arguments.json);
   std::vector<TargetResult> results;
   for (DeviceTarget& target : open_targets(arguments.targets)) {
     const Progress progress;
-    results.push_back(conform(target, selected, seed, [&](const Clause& clause, std::size_t done) {
-      progress.show(done, selected.size(), target.name(), clause.id);
-    }));
+    TargetResult& result = results.emplace_back();
+    result = conform(target, selected, seed, [&](const TargetResult& so_far, const Clause& next) {
+      result = so_far;
+      if (as_it_goes) write_results(*arguments.json, results, seed, false);
+      progress.show(selected.size() - so_far.unchecked, selected.size(), target.name(), next.id);
+      return !deadline.has_passed();
+    });
   }
   fmt::print("{}", summarise(results));
-  if (arguments.json) write_results(*arguments.json, results, seed);
+  if (arguments.json) write_results(*arguments.json, results, seed, results.back().unchecked == 0);
   const bool conforms =
       std::all_of(results.begin(), results.end(), std::mem_fn(&TargetResult::conforms));
   return conforms ? exit_success : exit_nonconforming;
@@ -95,31 +136,43 @@ int run_replay(const SuiteArguments& arguments) {
 
 int run_parity(const SuiteArguments& arguments) {
   const std::vector<std::string> lines = case_lines(arguments);
-  if (arguments.json) check_writable(*arguments.json);
-  std::vector<DeviceTarget> targets = open_targets(arguments.targets);
+  const Deadline deadline(arguments.time_limit);
+  const bool as_it_goes = check_results_file(arguments.json);
+  std::vector<DeviceTarget> targets = timed_targets(arguments);
+  std::vector<std::vector<Peer>> peers;
+  for (const DeviceTarget& target : targets) {
+    peers.push_back(peers_of(target));
+    if (arguments.sweep && target.device().id == "cpu") {
+      fmt::print("{} ignores items_per_thread and block_size, so it has no sweep\n", target.name());
+    }
+  }
+
   std::vector<Comparison> comparisons;
   std::optional<std::string> refusal;
-  for (std::size_t i = 0; i < lines.size() && !refusal; ++i) {
+  std::size_t done = 0;
+  for (; done < lines.size() && !refusal && !deadline.has_passed(); ++done) {
     const Progress progress;
     try {
-      const Memory memory = make_memory(parse_case(lines[i]));
-      for (DeviceTarget& target : targets) {
-        progress.show(i, lines.size(), target.name(), lines[i]);
-        comparisons.push_back(compare(target, lines[i], memory));
+      const Memory memory = make_memory(parse_case(lines[done]));
+      for (std::size_t t = 0; t < targets.size(); ++t) {
+        progress.show(done, lines.size(), targets[t].name(), lines[done]);
+        comparisons.push_back(compare(targets[t], lines[done], memory, peers[t], arguments.sweep));
       }
     } catch (const Error& error) {
-      refusal = fmt::format("case {}: {}", quote(lines[i]), error.what());
+      refusal = fmt::format("case {}: {}", quote(lines[done]), error.what());
     }
+    if (as_it_goes && !refusal) write_results(*arguments.json, comparisons, false);
   }
 
   // What was timed before a case that could not run is still reported.
   fmt::print("{}", summarise(comparisons));
   if (refusal) throw Error(*refusal);
-  if (arguments.json) write_results(*arguments.json, comparisons);
-  const bool wrong = std::any_of(comparisons.begin(), comparisons.end(), [](const Comparison& one) {
-    return one.judgement.verdict != Verdict::unsupported &&
-           !(one.flipfold.correct && one.ceiling.correct);
-  });
+  if (arguments.json) write_results(*arguments.json, comparisons, done == lines.size());
+  if (done < lines.size())
+    fmt::print("INCOMPLETE: the time limit left {} of {} cases untimed\n", lines.size() - done,
+               lines.size());
+  const bool wrong =
+      std::any_of(comparisons.begin(), comparisons.end(), std::mem_fn(&Comparison::is_wrong));
   return wrong ? exit_nonconforming : exit_success;
 }
 

@@ -9,9 +9,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json empty_file() {
+Json empty_file(bool complete) {
   return {{"format", 1},
           {"flipfold", FLIPFOLD_VERSION},
+          {"complete", complete},
           {"devices", Json::object()},
           {"conformance", Json::array()},
           {"parity", Json::array()}};
@@ -21,7 +22,8 @@ void add_device(Json& file, const std::string& key, const DeviceInfo& device) {
   file["devices"][key] = {{"id", device.id},
                           {"name", device.name},
                           {"driver", device.driver},
-                          {"compute_units", device.compute_units}};
+                          {"compute_units", device.compute_units},
+                          {"emulated", device.emulated}};
 }
 
 void write_json(const std::filesystem::path& path, const Json& file) {
@@ -32,8 +34,8 @@ void write_json(const std::filesystem::path& path, const Json& file) {
 }  // namespace
 
 void write_results(const std::filesystem::path& path, const std::vector<TargetResult>& results,
-                   std::uint64_t seed) {
-  Json file = empty_file();
+                   std::uint64_t seed, bool complete) {
+  Json file = empty_file(complete);
   file["seed"] = seed;
   for (const TargetResult& result : results) {
     add_device(file, result.target, result.device);
@@ -51,8 +53,9 @@ void write_results(const std::filesystem::path& path, const std::vector<TargetRe
   write_json(path, file);
 }
 
-void write_results(const std::filesystem::path& path, const std::vector<Comparison>& comparisons) {
-  Json file = empty_file();
+void write_results(const std::filesystem::path& path, const std::vector<Comparison>& comparisons,
+                   bool complete) {
+  Json file = empty_file(complete);
   for (const Comparison& comparison : comparisons) {
     add_device(file, comparison.device.id, comparison.device);
     if (comparison.judgement.verdict == Verdict::unsupported) continue;
@@ -68,6 +71,22 @@ void write_results(const std::filesystem::path& path, const std::vector<Comparis
     };
     add(comparison.target, "flipfold", comparison.flipfold);
     add("ceiling", "ceiling", comparison.ceiling);
+    for (const PeerTiming& peer : comparison.peers) {
+      add(peer.name, "peer", peer.timing);
+      file["parity"].back()["version"] = peer.version;
+    }
+    for (const SweepPoint& point : comparison.sweep) {
+      const bool best = &point == comparison.best_point();
+      file["sweep"].push_back({{"case", comparison.case_line},
+                               {"device", comparison.device.id},
+                               {"target", comparison.target},
+                               {"items_per_thread", point.items_per_thread},
+                               {"block_size", point.block_size},
+                               {"seconds", point.timing.median},
+                               {"min_seconds", point.timing.least},
+                               {"best", best}});
+      if (best) file["sweep"].back()["correct"] = point.timing.correct;
+    }
   }
   write_json(path, file);
 }

@@ -132,8 +132,8 @@ TEST(Conform, ShrinksAFailureToALineThatReplays) {
     if (outcome.status != Status::done || element_count(c.shape) < 100) return;
     *memory.at(memory.destination, memory.destination.first) ^= std::byte{1};
   });
-  const TargetResult result =
-      conform(target, select_clauses({"reduce.arg"}), 0, [](const Clause&, std::size_t) {});
+  const TargetResult result = conform(target, select_clauses({"reduce.arg"}), 0,
+                                      [](const TargetResult&, const Clause&) { return true; });
   ASSERT_FALSE(result.conforms());
   const Case shrunk = parse_case(result.clauses.at(0).case_line);
   EXPECT_EQ(judge(target, shrunk).verdict, Verdict::fail);
@@ -145,6 +145,16 @@ TEST(Conform, ShrinksAFailureToALineThatReplays) {
       << summary;
   EXPECT_NE(summary.find(replay_command(to_string(shrunk), "faulty")), std::string::npos)
       << summary;
+}
+
+TEST(Conform, ReportsOnlyTheClausesThatItReached) {
+  DeviceTarget target("cpu", Device::cpu());
+  const TargetResult result =
+      conform(target, select_clauses({"knobs", "device"}), 0,
+              [](const TargetResult& so_far, const Clause&) { return so_far.clauses.empty(); });
+  ASSERT_EQ(result.clauses.size(), 1U);
+  EXPECT_GT(result.clauses[0].passed, 0);
+  EXPECT_EQ(result.unchecked, 3U);
 }
 
 }  // namespace

@@ -23,9 +23,6 @@ Ceiling::Ceiling(const Device& device, const Traffic& traffic, std::int64_t spar
 }
 
 // A chunk has an even number of words, so complementing them all leaves the checksum as it was.
-bool Ceiling::reads_everything(int way) {
-  run(way);
-  return checksum() == checksum_;
-}
+bool Ceiling::reads_everything(int way) { return checksum_of_pass(way) == checksum_; }
 
 }  // namespace flipfold::conformance

@@ -24,8 +24,8 @@ class Ceiling {
   virtual int ways() const = 0;
   /// Queues one pass.
   virtual void run(int way) = 0;
-  /// The exclusive or of every 64-bit word that the last pass read. It waits for the device.
-  virtual std::uint64_t checksum() = 0;
+  /// The exclusive or of every 64-bit word that one more pass reads. It waits for the device.
+  virtual std::uint64_t checksum_of_pass(int way) = 0;
 
   /// Whether a pass reads every byte that it claims to.
   bool reads_everything(int way);

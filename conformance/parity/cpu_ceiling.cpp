@@ -144,7 +144,10 @@ class CpuCeiling final : public Ceiling {
     });
   }
 
-  std::uint64_t checksum() override { return checksum_; }
+  std::uint64_t checksum_of_pass(int way) override {
+    run(way);
+    return checksum_;
+  }
 
  private:
   struct Way {

@@ -1,76 +1,98 @@
 #include "parity/parity.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <functional>
 
-#include "core/text.hpp"
+#include "device/device_backend.hpp"
 #include "parity/ceiling.hpp"
-#include "parity_text.hpp"
+#include "peers/peers.hpp"
 
 namespace flipfold::conformance {
 namespace {
 
 constexpr int rounds = 9;
-/// A sample repeats a short call until it is this long, so that the clock's own cost is lost in it.
-constexpr double sample_seconds = 2e-3;
 
-/// Something to time. A call ends when the device is idle.
-class Competitor {
+/// Competitors that take turns, so that a noisy moment falls on all of them.
+class Race {
  public:
-  explicit Competitor(std::function<void()> call) : call_(std::move(call)) {
-    call_();  // Compiles, and faults the pages in.
-    while (time() * repeats_ < sample_seconds) repeats_ *= 2;
+  explicit Race(Device device) : device_(std::move(device)) {}
+
+  /// `result` gets its times when the race is run, and keeps its `correct`.
+  void enter(Timing& result, std::function<void()> call) {
+    entries_.emplace_back(&result, Competitor(device_, std::move(call)));
   }
 
-  void sample() { samples_.push_back(time()); }
-
-  Timing timing(bool correct) {
-    std::sort(samples_.begin(), samples_.end());
-    return {samples_[samples_.size() / 2], samples_.front(), correct};
+  void run() {
+    for (int round = 0; round < rounds; ++round) {
+      for (auto& [result, competitor] : entries_) competitor.sample();
+    }
+    for (auto& [result, competitor] : entries_) *result = competitor.timing(result->correct);
   }
 
  private:
-  double time() const {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < repeats_; ++i) call_();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
-           repeats_;
-  }
-
-  std::function<void()> call_;
-  int repeats_ = 1;
-  std::vector<double> samples_;
+  Device device_;
+  std::vector<std::pair<Timing*, Competitor>> entries_;
 };
+
+Case with_knobs(Case c, const SweepPoint& point) {
+  c.items_per_thread = point.items_per_thread;
+  c.block_size = point.block_size;
+  return c;
+}
+
+/// A kernel may allow a smaller block than its device does.
+bool is_refused(LoadedCase& loaded, const SweepPoint& point) {
+  try {
+    loaded.call_with(point.items_per_thread, point.block_size);
+    return false;
+  } catch (const InvalidArgument&) {
+    return true;
+  }
+}
+
+bool is_faster(const Timing& a, const Timing& b) { return a.median < b.median; }
 
 }  // namespace
 
-std::vector<std::string> read_case_lines(std::string_view name, std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::vector<std::string> lines;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::size_t length = std::min(text.find_first_of("\r\n"), text.size());
-    std::string_view line = text.substr(0, std::min(length, text.find('#')));
-    text.remove_prefix(
-        std::min(length + (text.substr(length).starts_with("\r\n") ? 2 : 1), text.size()));
-    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-    if (line.empty()) continue;
-    lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));
-    try {
-      parse_case(line);
-    } catch (const InvalidArgument& error) {
-      detail::refuse(name, ":", number, ": ", error.what());
-    }
+const PeerTiming* Comparison::best_peer() const {
+  const PeerTiming* best = nullptr;
+  for (const PeerTiming& peer : peers) {
+    if (peer.timing.correct && (best == nullptr || is_faster(peer.timing, best->timing)))
+      best = &peer;
   }
-  if (lines.empty()) detail::refuse(name, " has no cases");
-  return lines;
+  return best;
 }
 
-std::vector<std::string> default_case_lines() {
-  return read_case_lines("workloads.txt", parity_text::workloads_txt);
+const SweepPoint* Comparison::best_point() const {
+  const auto best = std::min_element(
+      sweep.begin(), sweep.end(),
+      [](const SweepPoint& a, const SweepPoint& b) { return is_faster(a.timing, b.timing); });
+  return best == sweep.end() ? nullptr : &*best;
 }
 
-Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory) {
+bool Comparison::is_wrong() const {
+  if (judgement.verdict == Verdict::unsupported) return false;
+  return !flipfold.correct || !ceiling.correct || (!sweep.empty() && !best_point()->timing.correct);
+}
+
+std::vector<SweepPoint> sweep_grid(const Device& device, const Case& c) {
+  const auto* const backend = dynamic_cast<detail::device::DeviceBackend*>(&device.backend());
+  if (backend == nullptr) return {};
+  const bool gpu = backend->traits().is_gpu();
+  const Index items = c.items_per_thread ? Index{*c.items_per_thread}
+                      : gpu              ? Index{1, 2, 4, 8}
+                                         : Index{1, 2, 4, 64, 1024};
+  const Index blocks = c.block_size ? Index{*c.block_size}
+                       : gpu        ? Index{128, 256, 512, 1024}
+                                    : Index{1, 16, 256};
+  std::vector<SweepPoint> grid;
+  for (const std::int64_t block : blocks) {
+    for (const std::int64_t count : items) grid.push_back({count, block});
+  }
+  return grid;
+}
+
+Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory,
+                   std::span<const Peer> peers, bool sweep) {
   const Case c = parse_case(case_line);
   const Device& device = target.handle();
   LoadedCase loaded(device, c, memory);
@@ -81,31 +103,41 @@ Comparison compare(DeviceTarget& target, const std::string& case_line, const Mem
   }
   Comparison result{case_line, target.name(), device.info(), traffic_of(c, memory),
                     judge_by_reference(target, c, memory)};
+  result.flipfold.correct = result.judgement.verdict != Verdict::fail;
 
+  Race race(device);
   const std::unique_ptr<Ceiling> ceiling = device == Device::cpu()
                                                ? make_cpu_ceiling(result.traffic, c.threads)
                                                : make_device_ceiling(device, result.traffic);
-  std::vector<Competitor> competitors;
-  competitors.reserve(static_cast<std::size_t>(ceiling->ways()) + 1);
+  std::vector<Timing> ways(static_cast<std::size_t>(ceiling->ways()));
   for (int way = 0; way < ceiling->ways(); ++way) {
-    competitors.emplace_back([&, way] {
-      ceiling->run(way);
-      device.synchronize();
-    });
+    ways[way].correct = ceiling->reads_everything(way);
+    race.enter(ways[way], [&, way] { ceiling->run(way); });
   }
-  competitors.emplace_back([&] {
-    loaded.call();
-    device.synchronize();
-  });
-  // In turns, so that a noisy moment falls on all of them.
-  for (int round = 0; round < rounds; ++round) {
-    for (Competitor& competitor : competitors) competitor.sample();
+  race.enter(result.flipfold, [&] { loaded.call(); });
+
+  result.peers.reserve(peers.size());  // The race points into it.
+  for (const Peer& peer : peers) {
+    const std::shared_ptr<PeerCall> call = prepare(peer, c, loaded);
+    if (call == nullptr) continue;
+    PeerTarget judged(peer, device);
+    const Judgement judgement = judge_by_reference(judged, c, memory);
+    const bool correct = judgement.verdict != Verdict::fail;
+    result.peers.push_back({peer.name, peer.version, {.correct = correct}, judgement.detail});
+    if (correct) race.enter(result.peers.back().timing, [call] { call->run(); });
   }
 
-  result.flipfold = competitors.back().timing(result.judgement.verdict != Verdict::fail);
-  for (int way = 0; way < ceiling->ways(); ++way) {
-    const Timing timing = competitors[way].timing(ceiling->reads_everything(way));
-    if (way == 0 || timing.median < result.ceiling.median) result.ceiling = timing;
+  if (sweep) result.sweep = sweep_grid(device, c);
+  std::erase_if(result.sweep, [&](const SweepPoint& point) { return is_refused(loaded, point); });
+  for (SweepPoint& point : result.sweep) {
+    race.enter(point.timing, [&] { loaded.call_with(point.items_per_thread, point.block_size); });
+  }
+
+  race.run();
+  result.ceiling = *std::min_element(ways.begin(), ways.end(), is_faster);
+  if (const SweepPoint* const best = result.best_point()) {
+    result.sweep[best - result.sweep.data()].timing.correct =
+        judge_by_reference(target, with_knobs(c, *best), memory).verdict != Verdict::fail;
   }
   return result;
 }

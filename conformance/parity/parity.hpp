@@ -1,21 +1,31 @@
-// Times flipfold against the ceiling, on one device and in one run.
+// Times flipfold against the ceiling and its peers, on one device and in one run.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "judge/judge.hpp"
+#include "parity/competitor.hpp"
 #include "parity/traffic.hpp"
+#include "peers/peer.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
 
-/// In seconds per call.
-struct Timing {
-  double median = 0;
-  double least = 0;
-  bool correct = false;
+struct PeerTiming {
+  std::string name;
+  std::string version;
+  Timing timing;       ///< Zeros if its result was wrong.
+  std::string detail;  ///< What was wrong.
+};
+
+struct SweepPoint {
+  std::int64_t items_per_thread;
+  std::int64_t block_size;
+  Timing timing = {};  ///< Only the best point's result is checked.
 };
 
 struct Comparison {
@@ -26,6 +36,15 @@ struct Comparison {
   Judgement judgement;  ///< Of flipfold's result. Nothing is timed if it is `unsupported`.
   Timing flipfold = {};
   Timing ceiling = {};
+  std::vector<PeerTiming> peers = {};  ///< Those that have the operation.
+  std::vector<SweepPoint> sweep = {};
+
+  /// Null if none is right.
+  const PeerTiming* best_peer() const;
+  /// Null if there was no sweep.
+  const SweepPoint* best_point() const;
+  /// Whether flipfold or the ceiling, and not just a peer, gave a wrong result.
+  bool is_wrong() const;
 };
 
 /// The case lines of a file, without its comments and blank lines. `name` is for messages. Throws
@@ -33,10 +52,14 @@ struct Comparison {
 std::vector<std::string> read_case_lines(std::string_view name, std::string_view text);
 std::vector<std::string> default_case_lines();
 
-/// Checks the result, and then times it. Throws InvalidArgument if the call is invalid.
-Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory);
+/// The knobs to try on a device, but for one that the case sets. There are none on `cpu`.
+std::vector<SweepPoint> sweep_grid(const Device& device, const Case& c);
 
-/// A table for each target, with the geometric mean of the large cases.
+/// Checks each result, and then times it. Throws InvalidArgument if the call is invalid.
+Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory,
+                   std::span<const Peer> peers, bool sweep);
+
+/// A table for each target, with the geometric mean of the large cases, and then any sweeps.
 std::string summarise(const std::vector<Comparison>& comparisons);
 
 }  // namespace flipfold::conformance

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "parity/parity.hpp"
 
@@ -16,13 +17,49 @@ std::string duration(double seconds) {
                          : fmt::format("{:.2f} us", seconds * 1e6);
 }
 
+std::string against_peers(const Comparison& row) {
+  std::string text = "  no peer";
+  if (const PeerTiming* const best = row.best_peer()) {
+    text = fmt::format("  {:8}{:>10}  {:5.2f}", best->name, duration(best->timing.median),
+                       row.flipfold.median / best->timing.median);
+  }
+  for (const PeerTiming& peer : row.peers) {
+    if (!peer.timing.correct) text += fmt::format("  ({} is WRONG: {})", peer.name, peer.detail);
+  }
+  return text;
+}
+
+/// A line for each block size, and a column for each number of items.
+std::string sweep_table(const Comparison& row) {
+  std::map<std::int64_t, std::string> lines;
+  std::string heads;
+  for (const SweepPoint& point : row.sweep) {
+    lines[point.block_size] += fmt::format("{:>12}", duration(point.timing.median));
+    if (lines.size() == 1)
+      heads += fmt::format("{:>12}", fmt::format("items={}", point.items_per_thread));
+  }
+  std::string text = fmt::format("{} on {}\n{:18}{}\n", row.case_line, row.target, "", heads);
+  for (const auto& [block, times] : lines)
+    text += fmt::format("  block_size={:<5}{}\n", block, times);
+  const SweepPoint& best = *row.best_point();
+  return text + fmt::format("  best: items_per_thread={} block_size={}, {}\n",
+                            best.items_per_thread, best.block_size,
+                            best.timing.correct
+                                ? fmt::format("{:.2f} times as fast as the case as given",
+                                              row.flipfold.median / best.timing.median)
+                                : "but its result is WRONG");
+}
+
 std::string table(const std::vector<const Comparison*>& rows) {
   std::size_t width = 4;
   for (const Comparison* row : rows) width = std::max(width, row->case_line.size());
+  const bool has_peers = std::any_of(rows.begin(), rows.end(),
+                                     [](const Comparison* row) { return !row->peers.empty(); });
   const DeviceInfo& device = rows.front()->device;
-  std::string text = fmt::format("{} ({}, {})\n{:{}}  {:>10}  {:>6}  {:>10}  {:>5}\n",
-                                 rows.front()->target, device.name, device.driver, "case", width,
-                                 "flipfold", "GB/s", "ceiling", "share");
+  std::string text =
+      fmt::format("{} ({}, {})\n{:{}}  {:>10}  {:>6}  {:>10}  {:>5}{}\n", rows.front()->target,
+                  device.name, device.driver, "case", width, "flipfold", "GB/s", "ceiling", "share",
+                  has_peers ? "  best peer           ratio" : "");
   double log_sum = 0;
   int large = 0;
   for (const Comparison* row : rows) {
@@ -34,9 +71,10 @@ std::string table(const std::vector<const Comparison*>& rows) {
               (row->flipfold.correct ? "the ceiling skipped bytes" : row->judgement.detail) + "\n";
     } else {
       const double share = row->ceiling.median / row->flipfold.median;
-      text += fmt::format("{:>10}  {:6.1f}  {:>10}  {:4.0f}%\n", duration(row->flipfold.median),
+      text += fmt::format("{:>10}  {:6.1f}  {:>10}  {:4.0f}%{}\n", duration(row->flipfold.median),
                           static_cast<double>(row->traffic.total()) / row->flipfold.median / 1e9,
-                          duration(row->ceiling.median), 100 * share);
+                          duration(row->ceiling.median), 100 * share,
+                          has_peers ? against_peers(*row) : "");
       if (row->traffic.total() < large_bytes) continue;
       log_sum += std::log(share);
       ++large;
@@ -61,6 +99,9 @@ std::string summarise(const std::vector<Comparison>& comparisons) {
   }
   std::string text;
   for (const auto& rows : by_target) text += (text.empty() ? "" : "\n") + table(rows);
+  for (const Comparison& comparison : comparisons) {
+    if (!comparison.sweep.empty()) text += "\n" + sweep_table(comparison);
+  }
   return text;
 }
 

@@ -84,14 +84,12 @@ std::vector<const Clause*> select_clauses(const std::vector<std::string>& filter
 }
 
 TargetResult conform(Target& target, const std::vector<const Clause*>& selected, std::uint64_t seed,
-                     const std::function<void(const Clause&, std::size_t)>& progress) {
-  TargetResult result{target.name(), target.device(), {}};
+                     const std::function<bool(const TargetResult&, const Clause&)>& goes_on) {
+  TargetResult result{target.name(), target.device(), {}, selected.size()};
   Scorer scorer(result);
-  for (const Clause* clause : selected) scorer.row(*clause);
-
-  for (std::size_t i = 0; i < selected.size(); ++i) {
-    const Clause& clause = *selected[i];
-    progress(clause, i);
+  for (const Clause* const next : selected) {
+    const Clause& clause = *next;
+    if (!goes_on(result, clause)) break;
     for (const Example& example : clause.examples) {
       const Judgement judgement = judge(target, example.call);
       scorer.row(clause).passed += judgement.verdict == Verdict::pass ? 1 : 0;
@@ -106,13 +104,13 @@ TargetResult conform(Target& target, const std::vector<const Clause*>& selected,
       scorer.row(clause).unsupported += findings.unsupported;
       if (findings.worst) scorer.charge(clause, findings.worst->shrunk, findings.worst->judgement);
     }
-  }
 
-  // A clause whose every case went wrong in another's name has not been shown to hold.
-  for (ClauseResult& row : result.clauses) {
-    if (row.verdict != Verdict::pass || row.passed != 0) continue;
-    row.verdict = Verdict::unsupported;
-    row.detail = "none of its cases passed";
+    // A clause whose every case went wrong in another's name has not been shown to hold.
+    if (ClauseResult& row = scorer.row(clause); row.verdict == Verdict::pass && row.passed == 0) {
+      row.verdict = Verdict::unsupported;
+      row.detail = "none of its cases passed";
+    }
+    --result.unchecked;
   }
   return result;
 }

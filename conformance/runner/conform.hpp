@@ -24,7 +24,9 @@ struct TargetResult {
   std::string target;
   DeviceInfo device;
   std::vector<ClauseResult> clauses;
+  std::size_t unchecked = 0;  ///< The selected clauses that a run has yet to reach.
 
+  /// Whether no clause that was checked failed.
   bool conforms() const;
 };
 
@@ -32,9 +34,9 @@ struct TargetResult {
 /// No filters means every clause. Throws InvalidArgument for a filter that matches none.
 std::vector<const Clause*> select_clauses(const std::vector<std::string>& filters);
 
-/// `progress` is told of each clause before it is checked. A fault that belongs to a clause that
-/// was not selected adds that clause to the result.
+/// `goes_on` is given the result so far before each clause, and says whether to check that one. A
+/// fault that belongs to a clause that was not selected adds that clause to the result.
 TargetResult conform(Target& target, const std::vector<const Clause*>& selected, std::uint64_t seed,
-                     const std::function<void(const Clause&, std::size_t)>& progress);
+                     const std::function<bool(const TargetResult&, const Clause&)>& goes_on);
 
 }  // namespace flipfold::conformance

@@ -59,9 +59,12 @@ std::string totals(const TargetResult& result) {
     ++verdicts[static_cast<std::size_t>(row.verdict)];
     cases += row.passed;
   }
+  std::string outcome = result.conforms() ? "conforms" : "does not conform";
+  if (result.conforms() && result.unchecked != 0) {
+    outcome = fmt::format("is INCOMPLETE, with {} clauses not checked", result.unchecked);
+  }
   return fmt::format("{} ({}) {}: {} pass, {} unsupported, {} differ, {} fail; {} cases passed\n",
-                     result.target, result.device.name,
-                     result.conforms() ? "conforms" : "does not conform", verdicts[0], verdicts[1],
+                     result.target, result.device.name, outcome, verdicts[0], verdicts[1],
                      verdicts[2], verdicts[3], cases);
 }
 

@@ -40,18 +40,25 @@ LoadedCase::LoadedCase(const Device& device, const Case& c, const Memory& memory
       reverse_options_(reverse_options(c)),
       reduce_options_(reduce_options(c)) {}
 
-void LoadedCase::call() {
+void LoadedCase::call(const ReverseOptions& reversing, const ReduceOptions& reducing) {
   if (case_.form == Form::allocating) {
     returned_.reset();
-    returned_ = case_.op ? reduce(*case_.op, source_, reduce_options_)
-                         : reversed(source_, reverse_options_);
+    returned_ = case_.op ? reduce(*case_.op, source_, reducing) : reversed(source_, reversing);
   } else if (case_.op) {
-    reduce(*case_.op, destination_, source_, reduce_options_);
+    reduce(*case_.op, destination_, source_, reducing);
   } else if (case_.form == Form::in_place) {
-    reverse(source_, reverse_options_);
+    reverse(source_, reversing);
   } else {
-    reverse(destination_, source_, reverse_options_);
+    reverse(destination_, source_, reversing);
   }
+}
+
+void LoadedCase::call_with(std::int64_t items_per_thread, std::int64_t block_size) {
+  ReverseOptions reversing = reverse_options_;
+  ReduceOptions reducing = reduce_options_;
+  reversing.items_per_thread = reducing.items_per_thread = items_per_thread;
+  reversing.block_size = reducing.block_size = block_size;
+  call(reversing, reducing);
 }
 
 std::string LoadedCase::explain() const {

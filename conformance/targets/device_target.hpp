@@ -18,13 +18,19 @@ class LoadedCase {
   LoadedCase(const Device& device, const Case& c, const Memory& memory);
 
   /// Queues the call.
-  void call();
+  void call() { call(reverse_options_, reduce_options_); }
+  void call_with(std::int64_t items_per_thread, std::int64_t block_size);
   std::string explain() const;
+
+  const AnyView& source() const { return source_; }
+  const AnyView& destination() const { return destination_; }
 
   /// Waits, and copies the buffers back. Throws Error if the call returned the wrong kind of array.
   void download(Memory& memory) const;
 
  private:
+  void call(const ReverseOptions& reversing, const ReduceOptions& reducing);
+
   const Case& case_;
   std::array<Array<std::byte>, 2> buffers_;
   AnyView source_;

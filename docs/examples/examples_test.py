@@ -1,6 +1,6 @@
-"""Each example prints what its comments say, and each C++ sample in the docs is from an example.
+"""An example prints what its comments say; or, with none named, each sample is from an example.
 
-usage: examples_test.py PROGRAM...
+usage: examples_test.py [PROGRAM]
 """
 
 import re
@@ -16,20 +16,25 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-def main(programs):
-    sources = ""
-    for program in map(Path, programs):
-        source = (EXAMPLES / f"{program.name}.cpp").read_text()
-        sources += source
-        printed = subprocess.check_output([program.resolve(), "cpu"], text=True).splitlines()
-        assert printed == re.findall(r"// prints: (.*)", source), (program, printed)
+def check_example(program):
+    done = subprocess.run([program.resolve(), "cpu"], stdout=subprocess.PIPE, text=True)
+    if done.returncode != 0:
+        sys.exit(done.returncode)  # 77, if its device is absent, is a skip.
+    source = (EXAMPLES / f"{program.name}.cpp").read_text()
+    assert done.stdout.splitlines() == re.findall(r"// prints: (.*)", source), done.stdout
 
+
+def check_samples():
+    sources = squeezed("".join(path.read_text() for path in EXAMPLES.glob("*.cpp")))
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     samples = [s for page in pages for s in re.findall(r"(?s)```cpp\n(.*?)```", page.read_text())]
     assert samples
     for sample in samples:
-        assert squeezed(sample) in squeezed(sources), sample
+        assert squeezed(sample) in sources, sample
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if len(sys.argv) > 1:
+        check_example(Path(sys.argv[1]))
+    else:
+        check_samples()

@@ -46,6 +46,11 @@ int main(int argc, char** argv) try {
   std::vector<float> fetched = sums.to_vector();  // waits
   std::cout << fetched[0] << "\n";                // prints: 12
 
+  auto peaks = device.allocate<float>({2});
+  const ff::PreparedCall step = ff::prepare_reduce(ff::Op::max, peaks, resident, {.dims = {1}});
+  for (int i = 0; i < 3; ++i) step();
+  std::cout << peaks.to_vector()[1] << "\n";  // prints: 6
+
   ThreadPerTask pool;
   const std::vector<int> ones(1'000'000, 1);
   std::cout << ff::count(ones, {.pool = &pool}) << "\n";  // prints: 1000000

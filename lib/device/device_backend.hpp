@@ -23,6 +23,7 @@ class DeviceBackend final : public Backend {
 
   const DeviceInfo& info() const override { return traits_.info; }
   Queue::Kind queue_kind() const override { return traits_.queue_kind; }
+  const Traits& traits() const { return traits_; }
   const std::shared_ptr<Driver>& driver() const { return driver_; }
 
   std::unique_ptr<Buffer> allocate(std::int64_t bytes) override { return driver_->allocate(bytes); }

@@ -1,12 +1,9 @@
-// The ceiling on an OpenCL device. Each group takes an equal share of the items and each thread a
-// stripe of that, from STREAMS places at once. It writes at the pace that ends both sides together,
-// and leaves its checksum after the output.
+// The ceiling on an OpenCL runtime for the CPU. Each group, of one thread, takes an equal share of
+// the items, from STREAMS places at once. It writes at the pace that ends both sides together, and
+// leaves its checksum after the output.
 
-#if VECTORS == 1
-typedef ulong2 Vector;  // A GPU's widest load.
-#else
 typedef ulong8 Vector;  // A cache line.
-#endif
+#define VECTORS 4
 
 typedef struct {
   i64 reads;  // In items, each of VECTORS vectors.
@@ -25,18 +22,17 @@ FUNCTION void store_item(GLOBAL Vector* to, const Vector* item) {
 }
 
 FUNCTION void read_item(GLOBAL Vector* from, Vector* item, Vector* sum) {
-  UNROLL for (int v = 0; v < VECTORS; ++v)* sum ^= item[v] = from[v];
+  UNROLL for (int v = 0; v < VECTORS; ++v) { *sum ^= item[v] = from[v]; }
   if (IN_PLACE) store_item(from, item);
 }
 
 KERNEL void run(GLOBAL Vector* output, GLOBAL Vector* input, Arguments a) {
-  const i64 threads = a.groups * BLOCK;
-  const i64 thread = group_id() * BLOCK + thread_id();
+  const i64 threads = a.groups;
+  const i64 thread = group_id();
   const i64 reads = a.reads / (threads * STREAMS);
   const i64 writes = reads == 0 ? 0 : a.writes / (threads * STREAMS);
-  GLOBAL Vector* const in = input + (group_id() * BLOCK * STREAMS * reads + thread_id()) * VECTORS;
-  GLOBAL Vector* const out =
-      output + (group_id() * BLOCK * STREAMS * writes + thread_id()) * VECTORS;
+  GLOBAL Vector* const in = input + thread * STREAMS * reads * VECTORS;
+  GLOBAL Vector* const out = output + thread * STREAMS * writes * VECTORS;
 
   Vector sum = 0;
   Vector item[VECTORS] = {0};
@@ -44,8 +40,8 @@ KERNEL void run(GLOBAL Vector* output, GLOBAL Vector* input, Arguments a) {
     const i64 first = w;
     for (credit += writes; credit >= reads; credit -= reads) ++w;
     UNROLL for (int s = 0; s < STREAMS; ++s) {
-      read_item(in + (s * reads + r) * BLOCK * VECTORS, item, &sum);
-      for (i64 i = first; i < w; ++i) store_item(out + (s * writes + i) * BLOCK * VECTORS, item);
+      read_item(in + (s * reads + r) * VECTORS, item, &sum);
+      for (i64 i = first; i < w; ++i) store_item(out + (s * writes + i) * VECTORS, item);
     }
   }
   for (i64 r = reads * threads * STREAMS + thread; r < a.reads; r += threads) {
