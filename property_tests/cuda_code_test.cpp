@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/text.hpp"
 #include "cuda/cuda_driver.hpp"
 #include "device/launch.hpp"
 #include "judge/expectation.hpp"
@@ -70,9 +71,9 @@ std::vector<Case> every_kind_of_call() {
         const std::string element(name(static_cast<DType>(type)));
         for (const std::string& result : {std::string(), " dtype=" + element,
                                           std::string(" dtype=f32"), std::string(" dtype=f64")}) {
-          const Case c = parse_case(std::string(op.name) + " " + element +
-                                    reduce_layouts[cases.size() % reduce_layouts.size()] +
-                                    " map=" + map + result);
+          const Case c = parse_case(detail::concat(
+              op.name, " ", element, reduce_layouts[cases.size() % reduce_layouts.size()],
+              " map=", map, result));
           if (is_valid_recipe(c) &&
               seen.insert(std::get<ReduceVariant>(launches_of(c).front().variant).op).second) {
             cases.push_back(c);
@@ -83,7 +84,7 @@ std::vector<Case> every_kind_of_call() {
   }
   for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
     for (const std::string& layout : move_layouts)
-      cases.push_back(parse_case("reverse " + element + layout));
+      cases.push_back(parse_case(detail::concat("reverse ", element, layout)));
   }
   for (const char* const wide : {"reverse u8[3,2000000000]", "argmax f32[3,2000000000]"})
     cases.push_back(parse_case(wide));

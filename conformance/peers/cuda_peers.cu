@@ -6,6 +6,7 @@
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/reverse.h>
+#include <thrust/transform.h>
 
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
@@ -213,7 +214,33 @@ class ThrustSum final : public Call {
   float total_ = 0;
 };
 
+struct SumOfFour {
+  __device__ float operator()(float4 x) const { return (x.x + x.y) + (x.z + x.w); }
+};
+
+struct MaxOfFour {
+  __device__ float operator()(float4 x) const { return fmaxf(fmaxf(x.x, x.y), fmaxf(x.z, x.w)); }
+};
+
+/// CUB gives each row a whole block, so for rows of four its users would write this.
+template <class Fold>
+class ThrustFours final : public Call {
+ public:
+  using Call::Call;
+
+ private:
+  void launch() override {
+    const auto* const in = static_cast<const float4*>(problem.source);
+    thrust::transform(thrust::cuda::par_nosync, in, in + problem.rows,
+                      static_cast<float*>(problem.destination), Fold());
+  }
+};
+
 std::unique_ptr<PeerCall> prepare_thrust(const RowsProblem& p) {
+  if (p.length == 4 && reinterpret_cast<std::uintptr_t>(p.source) % sizeof(float4) == 0) {
+    if (p.recipe == "sum f32 f32") return std::make_unique<ThrustFours<SumOfFour>>(p);
+    if (p.recipe == "max f32 f32") return std::make_unique<ThrustFours<MaxOfFour>>(p);
+  }
   if (p.rows > 1) return nullptr;
   if (p.recipe == "reverse 4") return std::make_unique<ThrustReverse<std::uint32_t>>(p);
   if (p.recipe == "reverse 8") return std::make_unique<ThrustReverse<std::uint64_t>>(p);

@@ -25,7 +25,7 @@ TEST(CudaPeers, HaveEachWorkloadThatIsFlatAndEachRowSumAndMaximum) {
   EXPECT_EQ(having["sum f32[67108864]"], "cub thrust ");
   EXPECT_EQ(having["reverse f32[8192,8192] dims=0,1"], "thrust ");
   EXPECT_EQ(having["sum f32[8192,8192] dims=1"], "cub ");
-  EXPECT_EQ(having["max f32[16777216,4] dims=1"], "cub ");
+  EXPECT_EQ(having["max f32[16777216,4] dims=1"], "cub thrust ");
   EXPECT_EQ(having["reverse f32[8192,8192] dims=1"], "");
   EXPECT_EQ(having["sum f32[8192,8192] dims=0"], "");
 }

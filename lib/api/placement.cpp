@@ -29,7 +29,7 @@ Backend& common_backend(const RawView& destination, const RawView& source) {
   return backend_of(source);
 }
 
-const Queue& checked_queue(const Queue& queue, const Backend& backend) {
+Queue checked_queue(const Queue& queue, const Backend& backend) {
   if (queue.kind != Queue::Kind::own && queue.kind != backend.queue_kind()) {
     refuse("queue is ", queue.kind == Queue::Kind::cuda ? "a CUDA stream" : "an OpenCL queue",
            ", but the arrays are on ", backend.info().id);

@@ -14,6 +14,6 @@ bool same_device(const RawView& a, const RawView& b);
 Backend& common_backend(const RawView& destination, const RawView& source);
 
 /// Refuses a queue of another back end's kind.
-const Queue& checked_queue(const Queue& queue, const Backend& backend);
+Queue checked_queue(const Queue& queue, const Backend& backend);
 
 }  // namespace flipfold::detail

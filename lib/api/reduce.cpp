@@ -13,7 +13,7 @@ Call planned(Op op, const RawView& destination, const RawView& source,
   const Reducing reducing = checked_reduction(op, source.layout(), options, destination.dtype());
   const Operands operands{destination.address(), source.address(),
                           checked_knobs(options, backend.info())};
-  const Queue& queue = checked_queue(options.queue, backend);
+  const Queue queue = checked_queue(options.queue, backend);
   check_destination(destination.layout(), reducing.type, reducing.shape);
 
   if (overlap(destination, source) != Overlap::none) {
@@ -40,7 +40,8 @@ RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
   const Reducing reducing = checked_reduction(op, source.layout(), options, result);
   Backend& backend = backend_of(source);
   const Knobs knobs = checked_knobs(options, backend.info());
-  const Queue& queue = checked_queue(options.queue, backend);
+  const Queue queue = checked_queue(options.queue, backend);
+  backend.check_may_allocate(queue);
   RawArray array = allocate(backend, reducing.type, reducing.shape);
   backend.run({.plan = plan_reduce(reducing, array.view.layout(), source.layout()),
                .operands = {array.view.address(), source.address(), knobs},

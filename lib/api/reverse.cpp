@@ -11,7 +11,7 @@ Call planned(const RawView& destination, const RawView& source, const ReverseOpt
   check_destination(destination.layout(), source.layout().element(), source.shape());
   const Operands operands{destination.address(), source.address(),
                           checked_knobs(options, backend.info())};
-  const Queue& queue = checked_queue(options.queue, backend);
+  const Queue queue = checked_queue(options.queue, backend);
 
   const Overlap shared = overlap(destination, source);
   if (shared == Overlap::partial) {
@@ -32,6 +32,7 @@ void reverse(const RawView& destination, const RawView& source, const ReverseOpt
 RawArray reversed(const RawView& source, const ReverseOptions& options) {
   checked_flips(source.shape(), options);  // A bad argument should not cost an allocation.
   Backend& backend = backend_of(source);
+  backend.check_may_allocate(checked_queue(options.queue, backend));
   RawArray result = allocate(backend, source.layout().element(), source.shape());
   Call call = planned(result.view, source, options);
   call.allocated = true;

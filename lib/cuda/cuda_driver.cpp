@@ -112,7 +112,7 @@ class CudaDriver final : public device::Driver {
     call(api_.cuStreamIsCapturing, stream_of(queue), &capture);
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
       refuse(
-          "queue is being captured into a graph, and this call needs scratch; capture a "
+          "queue is being captured into a graph, and this call needs memory; capture a "
           "PreparedCall, which has its own");
     }
     unsigned long long identity = 0;

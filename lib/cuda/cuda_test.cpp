@@ -105,6 +105,8 @@ TEST_F(Cuda, LetsAGraphCaptureAPreparedCallAndRefusesOneThatWouldBorrowScratch) 
   EXPECT_TRUE(testing::refusal([&] {
                 sum(destination, source, options);
               }).starts_with("queue is being captured"));
+  EXPECT_THROW((void)reversed(source, {.queue = options.queue}), InvalidArgument);
+  EXPECT_THROW((void)sum(source, options), InvalidArgument);
   caller.call(caller.cuStreamEndCapture, stream, &graph);
   EXPECT_EQ(caller.download(total, 1), std::vector{0});
 

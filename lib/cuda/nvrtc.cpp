@@ -79,7 +79,10 @@ std::optional<Architecture> choose_architecture(int capability, const std::vecto
 }
 
 Nvrtc::Nvrtc(int newest_major)
-    : api_(new Api{SharedLibrary("NVRTC, from the CUDA toolkit,", candidates(newest_major))}) {}
+    : api_(new Api{SharedLibrary("NVRTC, from the CUDA toolkit,", candidates(newest_major))}) {
+  // It opens this by its bare name, which fails in a folder that the system does not search.
+  api_->library.load_neighbour("libnvrtc-builtins.so." + version());
+}
 
 std::string Nvrtc::version() const {
   int major = 0;

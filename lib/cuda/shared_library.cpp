@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <climits>
 #include <utility>
 
 #include "core/text.hpp"
@@ -26,6 +28,12 @@ void* SharedLibrary::find(const char* symbol) const {
     throw DeviceNotFound(concat(what_, " has no ", symbol, "; CUDA 12.0 or later is needed"));
   }
   return address;
+}
+
+void SharedLibrary::load_neighbour(const std::string& name) const {
+  std::array<char, PATH_MAX> folder{};
+  if (dlinfo(handle_, RTLD_DI_ORIGIN, folder.data()) != 0) return;
+  dlopen(concat(folder.data(), "/", name).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 }  // namespace flipfold::detail::cuda

@@ -15,6 +15,9 @@ class SharedLibrary {
   /// Throws DeviceNotFound.
   void* find(const char* symbol) const;
 
+  /// Loads another library from this one's folder, if it is there.
+  void load_neighbour(const std::string& name) const;
+
  private:
   std::string what_;
   void* handle_ = nullptr;
@@ -33,6 +36,8 @@ struct Function {
 
 /// Declares a member that is found in `library`. Its type and its symbol both come from NVIDIA's
 /// header, whose macros turn a name such as cuMemAlloc into the versioned cuMemAlloc_v2.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
 #define FLIPFOLD_FUNCTION(name) \
   Function<decltype(&::name)> name { library, FLIPFOLD_QUOTED(name) }
+// NOLINTEND(bugprone-macro-parentheses)
 #define FLIPFOLD_QUOTED(expanded) #expanded

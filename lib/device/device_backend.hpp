@@ -35,6 +35,7 @@ class DeviceBackend final : public Backend {
   }
   void synchronize() override { driver_->synchronize(); }
   void release_scratch() override;
+  void check_may_allocate(const Queue& queue) override { driver_->identify(queue); }
 
   void run(const Call& call) override;
   std::unique_ptr<Job> prepare(const Call& call) override;

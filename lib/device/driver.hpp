@@ -34,8 +34,7 @@ struct Dispatch {
   bool arguments_in_memory = false;  ///< The kernel takes a pointer to them.
 };
 
-/// One device, with a queue of its own. What takes a Queue is called by one thread at a time, and
-/// the rest by any.
+/// One device, with a queue of its own. From `begin` to `end`, one thread at a time calls it.
 class Driver {
  public:
   virtual ~Driver() = default;

@@ -98,6 +98,7 @@ class OpenClDriver final : public device::Driver {
       queue_.enqueueWriteBuffer(buffer_at(destination.memory), CL_TRUE,
                                 static_cast<std::size_t>(destination.offset),
                                 static_cast<std::size_t>(bytes), source);
+      queue_.finish();  // The copy may be only staged, and a caller's queue would not wait for it.
     });
   }
 

@@ -17,7 +17,7 @@ struct _cl_mem;
 namespace flipfold {
 namespace detail::opencl {
 
-std::shared_ptr<Backend> adopt(_cl_command_queue* queue);
+std::shared_ptr<Backend> adopt(_cl_command_queue* handle);
 Address borrow(Backend& backend, _cl_mem* buffer, bool writable);
 
 }  // namespace detail::opencl
