@@ -53,12 +53,11 @@ std::string compiled(const Variant& variant, cuda::Architecture architecture) {
 }
 
 /// One of each kind of plan. The first dim of a reduction is long, so that its totals are merged.
-const std::vector<std::string> reduce_layouts{"[1000000]", "[100000,3] dims=1", "[10000,64] dims=0",
-                                              "[100000,3] dims=0",
-                                              "[3000,40] strides=100,2 block_size=48"};
-const std::vector<std::string> move_layouts{
-    "[64,256] dims=0",         "[64,256] dims=1 inplace", "[4096,3] dims=1",
-    "[4096,3] dims=1 inplace", "[65,257] strides=1,65",   "[64,256] strides=600,2 block_size=33"};
+constexpr std::array reduce_layouts{"[1000000]", "[100000,3] dims=1", "[10000,64] dims=0",
+                                    "[100000,3] dims=0", "[3000,40] strides=100,2 block_size=48"};
+constexpr std::array move_layouts{"[64,256] dims=0",       "[64,256] dims=1 inplace",
+                                  "[4096,3] dims=1",       "[4096,3] dims=1 inplace",
+                                  "[65,257] strides=1,65", "[64,256] strides=600,2 block_size=33"};
 
 /// Each type with each operator, map and result type that the spec allows it. A pair that lowers to
 /// a kernel of its own takes the next layout in turn. Reverse has every layout at every width.
@@ -83,7 +82,7 @@ std::vector<Case> every_kind_of_call() {
     }
   }
   for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
-    for (const std::string& layout : move_layouts)
+    for (const char* const layout : move_layouts)
       cases.push_back(parse_case(detail::concat("reverse ", element, layout)));
   }
   for (const char* const wide : {"reverse u8[3,2000000000]", "argmax f32[3,2000000000]"})

@@ -75,7 +75,8 @@ Ptx::Resources Ptx::assemble() const {
   const std::string command = detail::concat("cd ", folder.path(),
                                              " && \"${FLIPFOLD_PTXAS:-ptxas}\" --gpu-name=sm_90 "
                                              "--fmad=false --verbose kernel.ptx 2>report");
-  const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe): one thread
+  // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): a test's own command
+  const int status = std::system(command.c_str());
   const std::string report = detail::concat(std::ifstream(folder.path() / "report").rdbuf());
   if (status != 0) throw std::runtime_error("ptxas failed:\n" + report);
   return {figure(report, "registers"), figure(report, "bytes stack frame"),

@@ -36,8 +36,8 @@ EOF
     lint)
       cat <<'EOF'
 clang-format-19 clang-format 19
-clang-tidy-19 clang-tidy 19
-libomp-19-dev Clang's OpenMP headers
+clang-tidy-22 clang-tidy 22, the first that does not spend its time in system headers
+libomp-22-dev Clang's OpenMP headers
 flake8 flake8
 git Git
 mypy mypy

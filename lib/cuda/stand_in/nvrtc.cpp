@@ -105,8 +105,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
       << without_ptx(program->source) << "\nSTAND_IN_EXPORT\n";
   const std::string command = "cd '" + folder.path().string() + "' && " STAND_IN_COMPILER + flags +
                               " kernel.cpp '" STAND_IN_DRIVER "' -o kernel.so 2>log";
-  const int status =
-      std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe): glibc's is safe
+  // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): a test's own command
+  const int status = std::system(command.c_str());
   program->log = contents(folder.path() / "log");
   if (status != 0) return NVRTC_ERROR_COMPILATION;
 
