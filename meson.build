@@ -46,6 +46,10 @@ if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidchec
   subdir('conformance')
   if gtest.found()
     subdir('property_tests')
+    if not sanitizing
+      subdir('docs/examples/tutorial')
+      subdir('conformance/mutants')
+    endif
     subdir('tools/lab')
   endif
 endif

@@ -21,7 +21,7 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 }  // namespace
 
 void check_property(std::initializer_list<std::string_view> clauses, const Target& target,
-                    Search settings, const Property& property) {
+                    Search settings, const Trial& property) {
   ASSERT_NE(clauses.size(), 0U) << "a property names the clauses that it checks";
   for (const std::string_view id : clauses) ASSERT_NE(find_clause(id), nullptr) << id;
 
@@ -34,18 +34,23 @@ void check_property(std::initializer_list<std::string_view> clauses, const Targe
   }
   settings.families = std::max(
       1, settings.families * static_cast<int>(from_environment("FLIPFOLD_EFFORT", 100)) / 100);
-  settings.max_block_size = target.device().max_block_size;
 
-  const Findings findings = search(settings, property);
-  if (const auto& worst = findings.worst) {
-    FAIL() << worst->judgement.detail << "\n  "
-           << replay_command(to_string(worst->shrunk), target.name())
-           << "\n  with FLIPFOLD_SEED=" << seed;
+  int passed = 0;
+  int unsupported = 0;
+  for (const Case& c : draw_cases(settings, target.declaration().supports)) {
+    const Judgement judgement = property(c);
+    if (judgement.verdict > Verdict::unsupported) {
+      const Shrunk shrunk = shrink(c, judgement, property, 100);
+      FAIL() << shrunk.judgement.detail << "\n  "
+             << replay_command(to_string(shrunk.smallest), target.name())
+             << "\n  with FLIPFOLD_SEED=" << seed;
+    }
+    ++(judgement.verdict == Verdict::pass ? passed : unsupported);
   }
-  EXPECT_GT(findings.passed, 0);
-  EXPECT_TRUE(findings.unsupported == 0 || !target.device().has_f64)
-      << findings.unsupported << " cases were unsupported";
-  std::cout << findings.passed << " cases passed, " << findings.unsupported << " unsupported\n";
+  EXPECT_GT(passed, 0);
+  EXPECT_TRUE(unsupported == 0 || !target.device().has_f64)
+      << unsupported << " cases were unsupported";
+  std::cout << passed << " cases passed, " << unsupported << " unsupported\n";
 }
 
 }  // namespace flipfold::conformance

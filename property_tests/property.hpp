@@ -4,19 +4,17 @@
 // percent, scales the number of cases.
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <string_view>
 
 #include "generators/search.hpp"
+#include "generators/shrink.hpp"
 
 namespace flipfold::conformance {
-
-using Property = std::function<Judgement(const Case&)>;
 
 /// Fails with the shrunk case unless every case passes, or if one of `clauses` does not exist.
 /// Unsupported cases are let through only from a `target` that says it has no f64.
 void check_property(std::initializer_list<std::string_view> clauses, const Target& target,
-                    Search settings, const Property& property);
+                    Search settings, const Trial& property);
 
 }  // namespace flipfold::conformance

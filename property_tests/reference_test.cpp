@@ -13,7 +13,7 @@ namespace cpu = detail::cpu;
 
 class Reference : public ::testing::TestWithParam<std::tuple<std::string, int>> {
  protected:
-  static Property agrees_with_oracle(Target& target) {
+  static Trial agrees_with_oracle(Target& target) {
     return [&target](Case c) {
       c.threads = std::get<1>(GetParam());
       return judge(target, c);

@@ -1,4 +1,4 @@
-chapters = files('arrays.md', 'reverse.md', 'reductions.md', 'accuracy.md', 'calls.md')
+chapters = files('arrays.md', 'reverse.md', 'reductions.md', 'accuracy.md', 'calls.md', 'differences.md')
 
 oracle_header = custom_target(
   input: chapters,

@@ -24,14 +24,15 @@ std::string source_of(std::string_view line) {
 }
 
 TEST(CaseLine, ReadsBackAsTheSameCase) {
-  const Findings findings =
-      search({.focus = {.max_elements = 200, .invalid = 10}, .families = 1000}, [](const Case& c) {
-        const Case again = parse_case(to_string(c));
-        const bool same = to_string(again) == to_string(c) &&
-                          make_memory(again).buffers == make_memory(c).buffers;
-        return Judgement{same ? Verdict::pass : Verdict::fail};
-      });
-  EXPECT_EQ(findings.passed, 1000) << to_string(findings.worst.value_or(Finding{}).shrunk);
+  const std::vector<Support> all{Support(everything(1024))};
+  const std::vector<Case> cases =
+      draw_cases({.focus = {.max_elements = 200, .invalid = 10}, .families = 1000}, all);
+  ASSERT_EQ(cases.size(), 1000U);
+  for (const Case& c : cases) {
+    const Case again = parse_case(to_string(c));
+    ASSERT_EQ(to_string(again), to_string(c));
+    ASSERT_TRUE(make_memory(again).buffers == make_memory(c).buffers) << to_string(c);
+  }
 }
 
 TEST(CaseLine, TakesWhatPeopleType) {

@@ -57,9 +57,10 @@ Place place(std::array<std::int64_t, 2>& sizes, int buffer, Element element, con
 Block noise(std::int64_t size, std::uint64_t seed) {
   Block bytes(size);
   const std::size_t words = bytes.size() / 8;
+  std::byte* const first = bytes.data();
   for (std::size_t i = 0; i < words; ++i) {
     const std::uint64_t word = random_word(seed, i);
-    std::memcpy(bytes.data() + 8 * i, &word, 8);
+    std::memcpy(first + 8 * i, &word, 8);
   }
   const std::uint64_t last = random_word(seed, words);
   std::memcpy(bytes.data() + 8 * words, &last, bytes.size() % 8);
@@ -73,14 +74,24 @@ void fill_source(Memory& memory, const Case& c) {
   for (const std::string& literal : c.data) {
     data.push_back(parse_literal("data", literal, c.element));
   }
-  source.for_each([&](std::int64_t position, std::int64_t byte) {
-    if (data.empty()) {
-      draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
-    } else {
-      const Bytes& element = data[position % data.size()];
-      std::copy(element.begin(), element.end(), memory.at(source, byte));
-    }
-  });
+  // Dense data that repeats is written once, and then doubled.
+  const bool doubles = !data.empty() && !c.source.strides;
+  const std::int64_t count = element_count(c.shape);
+  const std::int64_t period = std::min(count, std::ssize(data));
+  (doubles ? Place{source.buffer, source.first, c.element, {period}, {1}} : source)
+      .for_each([&](std::int64_t position, std::int64_t byte) {
+        if (data.empty()) {
+          draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
+        } else {
+          const Bytes& element = data[position % data.size()];
+          std::copy(element.begin(), element.end(), memory.at(source, byte));
+        }
+      });
+  for (std::int64_t done = period; doubles && done < count; done *= 2) {
+    std::byte* const first = memory.at(source, source.first);
+    std::memcpy(first + done * c.element.size, first,
+                std::min(done, count - done) * c.element.size);
+  }
   for (const Plant& plant : c.plants) {
     const Bytes element = parse_literal("plant", plant.literal, c.element);
     std::copy(element.begin(), element.end(), memory.at(source, source.locate(plant.position)));

@@ -43,7 +43,8 @@ struct Place {
 /// Bytes that copy and compare at memory speed, which a std::vector of hundreds of MiB does not.
 class Block {
  public:
-  explicit Block(std::int64_t size = 0);
+  Block() : Block(0) {}
+  explicit Block(std::int64_t size);
   Block(const Block& other);
   Block(Block&&) noexcept = default;
   Block& operator=(const Block& other) { return *this = Block(other); }

@@ -76,6 +76,27 @@ std::string quote(std::string_view text) {
   return shown + (text.size() > most ? "...'" : "'");
 }
 
+std::string for_a_shell(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::vector<std::pair<int, std::string_view>> content_lines(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<std::pair<int, std::string_view>> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::size_t length = std::min(text.find_first_of("\r\n"), text.size());
+    std::string_view line = text.substr(0, length);
+    text.remove_prefix(
+        std::min(length + (text.substr(length).starts_with("\r\n") ? 2 : 1), text.size()));
+    line = line.substr(0, line.find('#'));
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (!line.empty()) lines.emplace_back(number, line.substr(0, line.find_last_not_of(" \t") + 1));
+  }
+  return lines;
+}
+
 std::int64_t parse_integer(std::string_view what, std::string_view text) {
   if (const auto value = as_number<std::int64_t>(text)) return *value;
   refuse(what, " is ", quote(text), ", which is not a 64-bit integer");

@@ -18,6 +18,13 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Text from outside, fit for a one-line message: in quotes, escaped and cut short.
 std::string quote(std::string_view text);
 
+/// As one word of a command line.
+std::string for_a_shell(std::string_view text);
+
+/// The lines of a file that a person types, each with its number. A byte-order mark, any kind of
+/// line end, blank lines, the space around a line and comments from "#" are left out.
+std::vector<std::pair<int, std::string_view>> content_lines(std::string_view text);
+
 std::int64_t parse_integer(std::string_view what, std::string_view text);
 std::uint64_t parse_unsigned(std::string_view what, std::string_view text);
 /// "0,-1", "(0, 1)" or "[]". "none" is the empty list.

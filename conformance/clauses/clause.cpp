@@ -100,6 +100,19 @@ const std::vector<Clause>& clauses() {
   return all;
 }
 
+const std::map<std::string, std::string, std::less<>>& named_differences() {
+  static const auto all = [] {
+    std::map<std::string, std::string, std::less<>> found;
+    for (const std::string_view line : split(spec_text::differences_md, "\n")) {
+      if (!line.starts_with("| `")) continue;
+      const auto cells = split(line, "|` ");
+      found.emplace(cells[0], cells[1]);
+    }
+    return found;
+  }();
+  return all;
+}
+
 const Clause* find_clause(std::string_view id) {
   const auto found = std::find_if(clauses().begin(), clauses().end(),
                                   [&](const Clause& clause) { return clause.id == id; });

@@ -1,6 +1,7 @@
 // The spec's clauses and examples, read from the text that the build embeds.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ std::vector<Clause> parse_chapter(std::string_view file, std::string_view text);
 
 /// Every clause of the spec, in its order.
 const std::vector<Clause>& clauses();
+
+/// Each name of spec/differences.md, with the clause that it departs from.
+const std::map<std::string, std::string, std::less<>>& named_differences();
 
 /// Null if there is none.
 const Clause* find_clause(std::string_view id);

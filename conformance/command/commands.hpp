@@ -11,6 +11,7 @@ namespace flipfold::conformance {
 inline constexpr int exit_success = 0;
 inline constexpr int exit_nonconforming = 1;
 inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_interrupted = 130;
 
 using Given = std::optional<std::string>;
 
@@ -32,22 +33,42 @@ struct ArrayArguments {
   bool explain = false;
 };
 
-/// What `conform`, `replay` and `parity` take.
+/// What `conform`, `merge`, `replay` and `parity` take.
 struct SuiteArguments {
   std::vector<std::string> targets;
+  Given case_timeout;
+  Given compile_timeout;
+  Given build_options;
+  bool oclgrind = false;
+
   std::vector<std::string> filters;
+  std::vector<std::string> ops;
+  std::vector<std::string> types;
+  Given shard;
+  std::string seed = "0";
+  bool thorough = false;
+  Given jobs;
+  Given time_limit;
+
   std::vector<std::string> cases;
   Given cases_file;
-  std::string seed = "0";
-  Given json;
-  Given time_limit;
   bool sweep = false;
+
+  std::vector<std::string> result_files;
+  Given expect;
+  Given record;
+  Given json;
+  Given junit;
+  Given save;
+  Given emit;
 };
 
 int run_devices();
+int run_targets();
 int run_reverse(const ArrayArguments& arguments);
 int run_reduce(const ArrayArguments& arguments);
 int run_conform(const SuiteArguments& arguments);
+int run_merge(const SuiteArguments& arguments);
 int run_replay(const SuiteArguments& arguments);
 int run_parity(const SuiteArguments& arguments);
 

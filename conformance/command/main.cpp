@@ -9,6 +9,7 @@
 #include "command/commands.hpp"
 #include "core/text.hpp"
 #include "flipfold/operators.hpp"
+#include "workers/device_worker.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -62,12 +63,29 @@ std::string operator_names() {
 
 void add_targets(CLI::App& app, SuiteArguments& a) {
   add_repeated(app, "--target", "T", a.targets,
-               "A device; may be repeated; every device by default");
+               "A device, an adapter or exec:COMMAND; may be repeated; every device by default");
+  add_text(app, "--case-timeout", "SECONDS", a.case_timeout,
+           "For a small case's run; 10 by default");
+  add_text(app, "--compile-timeout", "SECONDS", a.compile_timeout,
+           "For starting and compiling; 120 by default");
 }
 
-void add_run_options(CLI::App& app, SuiteArguments& a) {
-  add_text(app, "--json", "F", a.json, "Also write the results to this file, as they come");
+void add_opencl_options(CLI::App& app, SuiteArguments& a) {
+  add_text(app, "--build-options", "OPTIONS", a.build_options,
+           "More options for an OpenCL device's compiler");
+  app.add_flag("--oclgrind", a.oclgrind,
+               "Run small cases under Oclgrind, and fail any that it reports");
+}
+
+void add_time_limit(CLI::App& app, SuiteArguments& a) {
   add_text(app, "--time-limit", "SECONDS", a.time_limit, "Start nothing more after this long");
+}
+
+void add_report_options(CLI::App& app, SuiteArguments& a) {
+  add_text(app, "--expect", "F", a.expect, "A file of known failures");
+  add_text(app, "--record", "F", a.record, "Write such a file, with this run's failures");
+  add_text(app, "--json", "F", a.json, "Also write the results as JSON");
+  add_text(app, "--junit", "F", a.junit, "Also write them as JUnit's XML");
 }
 
 int run(int argc, char** argv) {
@@ -86,6 +104,7 @@ int run(int argc, char** argv) {
   };
 
   add("devices", "List the devices", run_devices);
+  add("targets", "List the devices and the bundled adapters", run_targets);
 
   CLI::App& reverse =
       add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
@@ -110,13 +129,31 @@ int run(int argc, char** argv) {
   add_repeated(conform, "--filter", "CLAUSE", suite.filters,
                "A clause's id, its first parts, or a glob");
   conform.add_option("--seed", suite.seed, "Chooses the random cases")->type_name("N");
-  add_run_options(conform, suite);
+  add_repeated(conform, "--op", "OP", suite.ops, "Only cases of these operators, or of reverse");
+  add_repeated(conform, "--type", "T", suite.types, "Only cases of these types");
+  add_text(conform, "--shard", "I/N", suite.shard, "Only the Ith of N parts, from 1; see merge");
+  conform.add_flag("--thorough", suite.thorough, "More cases, and arrays past 2^31 and 2^32");
+  add_text(conform, "-j,--jobs", "N", suite.jobs,
+           "Workers for each target; one a core, up to 4, by default");
+  add_opencl_options(conform, suite);
+  add_time_limit(conform, suite);
+  add_report_options(conform, suite);
+
+  CLI::App& merge =
+      add("merge", "Join the result files of a run's shards", [&] { return run_merge(suite); });
+  merge.add_option("results", suite.result_files, "From conform --json")
+      ->required()
+      ->type_name("F.json");
+  add_report_options(merge, suite);
 
   CLI::App& replay = add("replay", "Run one case and judge it", [&] { return run_replay(suite); });
   add_repeated(replay, "case", "CASE", suite.cases, "As in 'sum f32[8,3] dims=0'")
       ->required()
       ->allow_extra_args();
   add_targets(replay, suite);
+  add_opencl_options(replay, suite);
+  add_text(replay, "--save", "DIR", suite.save, "Write input.npy, expected.npy and got.npy there");
+  add_text(replay, "--emit", "DIR", suite.emit, "Write a reproducer there that needs only OpenCL");
 
   CLI::App& parity = add("parity", "Time flipfold against the memory ceiling and its peers",
                          [&] { return run_parity(suite); });
@@ -124,7 +161,13 @@ int run(int argc, char** argv) {
   add_repeated(parity, "--case", "CASE", suite.cases, "A case to time; may be repeated");
   add_text(parity, "--cases", "FILE", suite.cases_file, "A file of cases, one to a line");
   parity.add_flag("--sweep", suite.sweep, "Also time a grid of items_per_thread and block_size");
-  add_run_options(parity, suite);
+  add_time_limit(parity, suite);
+  add_text(parity, "--json", "F", suite.json, "Also write the results as JSON");
+
+  // In no group, so that the help leaves it out.
+  add("worker", "", [&] { return serve_device(array.device); })
+      .group("")
+      ->add_option("device", array.device);
 
   try {
     app.parse(argc, argv);
@@ -137,7 +180,8 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     detail::refuse(
-        "name a command: devices, reverse, reduce, conform, replay or parity; see flipfold --help");
+        "name a command: devices, targets, reverse, reduce, conform, merge, replay or parity; see "
+        "flipfold --help");
   }
   const int status = actions.at(app.get_subcommands().front())();
   if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");

@@ -3,17 +3,29 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "parity/parity.hpp"
-#include "runner/conform.hpp"
+#include "runner/result.hpp"
 
 namespace flipfold::conformance {
 
-/// `complete` is false for a run that is still going, or that its time limit ended.
-void write_results(const std::filesystem::path& path, const std::vector<TargetResult>& results,
-                   std::uint64_t seed, bool complete);
+struct ConformanceRun {
+  std::uint64_t seed = 0;
+  bool thorough = false;
+  bool filtered = false;
+  std::string shard = "1/1";
+  std::string replay_options = {};
+  std::vector<TargetResult> targets = {};
+};
+
+void write_results(const std::filesystem::path& path, const ConformanceRun& run);
+/// `complete` is false for a run that is still going, or that was cut short.
 void write_results(const std::filesystem::path& path, const std::vector<Comparison>& comparisons,
                    bool complete);
+
+/// The conformance in a file. Throws InvalidArgument.
+ConformanceRun read_results(const std::filesystem::path& path);
 
 }  // namespace flipfold::conformance

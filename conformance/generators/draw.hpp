@@ -1,5 +1,4 @@
-// Random choices, for use inside a RapidCheck `gen::exec`. Each shrinks towards its first or
-// smallest value, so list the plainest choice first.
+// Random choices, for use inside a RapidCheck `gen::exec`.
 #pragma once
 
 #include <cstdint>

@@ -11,23 +11,6 @@
 namespace flipfold::conformance {
 namespace {
 
-std::optional<Op> draw_op(const Focus& focus) {
-  if (!focus.ops.empty()) return draw_from(focus.ops);
-  // Reverse and sum have the most paths, so they get the most draws.
-  const std::int64_t choice = draw_between(-9, std::ssize(detail::operator_facts) - 1);
-  if (choice < -2) return std::nullopt;
-  return choice < 0 ? Op::sum : static_cast<Op>(choice);
-}
-
-std::vector<Element> every_element() {
-  std::vector<Element> all{DType::i32, DType::f32, DType::u8, DType::f32, DType::f64};
-  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) {
-    all.emplace_back(static_cast<DType>(type));
-  }
-  for (const int size : {3, 5, 6, 12, 24, 88}) all.push_back(Element::opaque(size));
-  return all;
-}
-
 /// Sets a member to one of the choices that the spec allows, if there is one.
 template <class T, class Member>
 void draw_valid(Case& c, Member Case::* member, const std::vector<T>& choices) {
@@ -41,8 +24,8 @@ void draw_valid(Case& c, Member Case::* member, const std::vector<T>& choices) {
 }
 
 void draw_recipe(Case& c, const Focus& focus) {
-  c.op = draw_op(focus);
-  draw_valid(c, &Case::element, focus.types.empty() ? every_element() : focus.types);
+  c.op = draw_from(focus.ops);
+  draw_valid(c, &Case::element, focus.types);
   if (!is_valid_recipe(c)) c.element = DType::i32;
   if (!c.op) return;
   if (draw_chance(focus.map)) {
@@ -180,6 +163,24 @@ void spoil(Case& c) {
 }
 
 }  // namespace
+
+std::vector<std::optional<Op>> every_op() {
+  // Reverse and sum have the most paths, so they get the most draws.
+  std::vector<std::optional<Op>> all(7, std::nullopt);
+  all.insert(all.end(), 2, Op::sum);
+  for (std::size_t op = 0; op < detail::operator_facts.size(); ++op)
+    all.emplace_back(static_cast<Op>(op));
+  return all;
+}
+
+std::vector<Element> every_element() {
+  std::vector<Element> all{DType::i32, DType::f32, DType::u8, DType::f32, DType::f64};
+  for (int type = 0; type < static_cast<int>(DType::opaque); ++type) {
+    all.emplace_back(static_cast<DType>(type));
+  }
+  for (const int size : {3, 5, 6, 12, 24, 88}) all.push_back(Element::opaque(size));
+  return all;
+}
 
 std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size) {
   Case shared;

@@ -6,6 +6,10 @@
 
 namespace flipfold::conformance {
 
+/// What an empty list in a Focus stands for. Some come several times, to be drawn more often.
+std::vector<std::optional<Op>> every_op();
+std::vector<Element> every_element();
+
 /// Cases that have one operator, type, layout and set of knobs, and differ in their long extents,
 /// their data and their init. Call it inside a RapidCheck `gen::exec`.
 std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size);

@@ -2,16 +2,15 @@
 
 #include <rapidcheck.h>
 
-#include <chrono>
+#include <algorithm>
+#include <mutex>
 
 #include "generators/draw.hpp"
 #include "generators/family.hpp"
+#include "generators/fit.hpp"
 
 namespace flipfold::conformance {
 namespace {
-
-/// Each try may compile a kernel. A case that is only partly shrunk still replays.
-constexpr std::chrono::seconds shrinking_time(30);
 
 /// Holds a family where RapidCheck, which would look for a way to print it, cannot see inside.
 struct Drawn {
@@ -24,39 +23,31 @@ std::int64_t draw_between(std::int64_t low, std::int64_t high) {
   return *rc::gen::inRange<std::int64_t>(low, high + 1);
 }
 
-Findings search(const Search& settings, const std::function<Judgement(const Case&)>& test) {
+std::vector<Case> draw_cases(const Search& settings, std::span<const Support> supports) {
+  const std::optional<Focus> focus = narrowed(settings.focus, supports);
+  if (!focus) return {};
+  std::int64_t max_block_size = 1;
+  for (const Support& support : supports) {
+    max_block_size = std::max(max_block_size, support.nearest("block_size", INT32_MAX).value_or(1));
+  }
   const rc::Gen<Drawn> families = rc::gen::exec([&] {
-    return Drawn{draw_family(settings.focus, settings.cases_per_family, settings.max_block_size)};
+    return Drawn{draw_family(*focus, settings.cases_per_family, static_cast<int>(max_block_size))};
   });
 
-  Findings findings;
+  static std::mutex drawing;  // RapidCheck keeps the state of a draw in a global.
+  const std::scoped_lock lock(drawing);
+  std::vector<Case> cases;
   rc::Random random(settings.seed);
-  for (int i = 0; i < settings.families; ++i) {
-    const rc::Shrinkable<Drawn> family = families(random.split(), rc::kNominalSize);
-    for (const Case& c : family.value().cases) {
-      const Judgement judgement = test(c);
-      findings.passed += judgement.verdict == Verdict::pass ? 1 : 0;
-      findings.unsupported += judgement.verdict == Verdict::unsupported ? 1 : 0;
-      if (judgement.verdict == Verdict::differs && !findings.worst) findings.worst = {c, judgement};
-      if (judgement.verdict != Verdict::fail) continue;
-
-      Finding smallest{c, judgement};
-      const auto deadline = std::chrono::steady_clock::now() + shrinking_time;
-      rc::shrinkable::findLocalMin(family, [&](const Drawn& drawn) {
-        for (const Case& candidate : drawn.cases) {
-          if (std::chrono::steady_clock::now() > deadline) return false;
-          const Judgement again = test(candidate);
-          if (again.verdict != Verdict::fail) continue;
-          smallest = {candidate, again};
-          return true;
-        }
-        return false;
-      });
-      findings.worst = smallest;
-      return findings;
+  for (int kept = 0, tries = 0; kept < settings.families && tries < 20 + 4 * settings.families;
+       ++tries) {
+    const std::size_t before = cases.size();
+    for (const Case& drawn : families(random.split(), rc::kNominalSize).value().cases) {
+      const std::optional<Case> c = fitted(drawn, supports);
+      if (c && keeps_focus(drawn, *c, *focus)) cases.push_back(*c);
     }
+    kept += cases.size() > before ? 1 : 0;
   }
-  return findings;
+  return cases;
 }
 
 }  // namespace flipfold::conformance

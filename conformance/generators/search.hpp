@@ -1,12 +1,12 @@
-// Looks for a case that fails, and shrinks it. `flipfold conform` and the properties both use this.
+// Random cases from RapidCheck. `flipfold conform` and the properties both draw them here.
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <optional>
+#include <span>
+#include <vector>
 
 #include "generators/focus.hpp"
-#include "judge/judge.hpp"
+#include "targets/support.hpp"
 
 namespace flipfold::conformance {
 
@@ -16,21 +16,10 @@ struct Search {
   /// On a device, compiling is the cost. So cases come in families that mostly share their kernels.
   int families = 0;
   int cases_per_family = 1;
-  int max_block_size = 1024;
 };
 
-struct Finding {
-  Case shrunk;
-  Judgement judgement;
-};
-
-struct Findings {
-  int passed = 0;
-  int unsupported = 0;
-  /// The search stops at the first failure. Short of one, this is the first case that differs.
-  std::optional<Finding> worst;
-};
-
-Findings search(const Search& settings, const std::function<Judgement(const Case&)>& test);
+/// Cases that a target with these declarations supports, and that still have what the focus is on.
+/// There are none if it has nothing of the kind.
+std::vector<Case> draw_cases(const Search& settings, std::span<const Support> supports);
 
 }  // namespace flipfold::conformance

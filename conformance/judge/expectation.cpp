@@ -49,42 +49,77 @@ oracle::Number terms_of(const Case& c, const Memory& memory) {
   return static_cast<oracle::Number>(terms);
 }
 
-void run_oracle(const Case& c, Expectation& expected) {
-  const oracle::View source = to_oracle(expected.memory, expected.memory.source);
-  const oracle::View destination = to_oracle(expected.memory, expected.memory.destination);
+std::optional<oracle::Range> range_of(const Case& c) {
+  return c.range ? std::optional(oracle::Range{c.range->start, c.range->stop}) : std::nullopt;
+}
+
+void check_call(const Case& c, const Differences& differences) {
+  const auto view = [](Element element, const Index& shape, const Placement& placement) {
+    return oracle::View{to_oracle(element), shape,
+                        placement.strides.value_or(row_major_strides(shape)), nullptr};
+  };
+  const oracle::View source = view(c.element, c.shape, c.source);
+  const oracle::View destination =
+      c.form == Form::in_place ? source
+                               : view(destination_element(c), destination_shape(c), c.destination);
   if (!c.op) {
-    oracle::reverse(
-        destination, source, c.dims,
-        c.range ? std::optional(oracle::Range{c.range->start, c.range->stop}) : std::nullopt);
+    oracle::check_reverse(destination, source, c.dims, range_of(c));
     return;
   }
-  const oracle::Reduction call = to_oracle(c, *c.op);
-  const oracle::Result result = oracle::reduce(call, source);
+  const oracle::Result result = oracle::check_reduction(
+      oracle::with_own_start(differences, to_oracle(c, *c.op), source.type), source);
   oracle::check_destination(destination, result.type, result.shape);
-  for (const oracle::Output& output : result.outputs) {
-    expected.outputs.push_back({output.value, output.tolerance});
-  }
-  expected.flush_allowance =
-      oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c, expected.memory));
 }
 
 }  // namespace
 
-Expectation expect(const Case& c, const Memory& before, int max_block_size) {
-  Expectation expected{.refused = {}, .memory = before, .outputs = {}};
+Case as_meant(Case c, const Differences& differences) {
+  if (!c.dims) return c;
+  const std::size_t rank = destination_shape(c).size();
+  c.dims = oracle::dims_as_meant(differences, *c.dims, c.shape);
+  if (destination_shape(c).size() != rank) c.destination.strides.reset();
+  return c;
+}
+
+std::vector<std::string> invalid_arguments(const Case& c, int max_block_size,
+                                           const Differences& differences) {
+  std::vector<std::string> arguments;
   const auto attempt = [&](const auto& definition) {
     try {
       definition();
     } catch (const oracle::Refused& refusal) {
       // Without the option, it was the destination that asked for the type.
       const bool by_destination = refusal.argument == "dtype" && !c.dtype;
-      expected.refused.push_back(by_destination ? "destination" : refusal.argument);
+      arguments.push_back(by_destination ? "destination" : refusal.argument);
     }
   };
-  attempt([&] { run_oracle(c, expected); });
+  attempt([&] { check_call(c, differences); });
   attempt([&] { oracle::check_knob(c.items_per_thread, 1024, "items_per_thread"); });
   attempt([&] { oracle::check_knob(c.block_size, max_block_size, "block_size"); });
   attempt([&] { oracle::check_knob(c.threads, 1024, "threads"); });
+  return arguments;
+}
+
+Expectation expect(const Case& c, const Memory& before, int max_block_size,
+                   const Differences& differences) {
+  Expectation expected{.refused = invalid_arguments(c, max_block_size, differences),
+                       .memory = before,
+                       .outputs = {}};
+  if (!expected.refused.empty()) return expected;
+  const oracle::View source = to_oracle(expected.memory, expected.memory.source);
+  if (!c.op) {
+    oracle::reverse(to_oracle(expected.memory, expected.memory.destination), source, c.dims,
+                    range_of(c));
+    return expected;
+  }
+  const oracle::Reduction call = to_oracle(c, *c.op);
+  const oracle::Result result = differences.empty() ? oracle::reduce(call, source, oracle::combine)
+                                                    : oracle::reduce_as(differences, call, source);
+  for (const oracle::Output& output : result.outputs) {
+    expected.outputs.push_back({output.value, output.tolerance});
+  }
+  expected.flush_allowance =
+      oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c, expected.memory));
   return expected;
 }
 
@@ -109,13 +144,19 @@ bool accepts(const Allowed& allowed, const std::byte* got, Element element, int 
                          oracle::read(got + part * type.bytes, type), type);
 }
 
+std::optional<std::array<double, 2>> allowed_range(const Allowed& allowed, Element element) {
+  if (std::isinf(allowed.tolerance)) return std::nullopt;
+  const oracle::Type type = oracle::part_type(to_oracle(element));
+  return std::array{static_cast<double>(oracle::convert(allowed.value - allowed.tolerance, type)),
+                    static_cast<double>(oracle::convert(allowed.value + allowed.tolerance, type))};
+}
+
 bool is_valid_recipe(const Case& c) {
   if (!c.op) return true;
   oracle::Reduction call = to_oracle(c, *c.op);
   call.dims.reset();
-  Bytes element(static_cast<std::size_t>(c.element.size));
   try {
-    oracle::reduce(call, {to_oracle(c.element), {}, {}, element.data()});
+    oracle::check_reduction(call, {to_oracle(c.element), {}, {}, nullptr});
     return true;
   } catch (const oracle::Refused&) {
     return false;

@@ -26,7 +26,19 @@ struct Expectation {
   long double flush_allowance = 0;
 };
 
-Expectation expect(const Case& c, const Memory& before, int max_block_size);
+/// Names from spec/differences.md.
+using Differences = std::vector<std::string>;
+
+/// The case with the `dims` that a library with these differences takes it to mean. The functions
+/// below are given such a case.
+Case as_meant(Case c, const Differences& differences);
+
+/// The arguments that make the call invalid. It needs no data, so it is quick at any size.
+std::vector<std::string> invalid_arguments(const Case& c, int max_block_size,
+                                           const Differences& differences = {});
+
+Expectation expect(const Case& c, const Memory& before, int max_block_size,
+                   const Differences& differences = {});
 
 /// For a float sum or mean that is too long for the oracle: the spec's bound, about the totals of
 /// the terms and of their magnitudes as `sums` and `magnitudes` give them.
@@ -35,6 +47,10 @@ Expectation expect_near(const Case& c, const Memory& before, const std::vector<d
 
 /// Whether the `element` at `got`, or its `part`th part if it is complex, is allowed.
 bool accepts(const Allowed& allowed, const std::byte* got, Element element, int part);
+
+/// The least and the greatest value of a float `element` that are allowed. Both are NaN if only a
+/// NaN is. Nothing if any value is.
+std::optional<std::array<double, 2>> allowed_range(const Allowed& allowed, Element element);
 
 /// Whether the spec allows the case's operator with its type, map, dtype and init.
 bool is_valid_recipe(const Case& c);

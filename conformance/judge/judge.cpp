@@ -3,20 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
-#include "judge/expectation.hpp"
+#include "clauses/clause.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
 namespace {
 
 using Status = Outcome::Status;
-
-/// The oracle takes about a second for this many elements.
-constexpr std::int64_t oracle_elements = std::int64_t{1} << 22;
 
 /// What one call did.
 struct Run {
@@ -54,6 +52,8 @@ Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flu
                    fmt::format("at {}: got {}, expected {}", out.index_of(position),
                                format_literal(got, out.element, true), due),
                    clause};
+      judgement.inexact =
+          !expected.outputs.empty() && expected.outputs[position * parts].tolerance > DBL_MIN;
     };
     if (expected.outputs.empty()) {
       if (std::memcmp(got, wanted, size) != 0) {
@@ -93,14 +93,21 @@ Judgement check_unchanged(const Memory& expected, const Memory& after, const cha
 
 Judgement check(Expectation expected, const Memory& before, const Run& got,
                 const DeviceInfo& device) {
-  const auto& [status, message] = got.outcome;
+  const auto& [status, message, log] = got.outcome;
   if (status == Status::failed) return {Verdict::fail, "error: " + message};
+  if (status == Status::flagged) {
+    return {Verdict::fail, message,
+            message.find("race") != std::string::npos ? "call.repeatable" : "view.gaps"};
+  }
+  if (status == Status::crashed) return {Verdict::crash, message};
+  if (status == Status::timed_out) return {Verdict::timeout, message};
   if (status != Status::done) {
     if (auto wrote = check_unchanged(before, got.memory, "call.refusal");
         wrote.verdict != Verdict::pass) {
       return wrote;
     }
   }
+  if (status == Status::unsupported) return {Verdict::unsupported, message};
   if (!expected.refused.empty()) {
     if (status != Status::refused) {
       return {Verdict::fail, "did not refuse its invalid " + expected.refused.front()};
@@ -112,7 +119,6 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
             fmt::format("does not name {}: {}", expected.refused.front(), message), "call.message"};
   }
   if (status == Status::refused) return {Verdict::fail, "refused a valid call: " + message};
-  if (status == Status::unsupported) return {Verdict::unsupported, message};
 
   Judgement outputs = check_outputs(expected, got.memory, !device.has_subnormals);
   if (outputs.verdict == Verdict::fail) return outputs;
@@ -126,57 +132,120 @@ Judgement check_repeats(Target& target, const Case& c, const Memory& before, con
 }
 
 /// The reference's sums in f64, of the terms or of their magnitudes.
-std::vector<double> wide_sums(Target& reference, Case c, bool magnitudes) {
-  c.op = Op::sum;
-  c.dtype = DType::f64;
-  c.out_type.reset();
-  c.form = Form::into;
-  c.destination = {};
-  if (magnitudes && c.map == Map::identity) c.map = Map::abs;
-  Memory memory = make_memory(c);
-  reference.run(c, memory);
-  std::vector<double> sums(static_cast<std::size_t>(element_count(memory.destination.shape)));
-  std::memcpy(sums.data(), memory.at(memory.destination, memory.destination.first),
-              sums.size() * sizeof(double));
-  return sums;
+std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {
+  const Place& source = before.source;
+  ReduceOptions options{.dims = reduce_options(c).dims, .map = c.map, .threads = 1};
+  if (magnitudes && c.map == Map::identity) options.map = Map::abs;
+  return sum
+      .as<double>(AnyConstView(before.at(source, source.first),
+                               Layout(source.element, source.shape, source.strides)),
+                  options)
+      .to_vector();
+}
+
+bool has_leeway(const Case& c) {
+  const DType result = destination_element(c).dtype;
+  return c.op && (is_float(result) || is_complex(result));
+}
+
+/// The reference's result, on one thread.
+Run reference_run(Case c, const Memory& before) {
+  DeviceTarget reference("cpu", Device::cpu());
+  c.threads = c.threads.value_or(1);
+  c.block_size.reset();
+  return run(reference, c, before);
+}
+
+/// For a case with leeway. The oracle would be too slow for a long sum.
+Expectation expect_at_any_size(const Case& c, const Memory& before, int max_block_size,
+                               const Differences& differences) {
+  const bool long_sum =
+      (c.op == Op::sum || c.op == Op::mean) && is_float(destination_element(c).dtype) && !c.init &&
+      element_count(c.shape) > oracle_elements && invalid_arguments(c, max_block_size).empty();
+  if (!long_sum) return expect(c, before, max_block_size, differences);
+  return expect_near(c, before, wide_sums(c, before, false), wide_sums(c, before, true));
+}
+
+/// For a call that the target's conventions allow: the first of them that it needed.
+Judgement find_difference(const Case& c, const Differences& differences, const Memory& before,
+                          const Run& got, const DeviceInfo& device) {
+  const auto allows = [&](const Differences& some) {
+    const Case meant = as_meant(c, some);
+    return meant.dims == as_meant(c, differences).dims &&
+           !is_failure(
+               check(expect(meant, before, device.max_block_size, some), before, got, device)
+                   .verdict);
+  };
+  if (differences.empty() || allows({})) return {};
+  const auto alone = std::find_if(differences.begin(), differences.end(),
+                                  [&](const std::string& one) { return allows({one}); });
+  const std::string& needed = alone == differences.end() ? differences.front() : *alone;
+  return {Verdict::differs, fmt::format("it follows {}, as it declares", needed),
+          named_differences().at(needed)};
+}
+
+Judgement conclude(Judgement judgement, Target& target, const Case& c, const Memory& before,
+                   Run& got, Memory* after) {
+  if (judgement.verdict == Verdict::pass) judgement = check_repeats(target, c, before, got);
+  if (is_failure(judgement.verdict)) judgement.log = got.outcome.log;
+  if (after != nullptr) *after = std::move(got.memory);
+  return judgement;
+}
+
+Judgement undeclared() {
+  return {Verdict::unsupported, "it does not declare that it supports this call"};
 }
 
 }  // namespace
 
-Judgement judge(Target& target, const Case& c) {
-  const Memory before = make_memory(c);
-  const Run got = run(target, c, before);
+Judgement judge(Target& target, const Case& c, std::int64_t most, Memory* after) {
+  const Support* const support = support_for(target.declaration().supports, c);
+  if (support == nullptr) return undeclared();
+  const Differences& differences = support->differences();
+  const Case meant = as_meant(c, differences);
+  const Memory before = make_memory(meant);
+  if (element_count(c.shape) > most && meant.dims == c.dims)
+    return judge_by_reference(target, c, before, after);
+
+  Run got = run(target, c, before);
   const DeviceInfo& device = target.device();
-  Judgement judgement = check(expect(c, before, device.max_block_size), before, got, device);
-  return judgement.verdict == Verdict::pass ? check_repeats(target, c, before, got) : judgement;
+  Judgement judgement =
+      check(expect(meant, before, device.max_block_size, differences), before, got, device);
+  if (judgement.verdict == Verdict::pass)
+    judgement = find_difference(c, differences, before, got, device);
+  return conclude(judgement, target, c, before, got, after);
 }
 
-Judgement judge_by_reference(Target& target, const Case& c, const Memory& before) {
-  DeviceTarget reference("cpu", Device::cpu());
-  Case on_one_thread = c;
-  on_one_thread.threads = c.threads.value_or(1);
-  Run wanted = run(reference, on_one_thread, before);
-  const Run got = run(target, c, before);
-  const bool both_ran = wanted.outcome.status == Status::done && got.outcome.status == Status::done;
-  if (both_ran && got.memory.buffers == wanted.memory.buffers) {
-    return check_repeats(target, c, before, got);
-  }
-
+Judgement judge_by_reference(Target& target, const Case& c, const Memory& before, Memory* after) {
+  const Support* const support = support_for(target.declaration().supports, c);
+  if (support == nullptr) return undeclared();
+  Run wanted = reference_run(c, before);
+  Run got = run(target, c, before);
   const DeviceInfo& device = target.device();
-  const DType result = before.destination.element.dtype;
-  const bool has_leeway = c.op && (is_float(result) || is_complex(result));
-  if (both_ran && !has_leeway) {
-    return check({{}, std::move(wanted.memory), {}}, before, got, device);
-  }
+  const bool valid = invalid_arguments(c, device.max_block_size).empty();
+  const bool done = got.outcome.status == Status::done;
+  if (valid && done && got.memory.buffers == wanted.memory.buffers)
+    return conclude({}, target, c, before, got, after);
 
-  const bool long_sum = both_ran && (c.op == Op::sum || c.op == Op::mean) && is_float(result) &&
-                        !c.init && element_count(c.shape) > oracle_elements;
+  const Differences& differences = support->differences();
+  const bool by_oracle = element_count(c.shape) <= oracle_elements && !differences.empty();
+  if (valid && (!done || (!has_leeway(c) && !by_oracle))) {
+    return conclude(check({{}, std::move(wanted.memory), {}}, before, got, device), target, c,
+                    before, got, after);
+  }
+  wanted = {};
   Judgement judgement =
-      check(long_sum ? expect_near(c, before, wide_sums(reference, on_one_thread, false),
-                                   wide_sums(reference, on_one_thread, true))
-                     : expect(c, before, device.max_block_size),
-            before, got, device);
-  return judgement.verdict == Verdict::pass ? check_repeats(target, c, before, got) : judgement;
+      check(expect_at_any_size(c, before, device.max_block_size, differences), before, got, device);
+  if (judgement.verdict == Verdict::pass && by_oracle)
+    judgement = find_difference(c, differences, before, got, device);
+  return conclude(judgement, target, c, before, got, after);
+}
+
+Expectation expect_with_reference(const Case& c, const Memory& before) {
+  Expectation expected =
+      has_leeway(c) ? expect_at_any_size(c, before, INT32_MAX, {}) : Expectation{};
+  expected.memory = reference_run(c, before).memory;
+  return expected;
 }
 
 }  // namespace flipfold::conformance

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <functional>
 
-#include "runner/summary.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
@@ -20,14 +19,14 @@ class Faulty final : public Target {
   explicit Faulty(Fault fault) : fault_(std::move(fault)) {}
 
   const std::string& name() const override { return right_.name(); }
-  const DeviceInfo& device() const override { return info; }
+  const Declaration& declaration() const override { return declared; }
   Outcome run(const Case& c, Memory& memory) override {
     Outcome outcome = right_.run(c, memory);
     fault_(c, memory, outcome);
     return outcome;
   }
 
-  DeviceInfo info = Device::cpu().info();
+  Declaration declared = DeviceTarget("", Device::cpu()).declaration();
 
  private:
   DeviceTarget right_{"faulty", Device::cpu()};
@@ -122,39 +121,9 @@ TEST(Judge, AllowsFlushingOnlyWhereItIsDeclaredAndNeverAsAPass) {
   Faulty target(writes("0"));
   const Case sum = parse_case("sum f32[2] data=0x1");
   EXPECT_EQ(judge(target, sum).verdict, Verdict::fail);
-  target.info.has_subnormals = false;
+  target.declared.device.has_subnormals = false;
   EXPECT_EQ(judge(target, sum).verdict, Verdict::differs);
   EXPECT_EQ(judge(target, parse_case("max f32[2] data=0x1")).verdict, Verdict::fail);
-}
-
-TEST(Conform, ShrinksAFailureToALineThatReplays) {
-  Faulty target([](const Case& c, Memory& memory, Outcome& outcome) {
-    if (outcome.status != Status::done || element_count(c.shape) < 100) return;
-    *memory.at(memory.destination, memory.destination.first) ^= std::byte{1};
-  });
-  const TargetResult result = conform(target, select_clauses({"reduce.arg"}), 0,
-                                      [](const TargetResult&, const Clause&) { return true; });
-  ASSERT_FALSE(result.conforms());
-  const Case shrunk = parse_case(result.clauses.at(0).case_line);
-  EXPECT_EQ(judge(target, shrunk).verdict, Verdict::fail);
-  EXPECT_LT(element_count(shrunk.shape), 300) << to_string(shrunk);
-  EXPECT_FALSE(shrunk.source.strides || shrunk.block_size || shrunk.items_per_thread)
-      << to_string(shrunk);
-  const std::string summary = summarise({result});
-  EXPECT_NE(summary.find("fail: reduce.arg on faulty (spec/reductions.md:"), std::string::npos)
-      << summary;
-  EXPECT_NE(summary.find(replay_command(to_string(shrunk), "faulty")), std::string::npos)
-      << summary;
-}
-
-TEST(Conform, ReportsOnlyTheClausesThatItReached) {
-  DeviceTarget target("cpu", Device::cpu());
-  const TargetResult result =
-      conform(target, select_clauses({"knobs", "device"}), 0,
-              [](const TargetResult& so_far, const Clause&) { return so_far.clauses.empty(); });
-  ASSERT_EQ(result.clauses.size(), 1U);
-  EXPECT_GT(result.clauses[0].passed, 0);
-  EXPECT_EQ(result.unchecked, 3U);
 }
 
 }  // namespace

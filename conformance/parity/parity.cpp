@@ -1,55 +1,56 @@
 #include "parity/parity.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "device/device_backend.hpp"
-#include "parity/ceiling.hpp"
-#include "peers/peers.hpp"
+#include <algorithm>
+#include <deque>
+
+#include "core/text.hpp"
 
 namespace flipfold::conformance {
 namespace {
 
-constexpr int rounds = 9;
-
-/// Competitors that take turns, so that a noisy moment falls on all of them.
-class Race {
- public:
-  explicit Race(Device device) : device_(std::move(device)) {}
-
-  /// `result` gets its times when the race is run, and keeps its `correct`.
-  void enter(Timing& result, std::function<void()> call) {
-    entries_.emplace_back(&result, Competitor(device_, std::move(call)));
-  }
-
-  void run() {
-    for (int round = 0; round < rounds; ++round) {
-      for (auto& [result, competitor] : entries_) competitor.sample();
-    }
-    for (auto& [result, competitor] : entries_) *result = competitor.timing(result->correct);
-  }
-
- private:
-  Device device_;
-  std::vector<std::pair<Timing*, Competitor>> entries_;
-};
-
-Case with_knobs(Case c, const SweepPoint& point) {
-  c.items_per_thread = point.items_per_thread;
-  c.block_size = point.block_size;
-  return c;
-}
-
-/// A kernel may allow a smaller block than its device does.
-bool is_refused(LoadedCase& loaded, const SweepPoint& point) {
-  try {
-    loaded.call_with(point.items_per_thread, point.block_size);
-    return false;
-  } catch (const InvalidArgument&) {
-    return true;
-  }
-}
-
 bool is_faster(const Timing& a, const Timing& b) { return a.median < b.median; }
+
+/// Checks the target's result and, if it has the call, leaves that loaded.
+Judgement check_and_load(WorkerTarget& target, const Case& c, const Memory& memory) {
+  Judgement judgement = judge_by_reference(target, c, memory);
+  if (judgement.verdict == Verdict::unsupported || is_failure(judgement.verdict)) return judgement;
+  const Outcome outcome = target.load(c, memory);
+  return outcome.status == Outcome::Status::done ? judgement
+                                                 : Judgement{Verdict::fail, outcome.message};
+}
+
+void enter_ceiling(Race& race, std::deque<Timing>& ways, WorkerTarget& device, const Case& c,
+                   const Traffic& traffic) {
+  Message request{"ceiling"};
+  request.add("read", std::to_string(traffic.read)).add("written", std::to_string(traffic.written));
+  request.add("in_place", traffic.in_place ? "1" : "0");
+  if (c.threads) request.add("threads", std::to_string(*c.threads));
+  const Index correct = device.ask(request).value().integers("correct").value();
+  for (std::size_t way = 0; way < correct.size(); ++way) {
+    race.enter(ways.emplace_back(Timing{.correct = correct[way] == 1}), device,
+               Message{"time_ceiling"}.add("way", std::to_string(way)));
+  }
+}
+
+/// A knob that the case sets stays as it is. A kernel may refuse a block that its device allows.
+void enter_sweep(Race& race, std::deque<SweepPoint>& points, WorkerTarget& device, const Case& c) {
+  const std::optional<Message> grid = device.ask({"sweep"});
+  if (!grid) return;
+  const Index items =
+      c.items_per_thread ? Index{*c.items_per_thread} : grid->integers("items_per_thread").value();
+  const Index blocks = c.block_size ? Index{*c.block_size} : grid->integers("block_size").value();
+  for (const std::int64_t block : blocks) {
+    for (const std::int64_t count : items) {
+      const Message request = Message{"time"}
+                                  .add("items_per_thread", std::to_string(count))
+                                  .add("block_size", std::to_string(block));
+      if (!race.enter(points.emplace_back(SweepPoint{count, block}).timing, device, request))
+        points.pop_back();
+    }
+  }
+}
 
 }  // namespace
 
@@ -70,74 +71,53 @@ const SweepPoint* Comparison::best_point() const {
 }
 
 bool Comparison::is_wrong() const {
-  if (judgement.verdict == Verdict::unsupported) return false;
-  return !flipfold.correct || !ceiling.correct || (!sweep.empty() && !best_point()->timing.correct);
+  return (flipfold && !flipfold->correct) || (ceiling && !ceiling->correct) ||
+         (!sweep.empty() && !best_point()->timing.correct);
 }
 
-std::vector<SweepPoint> sweep_grid(const Device& device, const Case& c) {
-  const auto* const backend = dynamic_cast<detail::device::DeviceBackend*>(&device.backend());
-  if (backend == nullptr) return {};
-  const bool gpu = backend->traits().is_gpu();
-  const Index items = c.items_per_thread ? Index{*c.items_per_thread}
-                      : gpu              ? Index{1, 2, 4, 8}
-                                         : Index{1, 2, 4, 64, 1024};
-  const Index blocks = c.block_size ? Index{*c.block_size}
-                       : gpu        ? Index{128, 256, 512, 1024}
-                                    : Index{1, 16, 256};
-  std::vector<SweepPoint> grid;
-  for (const std::int64_t block : blocks) {
-    for (const std::int64_t count : items) grid.push_back({count, block});
-  }
-  return grid;
-}
-
-Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory,
-                   std::span<const Peer> peers, bool sweep) {
+Comparison compare(const Field& field, const std::string& case_line, const Memory& memory,
+                   bool sweep) {
   const Case c = parse_case(case_line);
-  const Device& device = target.handle();
-  LoadedCase loaded(device, c, memory);
-  try {
-    loaded.call();
-  } catch (const Unsupported& error) {
-    return {case_line, target.name(), device.info(), {}, {Verdict::unsupported, error.what()}};
+  WorkerTarget& first = field.flipfold != nullptr ? *field.flipfold : *field.peers.front();
+  if (const auto invalid = invalid_arguments(c, first.device().max_block_size); !invalid.empty()) {
+    const std::string reason = first.load(c, memory).message;
+    detail::refuse(field.flipfold != nullptr ? reason : "its " + invalid.front() + " is invalid");
   }
-  Comparison result{case_line, target.name(), device.info(), traffic_of(c, memory),
-                    judge_by_reference(target, c, memory)};
-  result.flipfold.correct = result.judgement.verdict != Verdict::fail;
+  Comparison result{case_line, first.name(), first.device(), traffic_of(c, memory)};
 
-  Race race(device);
-  const std::unique_ptr<Ceiling> ceiling = device == Device::cpu()
-                                               ? make_cpu_ceiling(result.traffic, c.threads)
-                                               : make_device_ceiling(device, result.traffic);
-  std::vector<Timing> ways(static_cast<std::size_t>(ceiling->ways()));
-  for (int way = 0; way < ceiling->ways(); ++way) {
-    ways[way].correct = ceiling->reads_everything(way);
-    race.enter(ways[way], [&, way] { ceiling->run(way); });
+  Race race;
+  std::deque<Timing> ways;
+  std::deque<SweepPoint> points;
+  if (WorkerTarget* const device = field.flipfold) {
+    result.judgement = check_and_load(*device, c, memory);
+    if (result.judgement.verdict != Verdict::unsupported)
+      result.flipfold = {.correct = !is_failure(result.judgement.verdict)};
+    if (result.flipfold && result.flipfold->correct) {
+      enter_ceiling(race, ways, *device, c, result.traffic);
+      race.enter(*result.flipfold, *device, {"time"});
+      if (sweep) enter_sweep(race, points, *device, c);
+    }
   }
-  race.enter(result.flipfold, [&] { loaded.call(); });
-
-  result.peers.reserve(peers.size());  // The race points into it.
-  for (const Peer& peer : peers) {
-    const std::shared_ptr<PeerCall> call = prepare(peer, c, loaded);
-    if (call == nullptr) continue;
-    PeerTarget judged(peer, device);
-    const Judgement judgement = judge_by_reference(judged, c, memory);
-    const bool correct = judgement.verdict != Verdict::fail;
-    result.peers.push_back({peer.name, peer.version, {.correct = correct}, judgement.detail});
-    if (correct) race.enter(result.peers.back().timing, [call] { call->run(); });
-  }
-
-  if (sweep) result.sweep = sweep_grid(device, c);
-  std::erase_if(result.sweep, [&](const SweepPoint& point) { return is_refused(loaded, point); });
-  for (SweepPoint& point : result.sweep) {
-    race.enter(point.timing, [&] { loaded.call_with(point.items_per_thread, point.block_size); });
+  result.peers.reserve(field.peers.size());  // The race points into it.
+  for (WorkerTarget* const peer : field.peers) {
+    const Judgement judgement = check_and_load(*peer, c, memory);
+    if (judgement.verdict == Verdict::unsupported) continue;
+    const bool correct = !is_failure(judgement.verdict);
+    result.peers.push_back(
+        {peer->name(), peer->declaration().version, {.correct = correct}, judgement.detail});
+    if (correct && !race.enter(result.peers.back().timing, *peer, {"time"}))
+      result.peers.pop_back();
   }
 
   race.run();
-  result.ceiling = *std::min_element(ways.begin(), ways.end(), is_faster);
+  if (!ways.empty()) result.ceiling = *std::min_element(ways.begin(), ways.end(), is_faster);
+  result.sweep.assign(points.begin(), points.end());
   if (const SweepPoint* const best = result.best_point()) {
+    Case tuned = c;
+    tuned.items_per_thread = best->items_per_thread;
+    tuned.block_size = best->block_size;
     result.sweep[best - result.sweep.data()].timing.correct =
-        judge_by_reference(target, with_knobs(c, *best), memory).verdict != Verdict::fail;
+        !is_failure(judge_by_reference(*field.flipfold, tuned, memory).verdict);
   }
   return result;
 }

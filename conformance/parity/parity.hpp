@@ -2,16 +2,13 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "judge/judge.hpp"
-#include "parity/competitor.hpp"
+#include "parity/race.hpp"
 #include "parity/traffic.hpp"
-#include "peers/peer.hpp"
-#include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
 
@@ -33,9 +30,9 @@ struct Comparison {
   std::string target;
   DeviceInfo device;
   Traffic traffic;
-  Judgement judgement;  ///< Of flipfold's result. Nothing is timed if it is `unsupported`.
-  Timing flipfold = {};
-  Timing ceiling = {};
+  Judgement judgement = {Verdict::unsupported, "flipfold was not asked to run on this device"};
+  std::optional<Timing> flipfold = {};  ///< Zeros if its result was wrong.
+  std::optional<Timing> ceiling = {};
   std::vector<PeerTiming> peers = {};  ///< Those that have the operation.
   std::vector<SweepPoint> sweep = {};
 
@@ -52,12 +49,15 @@ struct Comparison {
 std::vector<std::string> read_case_lines(std::string_view name, std::string_view text);
 std::vector<std::string> default_case_lines();
 
-/// The knobs to try on a device, but for one that the case sets. There are none on `cpu`.
-std::vector<SweepPoint> sweep_grid(const Device& device, const Case& c);
+/// The targets on one device. There is at least one.
+struct Field {
+  WorkerTarget* flipfold = nullptr;
+  std::vector<WorkerTarget*> peers;
+};
 
 /// Checks each result, and then times it. Throws InvalidArgument if the call is invalid.
-Comparison compare(DeviceTarget& target, const std::string& case_line, const Memory& memory,
-                   std::span<const Peer> peers, bool sweep);
+Comparison compare(const Field& field, const std::string& case_line, const Memory& memory,
+                   bool sweep);
 
 /// A table for each target, with the geometric mean of the large cases, and then any sweeps.
 std::string summarise(const std::vector<Comparison>& comparisons);

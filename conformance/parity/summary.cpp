@@ -20,8 +20,8 @@ std::string duration(double seconds) {
 std::string against_peers(const Comparison& row) {
   std::string text = "  no peer";
   if (const PeerTiming* const best = row.best_peer()) {
-    text = fmt::format("  {:8}{:>10}  {:5.2f}", best->name, duration(best->timing.median),
-                       row.flipfold.median / best->timing.median);
+    text = fmt::format("  {:13} {:>10}", best->name, duration(best->timing.median));
+    if (row.ceiling) text += fmt::format("  {:5.2f}", row.flipfold->median / best->timing.median);
   }
   for (const PeerTiming& peer : row.peers) {
     if (!peer.timing.correct) text += fmt::format("  ({} is WRONG: {})", peer.name, peer.detail);
@@ -46,7 +46,7 @@ std::string sweep_table(const Comparison& row) {
                             best.items_per_thread, best.block_size,
                             best.timing.correct
                                 ? fmt::format("{:.2f} times as fast as the case as given",
-                                              row.flipfold.median / best.timing.median)
+                                              row.flipfold->median / best.timing.median)
                                 : "but its result is WRONG");
 }
 
@@ -59,21 +59,22 @@ std::string table(const std::vector<const Comparison*>& rows) {
   std::string text =
       fmt::format("{} ({}, {})\n{:{}}  {:>10}  {:>6}  {:>10}  {:>5}{}\n", rows.front()->target,
                   device.name, device.driver, "case", width, "flipfold", "GB/s", "ceiling", "share",
-                  has_peers ? "  best peer           ratio" : "");
+                  has_peers ? "  best peer                 ratio" : "");
   double log_sum = 0;
   int large = 0;
   for (const Comparison* row : rows) {
     text += fmt::format("{:{}}  ", row->case_line, width);
-    if (row->judgement.verdict == Verdict::unsupported) {
-      text += "unsupported: " + row->judgement.detail + "\n";
-    } else if (!row->flipfold.correct || !row->ceiling.correct) {
+    if (!row->flipfold) {
+      text += has_peers ? fmt::format("{:37}{}\n", "not run", against_peers(*row))
+                        : "unsupported: " + row->judgement.detail + "\n";
+    } else if (!row->flipfold->correct || !row->ceiling->correct) {
       text += "WRONG: " +
-              (row->flipfold.correct ? "the ceiling skipped bytes" : row->judgement.detail) + "\n";
+              (row->flipfold->correct ? "the ceiling skipped bytes" : row->judgement.detail) + "\n";
     } else {
-      const double share = row->ceiling.median / row->flipfold.median;
-      text += fmt::format("{:>10}  {:6.1f}  {:>10}  {:4.0f}%{}\n", duration(row->flipfold.median),
-                          static_cast<double>(row->traffic.total()) / row->flipfold.median / 1e9,
-                          duration(row->ceiling.median), 100 * share,
+      const double share = row->ceiling->median / row->flipfold->median;
+      text += fmt::format("{:>10}  {:6.1f}  {:>10}  {:4.0f}%{}\n", duration(row->flipfold->median),
+                          static_cast<double>(row->traffic.total()) / row->flipfold->median / 1e9,
+                          duration(row->ceiling->median), 100 * share,
                           has_peers ? against_peers(*row) : "");
       if (row->traffic.total() < large_bytes) continue;
       log_sum += std::log(share);

@@ -1,82 +1,42 @@
 #include "targets/device_target.hpp"
 
-#include <algorithm>
-
 #include "core/backend.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::conformance {
-namespace {
 
-AnyView view_of(std::array<Array<std::byte>, 2>& buffers, const Place& place) {
-  return buffers[place.buffer].view().reinterpret(Layout(place.element, place.shape, place.strides),
-                                                  place.first);
-}
-
-Outcome outcome_of(const auto& call) {
-  using enum Outcome::Status;
-  try {
-    call();
-    return {};
-  } catch (const InvalidArgument& error) {
-    // A kernel may allow a smaller block than its device does, and the oracle cannot know that.
-    const bool kernel_limit =
-        std::string_view(error.what()).find("this kernel allows") != std::string_view::npos;
-    return {kernel_limit ? unsupported : refused, error.what()};
-  } catch (const Unsupported& error) {
-    return {unsupported, error.what()};
-  } catch (const Error& error) {
-    return {failed, error.what()};
-  }
-}
-
-}  // namespace
-
-LoadedCase::LoadedCase(const Device& device, const Case& c, const Memory& memory)
-    : case_(c),
-      buffers_{device.upload(memory.buffers[0]), device.upload(memory.buffers[1])},
-      source_(view_of(buffers_, memory.source)),
-      destination_(view_of(buffers_, memory.destination)),
+BoundCase::BoundCase(const Case& c, const AnyView& source, const AnyView& destination)
+    : op_(c.op),
+      form_(c.form),
+      source_(source),
+      destination_(destination),
       reverse_options_(reverse_options(c)),
       reduce_options_(reduce_options(c)) {}
 
-void LoadedCase::call(const ReverseOptions& reversing, const ReduceOptions& reducing) {
-  if (case_.form == Form::allocating) {
+void BoundCase::compile() const {
+  try {
+    (void)(op_ ? prepare_reduce(*op_, destination_, source_, reduce_options_)
+               : prepare_reverse(destination_, source_, reverse_options_));
+  } catch (const InvalidArgument&) {
+    return;
+  }
+}
+
+void BoundCase::call() {
+  if (form_ == Form::allocating) {
     returned_.reset();
-    returned_ = case_.op ? reduce(*case_.op, source_, reducing) : reversed(source_, reversing);
-  } else if (case_.op) {
-    reduce(*case_.op, destination_, source_, reducing);
-  } else if (case_.form == Form::in_place) {
-    reverse(source_, reversing);
+    returned_ = op_ ? reduce(*op_, source_, reduce_options_) : reversed(source_, reverse_options_);
+  } else if (op_) {
+    reduce(*op_, destination_, source_, reduce_options_);
+  } else if (form_ == Form::in_place) {
+    reverse(source_, reverse_options_);
   } else {
-    reverse(destination_, source_, reversing);
+    reverse(destination_, source_, reverse_options_);
   }
 }
 
-void LoadedCase::call_with(std::int64_t items_per_thread, std::int64_t block_size) {
-  ReverseOptions reversing = reverse_options_;
-  ReduceOptions reducing = reduce_options_;
-  reversing.items_per_thread = reducing.items_per_thread = items_per_thread;
-  reversing.block_size = reducing.block_size = block_size;
-  call(reversing, reducing);
-}
-
-std::string LoadedCase::explain() const {
-  return case_.op ? explain_reduce(*case_.op, destination_, source_, reduce_options_)
-                  : explain_reverse(destination_, source_, reverse_options_);
-}
-
-void LoadedCase::download(Memory& memory) const {
-  // Plain transfers, so that no kernel under test has a hand in what the judge sees.
-  const auto read = [](std::byte* to, const detail::RawView& from) {
-    if (from.size() == 0) return;
-    from.address().backend->read(to, from.address(), from.layout().high());
-  };
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    read(memory.buffers[i].data(), buffers_[i].view());
-  }
+void BoundCase::deliver() const {
   if (!returned_) return;
-
   const AnyConstView array = returned_->view();
   if (array.layout().element() != destination_.layout().element() ||
       array.shape() != destination_.shape() || !array.layout().is_dense()) {
@@ -85,33 +45,71 @@ void LoadedCase::download(Memory& memory) const {
                                to_string(destination_.layout().element()),
                                to_string(destination_.shape())));
   }
-  read(memory.at(memory.destination, memory.destination.first), array);
+  if (array.size() == 0) return;
+  Block bytes(array.layout().high());
+  read_bytes(bytes.data(), array);
+  destination_.address().backend->write(destination_.address(), bytes.data(),
+                                        array.layout().high());
 }
+
+std::string BoundCase::explain() const {
+  return op_ ? explain_reduce(*op_, destination_, source_, reduce_options_)
+             : explain_reverse(destination_, source_, reverse_options_);
+}
+
+AnyView view_of(Array<std::byte>& buffer, const Place& place) {
+  return buffer.view().reinterpret(Layout(place.element, place.shape, place.strides), place.first);
+}
+
+void read_bytes(std::byte* to, const detail::RawView& from) {
+  if (from.size() != 0) from.address().backend->read(to, from.address(), from.layout().high());
+}
+
+Outcome outcome_of_exception() {
+  using enum Outcome::Status;
+  try {
+    throw;
+  } catch (const InvalidArgument& error) {
+    // A kernel may allow a smaller block than its device does, and the oracle cannot know that.
+    const bool kernel_limit =
+        std::string_view(error.what()).find("this kernel allows") != std::string_view::npos;
+    return {kernel_limit ? unsupported : refused, error.what()};
+  } catch (const Unsupported& error) {
+    return {unsupported, error.what()};
+  } catch (const OutOfMemory& error) {
+    return {unsupported, error.what()};
+  } catch (const Error& error) {
+    return {failed, error.what()};
+  }
+}
+
+DeviceTarget::DeviceTarget(std::string name, Device device)
+    : name_(std::move(name)),
+      device_(std::move(device)),
+      declaration_{"flipfold",
+                   FLIPFOLD_VERSION,
+                   device_.info(),
+                   device_.info().id != "cpu",
+                   {Support(everything(device_.info().max_block_size))}} {}
 
 Outcome DeviceTarget::run(const Case& c, Memory& memory) {
-  Outcome called;
-  const Outcome transferred = outcome_of([&] {
-    LoadedCase loaded(device_, c, memory);
-    called = outcome_of([&] { loaded.call(); });
-    loaded.download(memory);
-  });
-  return transferred.status == Outcome::Status::done ? called : transferred;
-}
-
-std::vector<DeviceTarget> open_targets(const std::vector<std::string>& names) {
-  std::vector<DeviceTarget> targets;
-  for (const std::string& name : names) {
-    const auto same = [&](const DeviceTarget& target) { return target.name() == name; };
-    if (std::none_of(targets.begin(), targets.end(), same)) {
-      targets.emplace_back(name, Device::open(name));
+  Outcome outcome;
+  try {
+    std::array buffers{device_.upload(memory.buffers[0]), device_.upload(memory.buffers[1])};
+    try {
+      BoundCase bound(c, view_of(buffers[memory.source.buffer], memory.source),
+                      view_of(buffers[memory.destination.buffer], memory.destination));
+      bound.call();
+      bound.deliver();
+    } catch (const Error&) {
+      outcome = outcome_of_exception();
     }
+    for (std::size_t i = 0; i < buffers.size(); ++i)
+      read_bytes(memory.buffers[i].data(), buffers[i].view());
+  } catch (const Error&) {
+    return outcome_of_exception();
   }
-  if (names.empty()) {
-    for (const DeviceInfo& info : Device::list().devices) {
-      targets.emplace_back(info.id, Device::open(info.id));
-    }
-  }
-  return targets;
+  return outcome;
 }
 
 }  // namespace flipfold::conformance

@@ -1,38 +1,30 @@
-// flipfold's own devices as targets, through the public API.
+// flipfold's own devices, through the public API and in this process.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "flipfold/flipfold.hpp"
 #include "targets/target.hpp"
 
 namespace flipfold::conformance {
 
-/// A case whose buffers are on a device, ready to be called any number of times.
-class LoadedCase {
+/// A case's call on views of a device's memory, ready to be made any number of times.
+class BoundCase {
  public:
-  /// Throws InvalidArgument if the case's views cannot be made. `c` must outlive this.
-  LoadedCase(const Device& device, const Case& c, const Memory& memory);
+  BoundCase(const Case& c, const AnyView& source, const AnyView& destination);
 
-  /// Queues the call.
-  void call() { call(reverse_options_, reduce_options_); }
-  void call_with(std::int64_t items_per_thread, std::int64_t block_size);
+  /// Compiles its kernels, unless it is a call that will be refused.
+  void compile() const;
+  /// Queues it.
+  void call();
+  /// Moves an array that it returned to the destination. Throws Error if that is the wrong kind.
+  void deliver() const;
   std::string explain() const;
 
-  const AnyView& source() const { return source_; }
-  const AnyView& destination() const { return destination_; }
-
-  /// Waits, and copies the buffers back. Throws Error if the call returned the wrong kind of array.
-  void download(Memory& memory) const;
-
  private:
-  void call(const ReverseOptions& reversing, const ReduceOptions& reducing);
-
-  const Case& case_;
-  std::array<Array<std::byte>, 2> buffers_;
+  std::optional<Op> op_;
+  Form form_;
   AnyView source_;
   AnyView destination_;
   ReverseOptions reverse_options_;
@@ -40,22 +32,28 @@ class LoadedCase {
   std::optional<AnyArray> returned_;
 };
 
+/// Throws InvalidArgument if there can be no such view.
+AnyView view_of(Array<std::byte>& buffer, const Place& place);
+
+/// A plain transfer, so that no kernel under test has a hand in what the judge sees.
+void read_bytes(std::byte* to, const detail::RawView& from);
+
+/// What the exception that is being handled means.
+Outcome outcome_of_exception();
+
+/// The reference, and the properties' targets. The command reaches a device through a worker.
 class DeviceTarget final : public Target {
  public:
-  DeviceTarget(std::string name, Device device)
-      : name_(std::move(name)), device_(std::move(device)) {}
+  DeviceTarget(std::string name, Device device);
 
   const std::string& name() const override { return name_; }
-  const DeviceInfo& device() const override { return device_.info(); }
-  const Device& handle() const { return device_; }
+  const Declaration& declaration() const override { return declaration_; }
   Outcome run(const Case& c, Memory& memory) override;
 
  private:
   std::string name_;
   Device device_;
+  Declaration declaration_;
 };
-
-/// Opens each name, or every device if there are none. Throws DeviceNotFound.
-std::vector<DeviceTarget> open_targets(const std::vector<std::string>& names);
 
 }  // namespace flipfold::conformance

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "cases/memory.hpp"
 #include "flipfold/device.hpp"
+#include "targets/support.hpp"
 
 namespace flipfold::conformance {
 
@@ -13,12 +15,25 @@ struct Outcome {
   enum class Status : std::uint8_t {
     done,
     refused,      ///< As an invalid argument.
-    unsupported,  ///< For something that the device lacks.
+    unsupported,  ///< For something that the device or the library lacks.
     failed,       ///< Any other error.
+    flagged,      ///< By a race or memory checker.
+    crashed,      ///< Or it broke the protocol.
+    timed_out,
   };
 
   Status status = Status::done;
   std::string message = {};
+  std::string log = {};  ///< The end of what it printed during the call.
+};
+
+/// What a target says of itself.
+struct Declaration {
+  std::string library;  ///< "flipfold" for one of its devices.
+  std::string version;
+  DeviceInfo device;
+  bool compiles = false;  ///< A new kind of call is slow.
+  std::vector<Support> supports;
 };
 
 class Target {
@@ -27,7 +42,8 @@ class Target {
 
   /// What `--target` takes.
   virtual const std::string& name() const = 0;
-  virtual const DeviceInfo& device() const = 0;
+  virtual const Declaration& declaration() const = 0;
+  const DeviceInfo& device() const { return declaration().device; }
 
   /// Makes the case's call on `memory`, and leaves there every byte as the call left it.
   virtual Outcome run(const Case& c, Memory& memory) = 0;

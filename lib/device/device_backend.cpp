@@ -97,7 +97,8 @@ Kernel& DeviceBackend::kernel_for(const Variant& variant) {
 
 std::unique_ptr<Kernel> DeviceBackend::build(const Variant& variant) const {
   const std::string source = specialise(variant, driver_->prelude(), info().has_f64);
-  const std::string key = concat(info().name, "\n", info().driver, "\n", source);
+  const std::string key =
+      concat(info().name, "\n", info().driver, "\n", driver_->options(), "\n", source);
   if (const auto binary = disk_cache_.find(key)) {
     if (auto kernel = driver_->load(*binary)) return kernel;
   }

@@ -43,6 +43,8 @@ class Driver {
 
   /// The text that adapts lib/kernels to this driver's language.
   virtual std::string_view prelude() const = 0;
+  /// What the compiler is told, where that can vary.
+  virtual std::string_view options() const { return ""; }
   virtual std::unique_ptr<Kernel> compile(const std::string& source) = 0;
   /// Null if the runtime rejects the binary.
   virtual std::unique_ptr<Kernel> load(const std::string& binary) = 0;

@@ -1,6 +1,7 @@
 #include "opencl/opencl_driver.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "core/text.hpp"
@@ -56,10 +57,14 @@ class OpenClDriver final : public device::Driver {
         0) {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the library never changes the environment
+    if (const char* const more = std::getenv("FLIPFOLD_OPENCL_OPTIONS"))
+      options_ += concat(" ", more);
   }
 
   const device::Traits& traits() const override { return traits_; }
   std::string_view prelude() const override { return kernel_text::prelude_opencl_cl; }
+  std::string_view options() const override { return options_; }
 
   std::unique_ptr<device::Kernel> compile(const std::string& source) override {
     return translated([&] {

@@ -1,0 +1,162 @@
+"""
+Makes a Julia package a target of `flipfold conform`. docs/adapters.md is the tutorial.
+
+Julia is column-major, so a hook gets the same memory with the shape mirrored, and `dims` mirrored
+and counted from 1. Arrays are dense; say `layouts=offset out_layouts=offset`.
+"""
+module FlipfoldAdapter
+
+export serve, Call, Unsupported
+
+"Thrown for a call that the package does not offer, if `supports` could not say so."
+struct Unsupported <: Exception
+    message::String
+end
+
+"There is a destination whatever the form. For a reduction it keeps each reduced dim."
+struct Call
+    op::String
+    form::String
+    source::Any
+    destination::Any
+    dims::Any  # A tuple, or `:`.
+    range::Any  # A range that counts from 1, or `nothing`.
+    map::String
+    init::Any  # A number, or `nothing`.
+    knobs::NamedTuple
+end
+
+const TYPES = Dict(
+    "bool" => Bool, "i8" => Int8, "i16" => Int16, "i32" => Int32, "i64" => Int64,
+    "u8" => UInt8, "u16" => UInt16, "u32" => UInt32, "u64" => UInt64,
+    "f16" => Float16, "f32" => Float32, "f64" => Float64, "c64" => ComplexF32, "c128" => ComplexF64,
+)
+const KNOBS = ("items_per_thread", "block_size", "threads")
+
+"""
+    window(buffer, T, offset, shape)
+
+The package's own array of `T` over a buffer of bytes, with no copy.
+"""
+function window(buffer, T, offset, shape)
+    reshape(reinterpret(T, view(buffer, offset+1:offset+prod(shape)*sizeof(T))), shape)
+end
+window(buffer::Vector, T, offset, shape) = unsafe_wrap(Array, Ptr{T}(pointer(buffer) + offset), shape)
+
+integers(text) = Tuple(parse(Int, word) for word in split(text, ","; keepempty=false))
+
+function number(text)
+    endswith(text, "j") && return parse(ComplexF64, text)
+    whole = text == "-0" ? nothing : tryparse(Int128, text)
+    whole === nothing ? parse(Float64, text) : whole
+end
+
+function send(socket, verb, fields...)
+    flush(stdout)  # What was printed belongs to this call.
+    lines = ["$key $line" for (key, value) in fields for line in split(string(value), "\n")]
+    write(socket, join([verb; lines; "\n"], "\n"))
+    flush(socket)
+end
+
+function make_call(fields, buffers)
+    shape = reverse(integers(fields["source.shape"]))
+    rank = length(shape)
+    # One that is past the rank stays past it, and one that is too negative stays too low.
+    mirror(d) = d >= rank ? d + 1 : d >= 0 ? rank - d : d >= -rank ? -d : 0
+    dims = haskey(fields, "dims") ? mirror.(integers(fields["dims"])) : (:)
+    kept = ntuple(d -> dims === (:) || d in dims ? 1 : shape[d], rank)
+    out = fields["op"] == "reverse" ? shape : fields["op"] == "minmax" ? (2, kept...) : kept
+    function side(name, extents)
+        buffer = buffers[parse(Int, fields["$name.buffer"])+1]
+        window(buffer, TYPES[fields["$name.type"]], parse(Int, fields["$name.offset"]), extents)
+    end
+    ends = integers(get(fields, "range", ""))
+    Call(fields["op"], fields["form"], side("source", shape), side("destination", out), dims,
+        isempty(ends) ? nothing : ends[1]+1:ends[2], get(fields, "map", "identity"),
+        haskey(fields, "init") ? number(fields["init"]) : nothing, knobs_of(fields))
+end
+
+knobs_of(fields) = (; (Symbol(key) => parse(Int, fields[key]) for key in KNOBS if haskey(fields, key))...)
+
+"Copies a result that a function returned, which must need no conversion."
+function deliver(result, destination)
+    result === destination && return
+    values = result isa AbstractArray ? result : result isa Tuple ? collect(result) : [result]
+    if eltype(values) != eltype(destination) || length(values) != length(destination)
+        error("returned $(summary(result)), and not $(summary(destination))")
+    end
+    copyto!(destination, values)
+end
+
+"""
+    serve(; name, supports, functions, array=Array, synchronize, refusals, ...)
+
+Answers flipfold until it is done. `functions` maps an operator's name to a function of a `Call`,
+which returns its result, or the destination that it has written. `array` is the package's array
+type: `upload` and `download` convert a vector of bytes to it and back.
+"""
+function serve(; name, supports, functions, version="", device="cpu", hardware="", array=Array,
+    upload=bytes -> convert(array, bytes), download=Array, synchronize=() -> nothing,
+    refusals=Union{ArgumentError,BoundsError,DimensionMismatch,InexactError})
+    haskey(ENV, "FLIPFOLD_PROTOCOL") || error("This is an adapter. Run flipfold conform --target exec:THIS")
+    requests, replies, memory = fdio(3), fdio(3), 4
+    send(replies, "hello", "protocol" => 1, "name" => name, "version" => version, "device" => device,
+        "hardware" => hardware, "compiles" => 1, ("supports" => line for line in supports)...)
+
+    function transfer(name, bytes, start)
+        done = 0
+        GC.@preserve bytes while done < length(bytes)
+            at, left = pointer(bytes) + done, length(bytes) - done
+            count = name == :read ?
+                    ccall(:pread, Cssize_t, (Cint, Ptr{UInt8}, Csize_t, Int64), memory, at, left, start + done) :
+                    ccall(:pwrite, Cssize_t, (Cint, Ptr{UInt8}, Csize_t, Int64), memory, at, left, start + done)
+            count > 0 || error("cannot $name the shared memory")
+            done += count
+        end
+        bytes
+    end
+
+    function guarded(action)
+        try
+            action()
+        catch problem
+            verb = problem isa Unsupported ? "unsupported" : problem isa refusals ? "refused" : "failed"
+            (verb, "message" => sprint(showerror, problem))
+        end
+    end
+
+    buffers, call = [], nothing  # A window does not keep its buffer alive.
+    while !eof(requests)
+        verb, fields = readline(requests), Dict{String,String}()
+        while (line = readline(requests)) != ""
+            key, value = split(line, " "; limit=2)
+            fields[key] = value
+        end
+        reply = guarded() do
+            if verb == "time"
+                knobbed = Call((getfield(call, i) for i in 1:8)..., merge(call.knobs, knobs_of(fields)))
+                run = functions[call.op]
+                start = time_ns()
+                foreach(_ -> run(knobbed), 1:parse(Int, fields["repeats"]))
+                synchronize()
+                return ("done", "nanoseconds" => time_ns() - start)
+            end
+            verb in ("run", "load") || throw(Unsupported("no verb $verb"))
+            starts, sizes = integers(fields["starts"]), integers(fields["sizes"])
+            buffers = [upload(transfer(:read, Vector{UInt8}(undef, size), start)) for (start, size) in zip(starts, sizes)]
+            call = make_call(fields, buffers)
+            # A function is compiled as it runs, so all of this has the time limit for compiling.
+            outcome = guarded() do
+                result = functions[call.op](call)
+                synchronize()
+                deliver(result, call.destination)
+                ("done",)
+            end
+            verb == "run" && foreach((buffer, start) -> transfer(:write, download(buffer), start), buffers, starts)
+            outcome
+        end
+        send(replies, reply...)
+    end
+end
+
+end

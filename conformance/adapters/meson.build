@@ -1,0 +1,45 @@
+# The command looks for these in the folder `adapters` beside it. The helpers go there too.
+foreach name : [
+  'FlipfoldAdapter.jl',
+  'flipfold_adapter.hpp',
+  'flipfold_adapter.py',
+  'flipfold_message.hpp',
+  'julia_adapter.jl',
+  'numpy_adapter.py',
+  'torch_adapter.py',
+]
+  configure_file(input: name, output: name, copy: true)
+endforeach
+
+adapter_dep = declare_dependency(include_directories: include_directories('.'))
+
+# Other libraries' code is not ours to sanitize.
+eigen = dependency('eigen3', version: '>= 3.4', required: false, include_type: 'system')
+if eigen.found() and not sanitizing
+  executable('eigen', 'eigen.cpp', cpp_args: '-DNDEBUG', dependencies: [eigen, dependency('threads')])
+endif
+
+if have_opencl and cpp.check_header('boost/compute/version.hpp') and not sanitizing
+  executable('boost_compute', 'boost_compute.cpp', dependencies: opencl, override_options: ['optimization=1'])
+endif
+
+# It is written for the CUB of CUDA 12.9 and later.
+nvcc = find_program(have_cuda ? cuda_root / 'bin/nvcc' : 'nvcc', required: false)
+have_cub = have_cuda and nvcc.found() and cuda_version >= 12090 and not sanitizing
+if have_cub
+  targets = []
+  foreach number : get_option('peer_architectures')
+    targets += '--generate-code=arch=compute_@0@,code=[compute_@0@,sm_@0@]'.format(number)
+  endforeach
+  custom_target(
+    input: 'cub.cu',
+    output: 'cub',
+    depend_files: ['flipfold_adapter.hpp', 'flipfold_message.hpp'],
+    command: [
+      [nvcc, '-std=c++17', '-O3', '-Xcompiler=-Wall,-Wextra', targets],
+      get_option('werror') ? '--Werror=all-warnings' : [],
+      ['-L' + cuda_root / 'lib', '@INPUT@', '-o', '@OUTPUT@'],
+    ],
+    build_by_default: true,
+  )
+endif

@@ -1,0 +1,102 @@
+"""PyTorch.
+
+usage: torch_adapter.py [cpu | cuda | cuda:N]
+"""
+
+import sys
+from typing import Any
+
+import torch  # type: ignore[import]
+from flipfold_adapter import Adapter, Bytes, Call, Layout, unavailable
+
+TYPES = {
+    "bool": torch.bool,
+    "i8": torch.int8,
+    "i16": torch.int16,
+    "i32": torch.int32,
+    "i64": torch.int64,
+    "u8": torch.uint8,
+    "u64": torch.int64,  # It sums u8 into i64, which has the same bits.
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+    "c64": torch.complex64,
+    "c128": torch.complex128,
+}
+FLOATS = "f16,bf16,f32,f64"
+REALS = f"i8,i16,i32,i64,u8,{FLOATS}"
+VIEWS = (
+    "ranks=0:32 checks=dims,empty"
+    " layouts=offset,permuted,gaps,broadcast out_layouts=offset,permuted,gaps"
+)
+REDUCING = (
+    f"{VIEWS} forms=into,alloc options=keepdims,empty"
+    " differences=positive-zero-sum,unordered-zeros,scalars-have-a-dim"
+)
+
+
+class Torch(Adapter):
+    """It has no negative strides, and no init."""
+
+    name = "torch"
+    version = torch.__version__
+    refusals = (RuntimeError, IndexError)
+    supports = [
+        f"ops=reverse types=bool,{REALS},c64,c128 {VIEWS} forms=into,alloc options=empty"
+        " differences=scalars-have-a-dim",
+        f"ops=sum types=bool,{REALS},c64,c128 {REDUCING},no-dims-means-all",
+        f"ops=mean types={FLOATS} {REDUCING},no-dims-means-all",
+        f"ops=min,max types={REALS} {REDUCING},no-dims-means-all",
+        f"ops=prod,argmin,argmax types={REALS} dims=omitted,one {REDUCING}",
+        f"ops=any,all types=i8,i16,i32,i64,{FLOATS} {REDUCING}",
+    ]
+
+    def __init__(self, device: str) -> None:
+        self.device = "cuda:0" if device == "cuda" else device
+        if self.device != "cpu":
+            if not torch.cuda.is_available():
+                unavailable(f"PyTorch {torch.__version__} has no CUDA device")
+            self.hardware = torch.cuda.get_device_name(self.device)
+
+    def upload(self, data: Bytes) -> Any:
+        return torch.from_numpy(data).to(self.device, copy=True)
+
+    def view(self, buffer: Any, layout: Layout) -> Any:
+        tensor = torch.empty(0, dtype=TYPES[layout.type], device=self.device)
+        # A dim that is never stepped along may have a stride of any sign, which PyTorch refuses.
+        strides = [abs(stride) for stride in layout.strides]
+        start = layout.offset // layout.element_bytes
+        return tensor.set_(buffer.untyped_storage(), start, layout.shape, strides)
+
+    def run(self, call: Call) -> Any:
+        every = tuple(range(call.source.dim()))
+        if call.op == "reverse":
+            return torch.flip(call.source, every if call.dims is None else call.dims)
+
+        options: dict[str, Any] = {"dim": call.dims, "keepdim": call.keepdims}
+        if call.op in ("sum", "prod", "mean") and (call.dtype or call.form == "into"):
+            options["dtype"] = call.destination.dtype
+        if call.op in ("prod", "argmin", "argmax") and call.dims:
+            options["dim"] = call.dims[0]
+        elif call.op == "prod":
+            total = torch.prod(call.source, dtype=options.get("dtype"))
+            return total.reshape(call.destination.shape)
+        elif call.op in ("min", "max") and call.dims is None:
+            options["dim"] = every
+        if call.form == "into":
+            options["out"] = call.destination
+        name = {"min": "amin", "max": "amax"}.get(call.op, call.op)
+        return getattr(torch, name)(call.source, **options)
+
+    def synchronize(self) -> None:
+        if self.device != "cpu":
+            torch.cuda.synchronize(self.device)
+
+    def download(self, buffer: Any) -> Bytes:
+        data: Bytes = buffer.cpu().numpy()
+        return data
+
+
+if __name__ == "__main__":
+    Torch(sys.argv[1] if len(sys.argv) > 1 else "cpu").serve()

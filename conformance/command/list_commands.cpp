@@ -1,0 +1,42 @@
+// `flipfold devices` and `targets`.
+#include <fmt/format.h>
+
+#include "command/commands.hpp"
+#include "workers/catalogue.hpp"
+
+namespace flipfold::conformance {
+
+int run_devices() {
+  const DeviceList list = Device::list();
+  for (const DeviceInfo& device : list.devices) {
+    fmt::print(
+        "{:10}{} ({}); {} {}{}{}{}\n", device.id, device.name, device.driver, device.compute_units,
+        device.id == "cpu"
+            ? "threads"
+            : fmt::format("compute units; block_size up to {}", device.max_block_size),
+        device.has_f64 ? "" : "; no f64", device.has_subnormals ? "" : "; flushes subnormals",
+        device.emulated ? "; emulated" : "");
+  }
+  for (const auto& [back_end, reason] : list.absent) {
+    fmt::print("{:10}absent: {}\n", back_end, reason);
+  }
+  return exit_success;
+}
+
+int run_targets() {
+  run_devices();
+  fmt::print("\n");
+  for (const BundledAdapter& adapter : bundled_adapters()) {
+    try {
+      const auto target = open_target(std::string(adapter.name), {});
+      fmt::print("{:15}{}, on {}\n", adapter.name, target->declaration().version,
+                 target->device().id);
+    } catch (const DeviceNotFound& error) {
+      const std::string_view message = error.what();
+      fmt::print("{:15}{}\n", adapter.name, message.substr(message.find("unavailable")));
+    }
+  }
+  return exit_success;
+}
+
+}  // namespace flipfold::conformance

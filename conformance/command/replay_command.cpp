@@ -1,0 +1,110 @@
+// `flipfold replay`.
+#include <fmt/format.h>
+
+#include "cases/words.hpp"
+#include "command/run_options.hpp"
+#include "core/text.hpp"
+#include "replay/emit.hpp"
+#include "replay/save.hpp"
+#include "runner/summary.hpp"
+#include "workers/catalogue.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print(const std::string& who, const Judgement& judgement) {
+  fmt::print("{}: {}{}{}\n{}", who, name(judgement.verdict), judgement.detail.empty() ? "" : ": ",
+             judgement.detail, indented_log(judgement.log));
+}
+
+/// The plan, or why there is none.
+void print_plan(WorkerTarget& device, const Case& c) {
+  const Outcome outcome = device.load(c, make_memory(c));
+  if (outcome.status == Outcome::Status::refused) fmt::print("  refused: {}\n", outcome.message);
+  if (outcome.status != Outcome::Status::done) return;
+  const std::string plan = device.ask({"explain"}).value().at("text");
+  for (const std::string_view line : split(plan, "\n")) fmt::print("  {}\n", line);
+}
+
+/// The same kernels on another implementation of OpenCL, which also looks for races.
+void print_second_opinion(const Case& c, const Judgement& first, WorkerOptions options) {
+  options.oclgrind = true;
+  options.build_options.clear();  // They are for the driver's compiler.
+  try {
+    const Judgement second = judge(*open_target("opencl", options), c);
+    if (second.verdict == Verdict::unsupported) {
+      fmt::print("oclgrind: no verdict: the case is too large for it\n");
+      return;
+    }
+    print("oclgrind", second);
+    if (!is_failure(first.verdict)) return;
+    fmt::print("{}",
+               is_failure(second.verdict)
+                   ? "  It fails there too, so suspect flipfold's kernel.\n"
+                   : "  It passes there, with no race or bad access, so suspect the driver.\n");
+  } catch (const DeviceNotFound& error) {
+    if (is_failure(first.verdict)) fmt::print("oclgrind: no verdict: {}\n", error.what());
+  }
+}
+
+/// With the knobs that the device would choose, so that Oclgrind runs the same geometry.
+Case as_launched(Case c, WorkerTarget& device) {
+  if (device.load(c, make_memory(c)).status != Outcome::Status::done) return c;
+  const std::string plan = device.ask({"explain"}).value().at("text");
+  for (const auto& [knob, member] : knobs) {
+    const std::size_t at = plan.find(fmt::format("{}=", knob));
+    if (at != std::string::npos) c.*member = std::stoll(plan.substr(plan.find('=', at) + 1));
+  }
+  return c;
+}
+
+void save_case(const fs::path& folder, const Case& c) {
+  make_folder(folder);
+  const Memory before = make_memory(c);
+  save_view(folder / "input.npy", before, before.source);
+  if (!invalid_arguments(c, INT32_MAX).empty()) return;
+  const Memory after = expect_with_reference(c, before).memory;
+  save_view(folder / "expected.npy", after, after.destination);
+}
+
+}  // namespace
+
+int run_replay(const SuiteArguments& arguments) {
+  // A line that was pasted without its quotes arrives in pieces.
+  const Case c = parse_case(fmt::format("{}", fmt::join(arguments.cases, " ")));
+  const WorkerOptions options = worker_options(arguments);
+  // These come first, so that they are there even if the case takes the machine down.
+  if (arguments.save) save_case(*arguments.save, c);
+  std::vector<std::string> names = arguments.targets;
+  if (arguments.emit) {
+    if (names.empty()) names = {"opencl"};
+    emit_reproducer(*arguments.emit, names.size() == 1 ? names[0] : "several", c,
+                    options.build_options);
+    fmt::print("The reproducer is {}.\n", (fs::path(*arguments.emit) / "reproduce.c").string());
+  }
+
+  int status = exit_success;
+  const auto targets = open_targets(names, options);
+  for (std::size_t t = 0; t < targets.size(); ++t) {
+    WorkerTarget& target = *targets[t];
+    Memory after;
+    const Judgement judgement = judge(target, c, oracle_elements, &after);
+    print(target.name(), judgement);
+    if (is_failure(judgement.verdict)) status = exit_nonconforming;
+    const bool answered =
+        judgement.verdict != Verdict::unsupported && judgement.verdict <= Verdict::fail;
+    if (arguments.save && answered && invalid_arguments(c, INT32_MAX).empty()) {
+      save_view(fs::path(*arguments.save) / (t == 0 ? "got.npy" : fmt::format("got{}.npy", t + 1)),
+                after, after.destination);
+    }
+    if (is_device(target.name()) && answered) print_plan(target, c);
+    if (target.name().starts_with("opencl") && !target.device().emulated) {
+      print_second_opinion(answered ? as_launched(c, target) : c, judgement, options);
+    }
+  }
+  return status;
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,52 @@
+#include "command/run_options.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include "cases/words.hpp"
+#include "core/text.hpp"
+#include "files/output_file.hpp"
+#include "workers/interrupt.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+constexpr double a_year = 3.2e7;
+
+double seconds_of(const char* option, const Given& text, double otherwise) {
+  if (!text) return otherwise;
+  double seconds = -1;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), seconds);
+  if (error != std::errc() || end != text->data() + text->size() || !(seconds >= 0)) {
+    detail::refuse(option, " is ", quote(*text), ", but must be 0 or more seconds");
+  }
+  return std::min(seconds, a_year);
+}
+
+}  // namespace
+
+WorkerOptions worker_options(const SuiteArguments& arguments) {
+  const WorkerOptions defaults;
+  return {.run_limit = seconds_of("--case-timeout", arguments.case_timeout, defaults.run_limit),
+          .compile_limit =
+              seconds_of("--compile-timeout", arguments.compile_timeout, defaults.compile_limit),
+          .build_options = arguments.build_options.value_or(""),
+          .oclgrind = arguments.oclgrind};
+}
+
+bool check_results_file(const Given& path) {
+  if (!path) return false;
+  check_writable(*path);
+  const std::filesystem::file_status status = std::filesystem::symlink_status(*path);
+  return !exists(status) || is_regular_file(status);
+}
+
+Deadline::Deadline(const Given& seconds) : seconds_(seconds_of("--time-limit", seconds, a_year)) {}
+
+bool Deadline::has_passed() const {
+  return is_interrupted() ||
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() >=
+             seconds_;
+}
+
+}  // namespace flipfold::conformance

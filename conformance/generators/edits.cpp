@@ -1,0 +1,105 @@
+#include "generators/edits.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "cases/memory.hpp"
+
+namespace flipfold::conformance {
+
+Case with_plain_dims(Case c) {
+  const std::int64_t rank = std::ssize(c.shape);
+  if (!c.dims ||
+      std::any_of(c.dims->begin(), c.dims->end(), [&](auto d) { return d < -rank || d >= rank; }))
+    return c;
+  for (std::int64_t& dim : *c.dims) dim = dim < 0 ? dim + rank : dim;
+  std::sort(c.dims->begin(), c.dims->end());
+  return c;
+}
+
+Case cropped(const Case& c, std::size_t dim, std::int64_t start, std::int64_t extent) {
+  const std::int64_t inner = element_count({c.shape.begin() + dim + 1, c.shape.end()});
+  // The new position of an old one, or -1.
+  const auto moved = [&](std::int64_t position) {
+    const std::int64_t index = position / inner % c.shape[dim] - start;
+    return index < 0 || index >= extent
+               ? -1
+               : (position / inner / c.shape[dim] * extent + index) * inner + position % inner;
+  };
+  Case result = c;
+  result.shape[dim] = extent;
+  result.plants.clear();
+  for (const Plant& plant : c.plants) {
+    if (moved(plant.position) >= 0) result.plants.push_back({moved(plant.position), plant.literal});
+  }
+  if (!c.data.empty() && std::ssize(c.data) == element_count(c.shape)) {
+    result.data.clear();
+    for (std::size_t i = 0; i < c.data.size(); ++i) {
+      if (moved(static_cast<std::int64_t>(i)) >= 0) result.data.push_back(c.data[i]);
+    }
+  }
+  if (c.range &&
+      with_plain_dims(c).dims.value_or(Index{0}) == Index{static_cast<std::int64_t>(dim)}) {
+    result.range = Range(std::clamp<std::int64_t>(c.range->start - start, 0, extent),
+                         std::clamp<std::int64_t>(c.range->stop - start, 0, extent));
+  }
+  return result;
+}
+
+Case without_dim(const Case& c, std::size_t dim) {
+  Case result = c;
+  result.shape.erase(result.shape.begin() + dim);
+  if (c.source.strides) result.source.strides->erase(result.source.strides->begin() + dim);
+  const std::int64_t rank = std::ssize(c.shape);
+  const auto gone = static_cast<std::int64_t>(dim);
+  if (c.dims) {
+    std::erase_if(*result.dims, [&](std::int64_t d) { return d == gone || d == gone - rank; });
+    for (std::int64_t& d : *result.dims) d += d > gone ? -1 : d < gone - rank ? 1 : 0;
+  }
+  if (c.destination.strides && destination_shape(result).size() < c.destination.strides->size()) {
+    // It had extent 1 there too, and any dim of that extent between the same others will do.
+    const Index before = destination_shape(c);
+    const Index now = destination_shape(result);
+    const auto at = std::mismatch(now.begin(), now.end(), before.begin()).first - now.begin();
+    result.destination.strides->erase(result.destination.strides->begin() + at);
+  }
+  return result;
+}
+
+Case merged(const Case& c, std::size_t dim) {
+  Case result = c;
+  result.source.strides.reset();
+  result.destination.strides.reset();
+  result.shape[dim + 1] *= result.shape[dim];
+  return without_dim(result, dim);
+}
+
+Index compacted(const Index& strides, const Index& shape, std::int64_t step, std::int64_t padding) {
+  std::vector<std::size_t> order(strides.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return std::abs(strides[a]) < std::abs(strides[b]);
+  });
+  Index result(strides.size());
+  for (const std::size_t d : order) {
+    if (strides[d] == 0) continue;
+    result[d] = strides[d] < 0 ? -step : step;
+    step = step * std::max<std::int64_t>(shape[d], 1) + padding;
+  }
+  return result;
+}
+
+Case with_listed_data(Case c) {
+  const Memory memory = make_memory(c);
+  c.data.clear();
+  memory.source.for_each([&](std::int64_t /*position*/, std::int64_t byte) {
+    c.data.push_back(format_literal(memory.at(memory.source, byte), c.element, !c.op));
+  });
+  c.plants.clear();
+  c.values = Values::random;
+  c.seed = 0;
+  return c;
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,151 @@
+#include "judge/diagnosis.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/reduce_plan.hpp"
+#include "core/reverse_plan.hpp"
+#include "flipfold/error.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// Longer than any example that needs no tile or vector to go wrong.
+constexpr std::int64_t few_elements = 12;
+
+/// Such a case is too slow to shrink, but for its size; and that did not help.
+constexpr std::int64_t huge_elements = std::int64_t{1} << 28;
+
+bool is_any(const Case& c, std::initializer_list<Op> ops) {
+  return std::find(ops.begin(), ops.end(), c.op) != ops.end();
+}
+
+std::string clause_of_refusal(const Case& c, const std::string& argument) {
+  const std::int64_t rank = std::ssize(c.shape);
+  if (argument == "dims") {
+    const bool inside = std::all_of(c.dims->begin(), c.dims->end(),
+                                    [&](std::int64_t d) { return -rank <= d && d < rank; });
+    return inside ? "dims.duplicate" : "dims.bounds";
+  }
+  if (argument == "destination")
+    return c.out_shape || c.out_type ? "destination.match" : "destination.distinct";
+  if (argument == "type") {
+    return c.element.dtype == DType::opaque ? "type.opaque"
+           : is_complex(c.element.dtype)    ? "type.complex"
+                                            : "reduce.bits";
+  }
+  const std::map<std::string, std::string> others{
+      {"range", "reverse.range.bounds"}, {"rank", "view.rank"},
+      {"dtype", "reduce.dtype"},         {"map", "reduce.map"},
+      {"init", "reduce.init.refused"},   {"empty", "reduce.empty.extreme"}};
+  return others.contains(argument) ? others.at(argument) : "knobs.range";
+}
+
+/// Of an option or a layout. Null if the call is a plain one.
+const char* clause_of_call(const Case& c) {
+  const std::int64_t rank = std::ssize(c.shape);
+  if (element_count(c.shape) == 0) return c.op ? "reduce.empty" : "reverse.empty";
+  if (c.items_per_thread || c.block_size || c.threads) return "knobs.result";
+  if (c.form == Form::shared) return "destination.overlap";
+  if (c.range) return "reverse.range";
+  if (c.init) return "reduce.init";
+  if (c.map != Map::identity) return "reduce.map";
+  if (c.source.strides || c.destination.strides) return "view.strides";
+  if (c.source.offset != 0 || c.destination.offset != 0) return "view.start";
+  if (c.form == Form::in_place) return "reverse.inplace";
+  if (c.form == Form::allocating) return c.op ? "reduce.type" : "reverse.allocating";
+  if (c.keepdims) return "reduce.shape";
+  if (c.dims && c.dims->empty()) return "dims.none";
+  if (c.dims && (!std::is_sorted(c.dims->begin(), c.dims->end()) || c.dims->front() < 0))
+    return "dims.numbering";
+  if (rank == 0 || rank > 4) return "view.rank";
+  // A target may have no result type but the input's.
+  return (c.dtype || c.out_type) && destination_element(c) != c.element ? "reduce.dtype" : nullptr;
+}
+
+bool has_literal(const Case& c, std::string_view part) {
+  const auto has = [&](const std::string& literal) {
+    return part == "-0" ? literal == part : literal.find(part) != std::string::npos;
+  };
+  return std::any_of(c.data.begin(), c.data.end(), has) ||
+         std::any_of(c.plants.begin(), c.plants.end(),
+                     [&](const Plant& plant) { return has(plant.literal); });
+}
+
+/// Of particular values of floats. Null if there are none.
+const char* clause_of_floats(const Case& c) {
+  const bool drawn = c.data.empty();
+  const bool nan =
+      has_literal(c, "nan") || (drawn && (c.values == Values::special || c.values == Values::bits));
+  const bool zero = has_literal(c, "-0") || (drawn && c.values == Values::zeros);
+  if (is_any(c, {Op::min, Op::max, Op::minmax}))
+    return nan ? "reduce.extreme.nan" : zero ? "reduce.extreme.zero" : nullptr;
+  if (!is_any(c, {Op::sum, Op::mean, Op::prod})) return nullptr;
+  if (nan || has_literal(c, "inf")) return "float.special";
+  if (zero && c.op != Op::prod) return "reduce.sum.zero";
+  return c.element.size == 2 ? "reduce.half" : nullptr;
+}
+
+const char* clause_of_operator(const Case& c, const Judgement& judgement) {
+  const bool plain = c.data.empty() ? c.values == plain_values(c) : !c.op && c.data.front() == "1";
+  const bool needs_length = plain && c.shape.size() <= 2 && element_count(c.shape) > few_elements;
+  if (is_any(c, {Op::min, Op::max, Op::minmax}))
+    return needs_length && c.element.size == 4 ? "view.size" : "reduce.extreme";
+  if (is_any(c, {Op::argmin, Op::argmax})) return "reduce.arg";
+  if (judgement.inexact && c.op == Op::sum) return "float.sum.bound";
+  if (judgement.inexact && !plain)
+    return c.op == Op::mean ? "float.mean.bound" : "float.prod.bound";
+  if (needs_length) return "view.size";
+  if (!c.op) return plain ? "reverse.dims" : "reverse.bits";
+  if (c.op == Op::mean) return "reduce.mean";
+  if (is_any(c, {Op::any, Op::all, Op::count})) return "reduce.truth";
+  if (!is_any(c, {Op::sum, Op::prod})) return "reduce.bits";
+  return plain || is_float(c.element.dtype) ? "reduce.sum" : "reduce.integer.wrap";
+}
+
+}  // namespace
+
+Values plain_values(const Case& c) { return c.op ? Values::whole : Values::positive; }
+
+std::string diagnose(const Case& c, const Judgement& judgement, int max_block_size) {
+  if (!judgement.clause.empty()) return judgement.clause;
+  if (const auto invalid = invalid_arguments(c, max_block_size); !invalid.empty())
+    return clause_of_refusal(c, invalid.front());
+  if (element_count(c.shape) > huge_elements) return "view.size";
+  if (const char* const clause = clause_of_call(c)) return clause;
+  const DType type = c.element.dtype;
+  if (type == DType::opaque) return "type.opaque";
+  if (type == DType::boolean) return "type.bool";
+  if (const char* const clause = is_float(type) || is_complex(type) ? clause_of_floats(c) : nullptr)
+    return clause;
+  return is_complex(type) && !judgement.inexact ? "type.complex" : clause_of_operator(c, judgement);
+}
+
+std::string plan_kind(const Case& c) {
+  if (!invalid_arguments(c, INT32_MAX).empty()) return "invalid";
+  if (element_count(c.shape) == 0) return "empty";
+  const auto layout = [](Element element, const Index& shape, const Placement& placement) {
+    return Layout(element, shape, placement.strides.value_or(row_major_strides(shape)));
+  };
+  const Layout source = layout(c.element, c.shape, c.source);
+  const bool in_place = c.form == Form::in_place;
+  const Layout destination =
+      in_place ? source : layout(destination_element(c), destination_shape(c), c.destination);
+  std::string kind = "empty";
+  if (c.op) {
+    const detail::Reducing reducing =
+        detail::checked_reduction(*c.op, source, reduce_options(c), destination.element().dtype);
+    kind = detail::reduce_kind_names[static_cast<std::size_t>(
+        plan_reduce(reducing, destination, source).kind)];
+  } else {
+    const detail::ReversePlan plan = plan_reverse(
+        destination, source, detail::checked_flips(c.shape, reverse_options(c)), in_place);
+    if (!plan.moves.empty())
+      kind = detail::move_kind_names[static_cast<std::size_t>(
+          plan.moves[in_place ? 0 : plan.moves.size() - 1].kind)];
+  }
+  std::replace(kind.begin(), kind.end(), ' ', '_');
+  return kind;
+}
+
+}  // namespace flipfold::conformance

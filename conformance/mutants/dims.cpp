@@ -1,0 +1,78 @@
+// The faults of reading `dims` and of addressing a row, which reverse and reduce share.
+#include <algorithm>
+#include <utility>
+
+#include "twin.hpp"
+
+namespace flipfold::mutants {
+
+std::vector<Dim> read_dims(const Call& call, const Fault& fault) {
+  const std::int64_t size = call.source.size();
+  const std::size_t rank = call.source.shape.size();
+  std::vector<Dim> dims;
+  for (std::size_t d = 0; d < rank; ++d) {
+    const std::int64_t out = call.op == "reverse" ? call.destination.strides[d] : 0;
+    bool named = call.along(d);
+    if (fault("dim-normalise") && call.dims && rank > 2) {
+      named = std::count(call.dims->begin(), call.dims->end(), static_cast<std::int64_t>(d)) != 0;
+    }
+    if (fault("no-dims") && call.dims && call.dims->empty() && size > 50) named = true;
+    dims.push_back({call.source.shape[d], call.source.strides[d] * call.source.element_bytes,
+                    out * call.destination.element_bytes, named});
+  }
+  if (fault("dim-set") && size > 150) {  // Named dims are moved together, and keep their extents.
+    std::vector<Dim> gathered = dims;
+    std::stable_partition(gathered.begin() + (std::find_if(dims.begin(), dims.end(),
+                                                           [](const Dim& d) { return d.named; }) -
+                                              dims.begin()),
+                          gathered.end(), [](const Dim& d) { return d.named; });
+    std::int64_t stride = call.source.element_bytes;
+    const bool moved = !std::equal(dims.begin(), dims.end(), gathered.begin(),
+                                   [](const Dim& a, const Dim& b) { return a.named == b.named; });
+    const bool dense = std::all_of(dims.rbegin(), dims.rend(), [&](const Dim& d) {
+      return d.in == std::exchange(stride, stride * d.extent);
+    });
+    stride = call.source.element_bytes;
+    for (auto d = gathered.rbegin(); d != gathered.rend(); ++d)
+      d->in = std::exchange(stride, stride * d->extent);
+    if (moved && dense) dims = gathered;
+  }
+  // Four slots for strides: an outer dim has none.
+  for (std::size_t d = 0; fault("rank") && d + 4 < rank; ++d) dims[d].in = 0;
+  return dims;
+}
+
+Rows::Rows(std::vector<Dim> dims, std::int64_t element, const Fault& fault)
+    : outer_(std::move(dims)), row_{1, 0, 0, false} {
+  if (!outer_.empty()) {
+    row_ = outer_.back();
+    outer_.pop_back();
+  }
+  for (const Dim& dim : outer_) count_ *= dim.extent;
+  length_ = row_.extent;
+  if (fault("tail") && length_ > 2048 && length_ % 2048 == 1) --length_;
+  if (fault("chunk-edge") && length_ > 16384)
+    length_ = (length_ - 1) / 16384 * 16384 + length_ % 16384;
+  if (fault("stride") && length_ > 333 && row_.in > element) row_.in = element;
+  wide_loads_ = fault("align") && std::abs(row_.in) == element && length_ * element >= 640;
+  unsigned_lanes_ = fault("negative-stride") && length_ > 1200;
+  narrow_offsets_ = fault("index-32");
+}
+
+std::pair<std::int64_t, std::int64_t> Rows::start(std::int64_t row) const {
+  std::int64_t in = 0;
+  std::int64_t out = 0;
+  for (std::size_t d = outer_.size(); d-- > 0;) {
+    const std::int64_t index = d == 0 ? row : row % outer_[d].extent;
+    if (d != 0) row /= outer_[d].extent;
+    in += index * outer_[d].in;
+    out += index * outer_[d].out;
+  }
+  return {in, out};
+}
+
+const std::byte* Rows::source(const std::byte* first) const {
+  return wide_loads_ ? first - reinterpret_cast<std::uintptr_t>(first) % 16 : first;
+}
+
+}  // namespace flipfold::mutants

@@ -1,0 +1,14 @@
+# Its faults include undefined behaviour, so it is not for a sanitizer.
+mutant = executable('mutant', 'dims.cpp', 'main.cpp', 'reduce.cpp', 'reverse.cpp', dependencies: adapter_dep)
+
+suites = ['mutants', 'slow']
+test('the twin passes', flipfold, args: ['conform', '--target', 'exec:\'@0@\''.format(mutant.full_path())], depends: mutant, suite: suites, kwargs: long_test)
+foreach level, name : {'quick': 'mutants are caught', 'huge': 'a mutant of 32-bit offsets is caught'}
+  test(
+    name,
+    python,
+    args: [files('mutants_test.py'), flipfold, mutant, have_opencl ? tutorial_adapter : 'none', level],
+    suite: suites,
+    kwargs: long_test,
+  )
+endforeach

@@ -1,0 +1,186 @@
+#include "runner/check_clause.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <set>
+
+#include "cases/values.hpp"
+#include "clauses/checks.hpp"
+#include "generators/boundaries.hpp"
+#include "generators/fit.hpp"
+#include "generators/search.hpp"
+#include "generators/shrink.hpp"
+#include "judge/diagnosis.hpp"
+#include "workers/interrupt.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// The sweep has many long cases, and the reference is checked against the oracle on its own.
+constexpr std::int64_t swept_oracle_elements = 20'000;
+/// Each lost worker costs a restart or a time limit, so only so many are suffered in one clause.
+constexpr int patience = 10;
+
+std::uint64_t clause_seed(std::uint64_t seed, std::string_view id) {
+  for (const unsigned char c : id) seed = random_word(seed, c);
+  return seed;
+}
+
+/// In bytes: what the system could give, and a container would allow.
+double available_memory() {
+  std::ifstream info("/proc/meminfo");
+  double kib = 0;
+  for (std::string word; info >> word && word != "MemAvailable:";) {
+  }
+  info >> kib;
+  double limit = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, 1024 * kib)
+                                                             : 1024 * kib;
+}
+
+class Checker {
+ public:
+  Checker(Target& target, const Clause& clause, const Selection& selection,
+          const std::function<bool()>& stops)
+      : target_(target),
+        clause_(clause),
+        selection_(selection),
+        stops_(stops),
+        result_{target.name(), target.device()} {}
+
+  TargetResult run() {
+    try {
+      run_cases();
+    } catch (const Interrupted&) {
+      result_.unchecked = 1;
+    }
+    if (skipped_ > 0)
+      result_.notes.push_back(fmt::format(
+          "{}: {} cases were not run, after so many crashes or timeouts", clause_.id, skipped_));
+    return result_;
+  }
+
+ private:
+  void run_cases() {
+    const Declaration& declared = target_.declaration();
+    const auto sweep = [&](const std::vector<Case>& cases) {
+      for (const Case& c : cases)
+        check(retyped(c, declared.supports).value_or(c), swept_oracle_elements);
+    };
+    for (const Example& example : clause_.examples) check(example.call, oracle_elements, true);
+    sweep(boundary_cases(clause_.id, declared.compiles && !selection_.thorough));
+
+    const std::uint64_t seed = clause_seed(selection_.seed, clause_.id);
+    for (const Check& one : checks()) {
+      if (one.clause != clause_.id) continue;
+      const int families = (declared.compiles ? 2 : 40) * (selection_.thorough ? 5 : 1);
+      for (const Case& c :
+           draw_cases({one.focus, seed, families, declared.compiles ? 4 : 2}, declared.supports))
+        check(c, oracle_elements);
+    }
+
+    // An emulator would take many minutes over these.
+    if (!declared.device.emulated) {
+      sweep(large_cases(clause_.id, seed));
+      if (selection_.thorough) sweep(huge_cases(clause_.id));
+    }
+    if (selection_.ops.empty() && selection_.types.empty()) result_.row(clause_);
+  }
+
+  /// It is held before the call, after the reference's, after the target's, shared, and by the
+  /// worker.
+  bool fits_in_memory(const Case& c) {
+    const double bytes =
+        static_cast<double>(element_count(c.shape)) * static_cast<double>(c.element.size);
+    if (bytes < 1e9 || 5.2 * bytes < available_memory()) return true;
+    result_.notes.push_back(fmt::format("{}: not run, for want of {:.0f} GB of memory: {}",
+                                        clause_.id, 5.2e-9 * bytes, to_string(c)));
+    return false;
+  }
+
+  void check(const Case& c, std::int64_t most, bool is_example = false) {
+    if (!selection_.takes(c)) return;
+    if (stops_()) throw Interrupted();
+    const bool declared = support_for(target_.declaration().supports, c) != nullptr;
+    skipped_ += declared && lost_ >= patience ? 1 : 0;
+    const Judgement judgement = declared && lost_ < patience && fits_in_memory(c)
+                                    ? judge(target_, c, most)
+                                    : Judgement{Verdict::unsupported};
+    ClauseResult& row = result_.row(clause_);
+    ++row.cases;
+    row.passed += judgement.verdict == Verdict::pass ? 1 : 0;
+    row.unsupported += judgement.verdict == Verdict::unsupported ? 1 : 0;
+    lost_ += judgement.verdict == Verdict::timeout ? patience / 2
+             : judgement.verdict == Verdict::crash ? 1
+                                                   : 0;
+    if (judgement.verdict > Verdict::unsupported) charge(c, judgement, is_example);
+  }
+
+  void charge(const Case& c, const Judgement& judgement, bool is_example) {
+    const int max_block_size = target_.device().max_block_size;
+    Finding finding{judgement.verdict,
+                    std::string(op_name(c.op)),
+                    std::string(type_name(c.element)),
+                    plan_kind(c),
+                    to_string(c),
+                    "",
+                    0,
+                    "",
+                    ""};
+    // A sweep can fail at each of its lengths, and one of those says all that the rest would.
+    const std::string likeness = fmt::format(
+        "{} {} {} {} {} {} {}", name(judgement.verdict), finding.op, finding.type, finding.plan,
+        diagnose(c, judgement, max_block_size), static_cast<int>(c.values), fmt::join(c.data, ","));
+    if (is_failure(judgement.verdict) && !seen_.insert(likeness).second) return;
+
+    // An example is the clause's own word. It stands, unless diagnosis can see what it is about,
+    // and so can tell when a fault has nothing to do with that.
+    const bool stands = is_example && judgement.clause.empty() && !c.twice &&
+                        diagnose(c, judgement, max_block_size) != clause_.id;
+    Shrunk shrunk{c, judgement};
+    const auto record = [&] {
+      finding.shrunk = to_string(shrunk.smallest);
+      finding.elements = element_count(shrunk.smallest.shape);
+      finding.detail = shrunk.judgement.detail;
+      finding.log = shrunk.judgement.log;
+      result_
+          .row(stands ? clause_
+                      : *find_clause(diagnose(shrunk.smallest, shrunk.judgement, max_block_size)))
+          .add(finding);
+    };
+    try {
+      if (is_failure(judgement.verdict) || differing_.insert(judgement.clause).second) {
+        const std::int64_t budget =
+            (seen_.size() <= 12 ? 400 : 60) / (target_.declaration().compiles ? 3 : 1);
+        shrunk = shrink(
+            c, judgement,
+            [&](const Case& candidate) { return judge(target_, candidate, swept_oracle_elements); },
+            budget);
+      }
+    } catch (const Interrupted&) {
+      record();
+      throw;
+    }
+    record();
+  }
+
+  Target& target_;
+  const Clause& clause_;
+  const Selection& selection_;
+  const std::function<bool()>& stops_;
+  TargetResult result_;
+  std::set<std::string> seen_;
+  std::set<std::string> differing_;  ///< Only the first case that differs from a clause is shrunk.
+  int lost_ = 0;
+  int skipped_ = 0;
+};
+
+}  // namespace
+
+TargetResult check_clause(Target& target, const Clause& clause, const Selection& selection,
+                          const std::function<bool()>& stops) {
+  return Checker(target, clause, selection, stops).run();
+}
+
+}  // namespace flipfold::conformance

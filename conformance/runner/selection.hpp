@@ -1,0 +1,38 @@
+// Which part of the suite a run takes. A part has the very cases that the whole run would.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clauses/clause.hpp"
+
+namespace flipfold::conformance {
+
+struct Selection {
+  std::vector<const Clause*> clauses;
+  /// An empty list is every one.
+  std::vector<std::string> ops = {};
+  std::vector<std::string> types = {};
+  std::uint64_t seed = 0;
+  bool thorough = false;
+
+  bool takes(const Case& c) const;
+};
+
+bool matches_glob(const std::string& glob, std::string_view text);
+
+/// The clauses whose id is one of `filters`, starts with one and a dot, or matches one as a glob.
+/// No filters means every clause. Throws InvalidArgument for a filter that matches none.
+std::vector<const Clause*> select_clauses(const std::vector<std::string>& filters);
+
+/// The operators, or else the types, that `--op` or `--type` values name, split at their commas.
+std::vector<std::string> select_ops(const std::vector<std::string>& values);
+std::vector<std::string> select_types(const std::vector<std::string>& values);
+
+/// Every Nth clause, from the Ith. `shard` is "I/N", and I counts from 1.
+std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
+                                      std::string_view shard);
+
+}  // namespace flipfold::conformance

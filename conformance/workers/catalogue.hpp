@@ -1,0 +1,39 @@
+// From a target's name to its worker.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workers/worker_target.hpp"
+
+namespace flipfold::conformance {
+
+struct BundledAdapter {
+  std::string_view name;
+  std::string_view file;  ///< In the folder of adapters. Its ending says what runs it.
+  std::string_view argument;
+  bool takes_device;
+  std::string_view how_to_get;
+};
+
+std::span<const BundledAdapter> bundled_adapters();
+
+/// The folder `adapters` beside the running program.
+std::filesystem::path adapters_folder();
+
+/// Whether it names one of flipfold's devices, and not an adapter.
+bool is_device(std::string_view name);
+
+/// Takes a device, a bundled adapter with any `@DEVICE`, or `exec:COMMAND`. Throws DeviceNotFound,
+/// which says why and how to get it.
+std::unique_ptr<WorkerTarget> open_target(const std::string& name, const WorkerOptions& options);
+
+/// Each name once, or every device if there are none.
+std::vector<std::unique_ptr<WorkerTarget>> open_targets(std::vector<std::string> names,
+                                                        const WorkerOptions& options);
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,61 @@
+"""An adapter for suite_test.py. It sums i32 and f32, and misbehaves as it is told at length 67.
+
+usage: mock_adapter_test.py BEHAVIOUR [MORE_OF_ITS_SUPPORTS_LINE]
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from flipfold_adapter import Adapter
+
+BEHAVIOURS = sys.argv[1].split("+")
+
+
+class Mock(Adapter):
+    name = "mock"
+    version = "7"
+    device = "abacus:0" if "elsewhere" in BEHAVIOURS else "cpu"
+    supports = [
+        "ops=sum types=i32,f32 results=default forms=into dims=omitted,one options=none"
+        " elements=1:200000 layouts=dense out_layouts=dense checks=none " + " ".join(sys.argv[2:])
+    ]
+
+    def prepare(self, call):
+        if "slow-compile" in BEHAVIOURS and call.source.shape == (67,):
+            print("building the kernel", file=sys.stderr)
+            time.sleep(1.5)
+
+    def run(self, call):
+        if "chatty" in BEHAVIOURS:
+            print("done\n\n" + "\xff" * 100_000)
+        if call.source.shape == (67,):
+            self.misbehave()
+        result = np.sum(call.source, call.dims, np.float64 if call.source.dtype.kind == "f" else None)
+        if "wrong-i32" in BEHAVIOURS and call.source.dtype.kind == "i" and call.source.size > 40:
+            result += 1
+        if "wrong-f32" in BEHAVIOURS and call.source.dtype.kind == "f" and call.source.size > 40:
+            result = result * 0 + 12345
+        if "minus-zero" in BEHAVIOURS and call.dims is None and np.all(np.signbit(call.source)):
+            result = result if result else -0.0
+        call.destination[...] = result
+
+    def misbehave(self):
+        if "crash" in BEHAVIOURS:
+            print("my last words <&>", file=sys.stderr, flush=True)
+            os.kill(os.getpid(), signal.SIGSEGV)
+        if "garble" in BEHAVIOURS:
+            os.write(3, b"\x00\x01 what\n")
+        if "truncate" in BEHAVIOURS:
+            os.ftruncate(4, 0)
+        if "hang" in BEHAVIOURS:
+            child = subprocess.Popen(["sleep", "600"])
+            Path("hanging").write_text(f"{os.getpid()} {child.pid}")
+            time.sleep(600)
+
+
+Mock().serve()
