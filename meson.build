@@ -18,8 +18,9 @@ add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language
 
 gtest = dependency('gtest', required: get_option('tests'), include_type: 'system')
 
-# Tests compile their kernels afresh, and leave the user's cache alone.
-test_environment = {'FLIPFOLD_CACHE_DIR': '', 'POCL_CACHE_DIR': meson.project_build_root() / 'pocl-cache'}
+# Tests leave the user's caches alone. The sanitizer build, inside the plain one, shares its PoCL's.
+pocl_cache = meson.project_build_root() / (fs.name(meson.project_build_root()) == 'sanitize' ? '..' : '.') / 'pocl-cache'
+test_environment = {'FLIPFOLD_CACHE_DIR': '', 'POCL_CACHE_DIR': pocl_cache}
 if sanitizing
   test_environment += {
     'ASAN_OPTIONS': 'allocator_may_return_null=1',
@@ -27,8 +28,8 @@ if sanitizing
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   }
 endif
-# Optimising a test's own code takes longer than running it.
-test_optimization = ['optimization=0']
+# For code, such as a test's own, that takes longer to optimise than to run.
+unoptimised = ['optimization=0']
 short_test = {'env': test_environment, 'timeout': 300}
 long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
 

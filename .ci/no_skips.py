@@ -11,9 +11,10 @@ from pathlib import Path
 
 
 def may_skip(name: str) -> bool:
-    """CI may lack a GPU, the outside test vectors, and the stub that NVIDIA's wheels omit."""
+    """CI may lack the outside test vectors, and what these tests need."""
+    optional = ("a cuda gpu", "driver stub", "torch", "julia")
     no_vectors = "onnx" in name and "FLIPFOLD_ONNX_VECTORS" not in os.environ
-    return no_vectors or "a cuda gpu" in name or "driver stub" in name
+    return no_vectors or any(part in name for part in optional)
 
 
 def main(folders: list[str]) -> int:
@@ -26,6 +27,8 @@ def main(folders: list[str]) -> int:
         for back_end in ("opencl", "emulated cuda", "nvrtc"):
             if not any(back_end in test["name"] for test in tests):
                 problems.append(f"{folder}: no test of {back_end} ran")
+        if folder == folders[0] and not (Path(folder) / "conformance/adapters/cub").exists():
+            problems.append(f"{folder}: CUB's adapter was not compiled")
         for test in tests:
             if test["result"] == "OK":
                 passed += 1

@@ -17,14 +17,11 @@ reproducer_text = custom_target(
 
 version_define = '-DFLIPFOLD_VERSION="@0@"'.format(meson.project_version())
 
-libconformance = static_library(
-  'conformance',
-  'cases/case.cpp',
-  'cases/case_line.cpp',
-  'cases/literal.cpp',
-  'cases/memory.cpp',
-  'cases/values.cpp',
-  'cases/words.cpp',
+conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, dependency('threads')]
+
+# Nothing here runs for each element, so optimising it would only lengthen the build.
+bookkeeping = static_library(
+  'bookkeeping',
   'clauses/checks.cpp',
   'clauses/clause.cpp',
   'files/junit.cpp',
@@ -34,19 +31,7 @@ libconformance = static_library(
   'files/python_literal.cpp',
   'files/results.cpp',
   'generators/boundaries.cpp',
-  'generators/edits.cpp',
-  'generators/family.cpp',
-  'generators/fit.cpp',
-  'generators/layouts.cpp',
-  'generators/search.cpp',
-  'generators/shrink.cpp',
-  'judge/diagnosis.cpp',
-  'judge/expectation.cpp',
-  'judge/judge.cpp',
   'parity/case_list.cpp',
-  'parity/ceiling.cpp',
-  'parity/cpu_ceiling.cpp',
-  'parity/device_ceiling.cpp',
   'parity/parity.cpp',
   'parity/race.cpp',
   'parity/summary.cpp',
@@ -59,17 +44,44 @@ libconformance = static_library(
   'runner/result.cpp',
   'runner/selection.cpp',
   'runner/summary.cpp',
+  'workers/catalogue.cpp',
+  'workers/interrupt.cpp',
+  parity_text,
+  reproducer_text,
+  cpp_args: version_define,
+  dependencies: conformance_needs,
+  override_options: unoptimised,
+)
+
+libconformance = static_library(
+  'conformance',
+  'cases/case.cpp',
+  'cases/case_line.cpp',
+  'cases/literal.cpp',
+  'cases/memory.cpp',
+  'cases/values.cpp',
+  'cases/words.cpp',
+  'generators/edits.cpp',
+  'generators/family.cpp',
+  'generators/fit.cpp',
+  'generators/layouts.cpp',
+  'generators/search.cpp',
+  'generators/shrink.cpp',
+  'judge/diagnosis.cpp',
+  'judge/expectation.cpp',
+  'judge/judge.cpp',
+  'parity/ceiling.cpp',
+  'parity/cpu_ceiling.cpp',
+  'parity/device_ceiling.cpp',
   'targets/device_target.cpp',
   'targets/support.cpp',
-  'workers/catalogue.cpp',
   'workers/device_worker.cpp',
-  'workers/interrupt.cpp',
   'workers/process.cpp',
   'workers/worker_target.cpp',
-  reproducer_text,
   parity_text,
+  objects: bookkeeping.extract_all_objects(recursive: false),
   cpp_args: version_define,
-  dependencies: [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, dependency('threads')],
+  dependencies: conformance_needs,
 )
 
 conformance_dep = declare_dependency(
@@ -89,6 +101,7 @@ flipfold = executable(
   'command/run_options.cpp',
   cpp_args: version_define,
   dependencies: [conformance_dep, cli11],
+  override_options: unoptimised,
 )
 
 subdir('adapters')
@@ -102,7 +115,7 @@ if gtest.found()
     'parity/ceiling_test.cpp',
     'parity/traffic_test.cpp',
     dependencies: [conformance_dep, test_main],
-    override_options: test_optimization,
+    override_options: unoptimised,
   )
   # [name, GoogleTest filter, suites, how to run it]
   runs = [
@@ -127,7 +140,18 @@ if gtest.found()
     endif
   endforeach
 
-  test('misbehaving adapters', numpy_python, args: [files('workers/suite_test.py'), flipfold], suite: 'conformance', kwargs: long_test)
+  foreach name, suites : {'Isolation': [], 'Timing': [], 'Findings': ['slow']}
+    test(
+      name.to_lower() + ' with mock adapters',
+      numpy_python,
+      args: [files('workers/suite_test.py'), flipfold, name],
+      suite: ['conformance'] + suites,
+      kwargs: long_test,
+    )
+  endforeach
+  foreach name : ['numpy', 'torch', 'julia', 'eigen', 'boost-compute']
+    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name], suite: ['adapters', 'slow'], kwargs: long_test)
+  endforeach
 
   if_device = find_program('command/if_device')
   test(
@@ -150,7 +174,7 @@ if gtest.found()
   foreach one : devices
     device = one[1]
     commands = {
-      'conform': [flipfold, 'conform', '--target', device],
+      'conform': [flipfold, 'conform', '--target', device, sanitizing ? ['--shard', '1/4'] : []],
       'command': [numpy_python.full_path(), files('command/command_test.py'), flipfold, device],
       'onnx': [numpy_python.full_path(), files('command/onnx_test.py'), flipfold, device],
     }

@@ -15,7 +15,7 @@ foreach one : examples
     one[0],
     'examples' / one[0] + '.cpp',
     dependencies: [flipfold_dep, one[3]],
-    override_options: test_optimization,
+    override_options: unoptimised,
   )
   test(one[1], python, args: [files('examples/examples_test.py'), example], suite: ['docs'] + one[2], kwargs: short_test)
 endforeach

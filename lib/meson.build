@@ -79,8 +79,9 @@ simd_kernels = static_library(
   'cpu/transpose_kernels.cpp',
   include_directories: [public_include, private_include],
   dependencies: highway,
-  # GCC takes minutes over ASan's inline checks of so many small temporaries.
-  cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize-address-use-after-scope'] : [],
+  # GCC takes minutes over ASan's inline checks of so many small temporaries. ASan also finds what
+  # those two of UBSan's would.
+  cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize-address-use-after-scope', '-fno-sanitize=null,object-size'] : [],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
 )
 
@@ -155,7 +156,7 @@ if gtest.found()
     have_opencl ? 'opencl/opencl_test.cpp' : [],
     have_cuda ? ['cuda/cuda_test.cpp', 'cuda/nvrtc_test.cpp'] : [],
     dependencies: [test_main, opencl, cuda],
-    override_options: test_optimization,
+    override_options: unoptimised,
   )
   # [name, GoogleTest filter, suites besides this folder's, how to run it]
   runs = [

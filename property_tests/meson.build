@@ -8,7 +8,7 @@ properties = executable(
   'reference_test.cpp',
   have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text, parity_text] : [],
   dependencies: [conformance_dep, test_main, cuda],
-  override_options: test_optimization,
+  override_options: unoptimised,
 )
 
 # [name, GoogleTest filter, suites besides this folder's, how to run it]

@@ -24,12 +24,14 @@ libmpfr-dev MPFR
 librapidcheck-dev RapidCheck
 libgtest-dev GoogleTest
 libboost-context-dev Boost.Context, for the tests of CUDA
+libboost-dev Boost.Compute, as a target
+libeigen3-dev Eigen 3.4, as a target
+python3-numpy NumPy, as a target
 EOF
       ;;
     test)
       cat <<'EOF'
 oclgrind Oclgrind
-python3-numpy NumPy
 EOF
       ;;
     wheels) echo python3-pip pip ;;

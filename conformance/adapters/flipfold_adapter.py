@@ -243,7 +243,9 @@ class _Session:
         return "done", []
 
     def time(self, call: Call, fields: Fields) -> Reply:
-        knobs = {key: int(fields[key]) for key in ("items_per_thread", "block_size") if key in fields}
+        knobs = {
+            key: int(fields[key]) for key in ("items_per_thread", "block_size") if key in fields
+        }
         call = replace(call, **knobs)
         self.adapter.prepare(call)
         _send("running")

@@ -234,11 +234,11 @@ class Suite(Command):
         self.expect_refusal("device 'cuda:99' is not available", "parity", "--target", "cuda:99")
 
     def test_a_time_limit_leaves_a_run_marked_incomplete(self):
-        for command in ("conform", "parity") if DEVICE == "cpu" else ("conform",):
-            printed, results = self.results(command, "--time-limit", 0)
-            self.assertIn("INCOMPLETE", printed)
-            self.assertNotIn("conforms", printed)
-            self.assertEqual((results["complete"], results["conformance"]), (False, []))
+        for command in ("conform", "parity"):
+            done = self.run_flipfold(command, "--target", "cpu", "--time-limit", 0, "--json", "r")
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("INCOMPLETE", done.stdout)
+            self.assertFalse(json.loads((self.folder / "r").read_text())["complete"])
             self.expect_refusal("0 or more seconds", command, "--time-limit=-1")
 
     def test_results_go_to_a_pipe_once(self):

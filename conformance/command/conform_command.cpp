@@ -42,7 +42,7 @@ Expectations check_files(const SuiteArguments& arguments) {
 /// Prints and writes the results, and returns the exit status.
 int report(ConformanceRun& run, const Expectations& expectations, const SuiteArguments& arguments) {
   for (TargetResult& result : run.targets)
-    expectations.apply(result, !run.filtered && run.shard == "1/1");
+    expectations.apply(result, run.filters.empty() && run.shard == "1/1");
   fmt::print("{}", summarise(run.targets, run.replay_options));
   if (arguments.json) write_results(*arguments.json, run);
   if (arguments.junit) write_file(*arguments.junit, {junit_of(run.targets, run.replay_options)});
@@ -54,6 +54,8 @@ int report(ConformanceRun& run, const Expectations& expectations, const SuiteArg
       return exit_nonconforming;
   }
   for (const TargetResult& result : run.targets) {
+    if (result.unchecked != 0)
+      detail::refuse("the run on ", quote(result.target), " is incomplete");
     if (!result.checked_anything()) {
       detail::refuse("nothing was checked on ", quote(result.target),
                      ": no case that was selected is one that it supports");
@@ -73,12 +75,15 @@ int run_conform(const SuiteArguments& arguments) {
   const Deadline deadline(arguments.time_limit);
   const Expectations expectations = check_files(arguments);
   const bool as_it_goes = check_results_file(arguments.json);
+  catch_interrupts();
   const auto targets = open_targets(arguments.targets, worker_options(arguments));
 
-  ConformanceRun run{
-      selection.seed, selection.thorough,
-      !(arguments.filters.empty() && arguments.ops.empty() && arguments.types.empty()), shard,
-      arguments.oclgrind ? " --oclgrind" : ""};
+  std::string filters;
+  for (const std::string& filter : arguments.filters) filters += " --filter " + filter;
+  for (const std::string& op : selection.ops) filters += " --op " + op;
+  for (const std::string& type : selection.types) filters += " --type " + type;
+  ConformanceRun run{selection.seed, selection.thorough, filters, shard,
+                     arguments.oclgrind ? " --oclgrind" : ""};
   if (arguments.build_options)
     run.replay_options += " --build-options=" + for_a_shell(*arguments.build_options);
   for (const auto& target : targets) {
@@ -86,7 +91,6 @@ int run_conform(const SuiteArguments& arguments) {
                            .device = target->device(),
                            .unchecked = selection.clauses.size()});
   }
-  catch_interrupts();
   for (std::size_t t = 0; t < targets.size(); ++t) {
     const Progress progress;
     const auto starts = [&](const TargetResult& so_far, const Clause& next) {
@@ -111,12 +115,12 @@ int run_merge(const SuiteArguments& arguments) {
   };
   for (const std::string& path : arguments.result_files) {
     const ConformanceRun part = read_results(path);
-    if (part.seed != merged.seed || part.thorough != merged.thorough ||
-        part.replay_options != merged.replay_options || count_of(part) != count_of(merged)) {
-      detail::refuse(quote(path), " has another seed, level or number of shards than ",
+    if (part.seed != merged.seed || part.filters != merged.filters ||
+        part.thorough != merged.thorough || part.replay_options != merged.replay_options ||
+        count_of(part) != count_of(merged)) {
+      detail::refuse(quote(path), " has another seed, filter, level or number of shards than ",
                      quote(arguments.result_files.front()));
     }
-    merged.filtered = merged.filtered || part.filtered;
     for (const TargetResult& result : part.targets) {
       if (!shards[result.target].insert(part.shard).second) {
         detail::refuse(quote(path), " has shard ", part.shard, " of ", quote(result.target),

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "flipfold/operators.hpp"
 #include "workers/device_worker.hpp"
+#include "workers/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -196,6 +197,8 @@ int main(int argc, char** argv) {
               SIG_IGN);  // A size limit then fails the write, which cleans up after itself.
   try {
     return flipfold::conformance::run(argc, argv);
+  } catch (const flipfold::conformance::Interrupted&) {
+    return flipfold::conformance::exit_interrupted;
   } catch (const std::bad_alloc&) {
     std::cerr << "flipfold: out of memory\n";
   } catch (const std::exception& error) {

@@ -83,6 +83,7 @@ int run_parity(const SuiteArguments& arguments) {
   const std::vector<std::string> lines = case_lines(arguments);
   const Deadline deadline(arguments.time_limit);
   const bool as_it_goes = check_results_file(arguments.json);
+  catch_interrupts();
   const Targets targets = timed_targets(arguments);
   const std::vector<Field> fields = fields_of(targets);
   for (const Field& field : fields) {
@@ -92,7 +93,6 @@ int run_parity(const SuiteArguments& arguments) {
     }
   }
 
-  catch_interrupts();
   std::vector<Comparison> comparisons;
   std::optional<std::string> refusal;
   std::size_t done = 0;
@@ -121,9 +121,10 @@ int run_parity(const SuiteArguments& arguments) {
   if (done < lines.size())
     fmt::print("INCOMPLETE: {} of {} cases were not timed\n", lines.size() - done, lines.size());
   if (is_interrupted()) return exit_interrupted;
-  return std::any_of(comparisons.begin(), comparisons.end(), std::mem_fn(&Comparison::is_wrong))
-             ? exit_nonconforming
-             : exit_success;
+  if (std::any_of(comparisons.begin(), comparisons.end(), std::mem_fn(&Comparison::is_wrong)))
+    return exit_nonconforming;
+  if (done < lines.size()) detail::refuse("the run is incomplete");
+  return exit_success;
 }
 
 }  // namespace flipfold::conformance

@@ -8,6 +8,7 @@
 #include "replay/save.hpp"
 #include "runner/summary.hpp"
 #include "workers/catalogue.hpp"
+#include "workers/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -86,6 +87,8 @@ int run_replay(const SuiteArguments& arguments) {
   }
 
   int status = exit_success;
+  bool ran = false;
+  catch_interrupts();
   const auto targets = open_targets(names, options);
   for (std::size_t t = 0; t < targets.size(); ++t) {
     WorkerTarget& target = *targets[t];
@@ -93,6 +96,7 @@ int run_replay(const SuiteArguments& arguments) {
     const Judgement judgement = judge(target, c, oracle_elements, &after);
     print(target.name(), judgement);
     if (is_failure(judgement.verdict)) status = exit_nonconforming;
+    ran = ran || judgement.verdict != Verdict::unsupported;
     const bool answered =
         judgement.verdict != Verdict::unsupported && judgement.verdict <= Verdict::fail;
     if (arguments.save && answered && invalid_arguments(c, INT32_MAX).empty()) {
@@ -104,6 +108,7 @@ int run_replay(const SuiteArguments& arguments) {
       print_second_opinion(answered ? as_launched(c, target) : c, judgement, options);
     }
   }
+  if (!ran) detail::refuse("nothing was checked: no target supports this case");
   return status;
 }
 

@@ -75,8 +75,7 @@ std::string junit_of(const std::vector<TargetResult>& results, const std::string
     for (const std::string& line : result.unexpected_passes)
       suite.add(line, "failure", "an unexpected pass");
     if (result.unchecked != 0)
-      suite.add("the rest", "skipped",
-                fmt::format("{} clauses were not finished", result.unchecked));
+      suite.add("the rest", "error", fmt::format("{} clauses were not finished", result.unchecked));
     if (!result.checked_anything()) suite.add("anything", "error", "nothing was checked");
     text += suite.finish();
   }

@@ -92,9 +92,9 @@ ConformanceRun read_run(const Json& file) {
   if (file.at("format") != 1)
     detail::refuse("its format is ", file.at("format").dump(), ", and this flipfold reads 1");
   ConformanceRun run{file.value("seed", std::uint64_t{0}), file.value("thorough", false),
-                     file.value("filtered", false), file.value("shard", "1/1"),
+                     file.value("filters", ""), file.value("shard", "1/1"),
                      file.value("replay_options", "")};
-  if (!file.contains("seed") && file.at("conformance").empty())
+  if (file.at("devices").empty() || (!file.contains("seed") && file.at("conformance").empty()))
     detail::refuse("it has no conformance results");
   for (const auto& [target, device] : file.at("devices").items()) {
     TargetResult& result =
@@ -126,7 +126,7 @@ void write_results(const std::filesystem::path& path, const ConformanceRun& run)
                                      [](const TargetResult& one) { return one.unchecked == 0; }));
   file.update({{"seed", run.seed},
                {"thorough", run.thorough},
-               {"filtered", run.filtered},
+               {"filters", run.filters},
                {"shard", run.shard},
                {"replay_options", run.replay_options}});
   for (const TargetResult& result : run.targets) {

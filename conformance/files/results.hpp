@@ -14,7 +14,7 @@ namespace flipfold::conformance {
 struct ConformanceRun {
   std::uint64_t seed = 0;
   bool thorough = false;
-  bool filtered = false;
+  std::string filters = {};  ///< Its `--filter`, `--op` and `--type`, if it had any.
   std::string shard = "1/1";
   std::string replay_options = {};
   std::vector<TargetResult> targets = {};

@@ -127,7 +127,16 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
 }
 
 Judgement check_repeats(Target& target, const Case& c, const Memory& before, const Run& first) {
-  if (!c.twice || run(target, c, before).memory.buffers == first.memory.buffers) return {};
+  if (!c.twice) return {};
+  const Run second = run(target, c, before);
+  const auto& [status, message, log] = second.outcome;
+  if (status == Status::crashed)
+    return {Verdict::crash, "the second time, " + message, "call.repeatable", log};
+  if (status == Status::timed_out)
+    return {Verdict::timeout, "the second time, " + message, "call.repeatable", log};
+  if (status != first.outcome.status)
+    return {Verdict::fail, "ended otherwise the second time: " + message, "call.repeatable", log};
+  if (second.memory.buffers == first.memory.buffers) return {};
   return {Verdict::fail, "gave other bits the second time", "call.repeatable"};
 }
 
@@ -186,8 +195,8 @@ Judgement find_difference(const Case& c, const Differences& differences, const M
 
 Judgement conclude(Judgement judgement, Target& target, const Case& c, const Memory& before,
                    Run& got, Memory* after) {
-  if (judgement.verdict == Verdict::pass) judgement = check_repeats(target, c, before, got);
   if (is_failure(judgement.verdict)) judgement.log = got.outcome.log;
+  if (judgement.verdict == Verdict::pass) judgement = check_repeats(target, c, before, got);
   if (after != nullptr) *after = std::move(got.memory);
   return judgement;
 }

@@ -117,6 +117,14 @@ TEST(Judge, FailsBitsThatChangeBetweenRuns) {
             "fail call.repeatable");
 }
 
+TEST(Judge, FailsASecondCallThatIsLostEvenIfNoBitChanges) {
+  int runs = 0;
+  const auto second = [&](const Case&, Memory&, Outcome& outcome) {
+    if (++runs % 2 == 0) outcome = {Status::crashed, "gone"};
+  };
+  EXPECT_EQ(verdict("reverse i32[1] inplace twice", second), "crash call.repeatable");
+}
+
 TEST(Judge, AllowsFlushingOnlyWhereItIsDeclaredAndNeverAsAPass) {
   Faulty target(writes("0"));
   const Case sum = parse_case("sum f32[2] data=0x1");

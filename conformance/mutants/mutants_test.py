@@ -64,7 +64,9 @@ def main(level, faults):
     assert chosen
     escaped = skipped = 0
     for number, one in enumerate(chosen):
-        if one[0] == "barrier" and not (shutil.which("oclgrind") and Path(OPENCL_ADAPTER).is_file()):
+        if one[0] == "barrier" and not (
+            shutil.which("oclgrind") and Path(OPENCL_ADAPTER).is_file()
+        ):
             print("barrier: skipped, for want of Oclgrind or OpenCL")
             skipped += 1
             continue

@@ -97,7 +97,11 @@ class Reducer {
   }
 
   Total combine(Total a, Total b) const {
-    if (op_ == Op::sum) return {a.value + b.value, 0};
+    if (op_ == Op::sum && is_real) return {a.value + b.value, 0};
+    if (op_ == Op::sum)
+      return {static_cast<Number>(static_cast<std::uint64_t>(a.value) +
+                                  static_cast<std::uint64_t>(b.value)),
+              0};
     if (beats(a.value, b.value)) return a;
     return beats(b.value, a.value) || (b.position < a.position && !later_wins_) ? b : a;
   }
@@ -171,7 +175,10 @@ class Reducer {
     }
   }
 
-  Total init() const { return {static_cast<Number>(std::stold(*call_.init)), -1}; }
+  Total init() const {
+    const long double given = std::stold(*call_.init);
+    return {static_cast<Number>(!is_real && given >= 0x1p63L ? given - 0x1p64L : given), -1};
+  }
 
   Total finished() const {
     if (totals_.empty()) return call_.init ? init() : Total{0, 0};

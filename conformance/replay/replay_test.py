@@ -26,12 +26,14 @@ class Replay(unittest.TestCase):
         return done.stdout + done.stderr
 
     def replay(self, status, case, *words, **options):
-        return self.run_here(status, FLIPFOLD, "replay", case, "--target", "opencl", *words, **options)
+        return self.run_here(
+            status, FLIPFOLD, "replay", case, "--target", "opencl", *words, **options
+        )
 
     def test_a_reproducer_passes_and_then_fails_with_a_broken_kernel(self):
         for case, right, wrong in [
-            ("reverse u8[7,33,3] dims=1 inplace", "cells - 1 - c", "c"),
-            ("sum f16[70001] values=positive block_size=48", "((a) + (b))", "((a) + (b) + 1)"),
+            ("reverse u8[7,333,3] dims=1 inplace", "cells - 1 - c", "c"),
+            ("sum f16[30001] values=positive block_size=48", "((a) + (b))", "((a) + (b) + 1)"),
         ]:
             self.replay(0, case, "--emit", ".", "--build-options=-DEXTRA")
             self.assertIn("-DEXTRA", (self.folder / "options.txt").read_text())
@@ -52,7 +54,7 @@ class Replay(unittest.TestCase):
         if shutil.which("oclgrind") is None:
             sys.exit(77)
         self.assertIn("oclgrind: pass", self.replay(0, "sum f32[1000]"))
-        printed = self.replay(1, "sum f32[1000] data=-0", "--build-options=-Das_float=(float)")
+        printed = self.replay(1, "sum f32[1000]", "--build-options=-DMAP_square")
         self.assertIn("suspect the driver", printed)
 
     def test_the_disk_cache_is_left_alone(self):

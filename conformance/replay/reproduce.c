@@ -9,7 +9,8 @@
  *     options.txt                  for clBuildProgram
  *     beforeN.bin, expectedN.bin   buffer N; the buffers after the first two are scratch
  *     bounds.txt                   BYTE LEAST GREATEST, for each float that may differ from the
- *                                  expected bits; NaNs ask for a NaN, and an empty range for nothing
+ *                                  expected bits; NaNs ask for a NaN, and an empty range for
+ * nothing
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -63,7 +64,8 @@ static cl_device_id find_device(cl_uint number) {
   return NULL;
 }
 
-static void launch(int number, cl_context context, cl_device_id device, cl_command_queue queue, const cl_mem* buffers) {
+static void launch(int number, cl_context context, cl_device_id device, cl_command_queue queue,
+                   const cl_mem* buffers) {
   const Launch* one = &launches[number];
   size_t size = 0;
   cl_int status = 0;
@@ -92,7 +94,8 @@ static void launch(int number, cl_context context, cl_device_id device, cl_comma
     check(clSetKernelArg(kernel, 2, size, arguments), "clSetKernelArg");
   }
   const size_t threads = one->groups * one->block;
-  check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &one->block, 0, NULL, NULL), "clEnqueueNDRangeKernel");
+  check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &one->block, 0, NULL, NULL),
+        "clEnqueueNDRangeKernel");
 }
 
 static double read_float(const char* bytes) {
@@ -104,8 +107,9 @@ static double read_float(const char* bytes) {
   if (FLOAT_BYTES == 2 && !IS_BF16) {
     const int exponent = (int)(bits >> 10 & 31);
     const int fraction = (int)(bits & 1023);
-    const double size = exponent == 31 ? (fraction != 0 ? NAN : INFINITY)
-                        : exponent == 0 ? ldexp(fraction, -24) : ldexp(1024 + fraction, exponent - 25);
+    const double size = exponent == 31  ? (fraction != 0 ? NAN : INFINITY)
+                        : exponent == 0 ? ldexp(fraction, -24)
+                                        : ldexp(1024 + fraction, exponent - 25);
     return bits >> 15 != 0 ? -size : size;
   }
   bits <<= IS_BF16 ? 16 : 0;
@@ -121,7 +125,8 @@ static int check_floats(const char* got, char* expected) {
   for (double least = 0, greatest = 0; fscanf(file, "%zu %lf %lf", &at, &least, &greatest) == 3;) {
     const double x = read_float(got + at);
     const int right = isnan(least) ? isnan(x) : least > greatest || (least <= x && x <= greatest);
-    if (!right && wrong++ == 0) printf("MISMATCH at byte %zu: got %.17g, expected %.17g to %.17g\n", at, x, least, greatest);
+    if (!right && wrong++ == 0)
+      printf("MISMATCH at byte %zu: got %.17g, expected %.17g to %.17g\n", at, x, least, greatest);
     memcpy(expected + at, got + at, FLOAT_BYTES);
   }
   fclose(file);
@@ -142,21 +147,26 @@ int main(int argc, char** argv) {
   for (int b = 0; b < buffer_count; ++b) {
     const int has_data = b < 2 && sizes[b] != 0;
     if (b < 2) contents[b] = read_file("before%d.bin", b, &size);
-    buffers[b] = clCreateBuffer(context, has_data ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE, sizes[b] != 0 ? sizes[b] : 1, has_data ? contents[b] : NULL, &status);
+    buffers[b] =
+        clCreateBuffer(context, has_data ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE,
+                       sizes[b] != 0 ? sizes[b] : 1, has_data ? contents[b] : NULL, &status);
     check(status, "clCreateBuffer");
   }
-  for (int number = 0; launches[number].groups != 0; ++number) launch(number, context, device, queue, buffers);
+  for (int number = 0; launches[number].groups != 0; ++number)
+    launch(number, context, device, queue, buffers);
   check(clFinish(queue), "clFinish");
 
   int wrong = 0;
   for (int b = 0; b < 2; ++b) {
     if (sizes[b] == 0) continue;
-    check(clEnqueueReadBuffer(queue, buffers[b], CL_TRUE, 0, sizes[b], contents[b], 0, NULL, NULL), "clEnqueueReadBuffer");
+    check(clEnqueueReadBuffer(queue, buffers[b], CL_TRUE, 0, sizes[b], contents[b], 0, NULL, NULL),
+          "clEnqueueReadBuffer");
     char* expected = read_file("expected%d.bin", b, &size);
     if (b == RESULT_BUFFER) wrong += check_floats(contents[b], expected);
     for (size_t at = 0; at < sizes[b] && wrong == 0; ++at) {
       if (contents[b][at] == expected[at]) continue;
-      printf("MISMATCH at byte %zu of buffer %d: got 0x%02x, expected 0x%02x\n", at, b, (uint8_t)contents[b][at], (uint8_t)expected[at]);
+      printf("MISMATCH at byte %zu of buffer %d: got 0x%02x, expected 0x%02x\n", at, b,
+             (uint8_t)contents[b][at], (uint8_t)expected[at]);
       ++wrong;
     }
   }

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <map>
 #include <set>
 
 #include "cases/values.hpp"
 #include "clauses/checks.hpp"
+#include "flipfold/error.hpp"
 #include "generators/boundaries.hpp"
 #include "generators/fit.hpp"
 #include "generators/search.hpp"
@@ -19,8 +21,10 @@ namespace {
 
 /// The sweep has many long cases, and the reference is checked against the oracle on its own.
 constexpr std::int64_t swept_oracle_elements = 20'000;
-/// Each lost worker costs a restart or a time limit, so only so many are suffered in one clause.
-constexpr int patience = 10;
+/// Each lost worker costs a restart or a time limit. After this many crashes, or a fifth as many
+/// timeouts, a clause leaves out the rest of that kind of case; and after the second number, stops.
+constexpr int patience_for_a_kind = 10;
+constexpr int patience = 40;
 
 std::uint64_t clause_seed(std::uint64_t seed, std::string_view id) {
   for (const unsigned char c : id) seed = random_word(seed, c);
@@ -54,10 +58,14 @@ class Checker {
       run_cases();
     } catch (const Interrupted&) {
       result_.unchecked = 1;
+    } catch (const std::exception& error) {
+      result_.unchecked = 1;
+      result_.notes.push_back(fmt::format("{} was not finished: {}", clause_.id, error.what()));
     }
     if (skipped_ > 0)
-      result_.notes.push_back(fmt::format(
-          "{}: {} cases were not run, after so many crashes or timeouts", clause_.id, skipped_));
+      result_.notes.push_back(
+          fmt::format("{}: {} cases were not run, after so many of their kind were lost",
+                      clause_.id, skipped_));
     return result_;
   }
 
@@ -103,18 +111,22 @@ class Checker {
     if (!selection_.takes(c)) return;
     if (stops_()) throw Interrupted();
     const bool declared = support_for(target_.declaration().supports, c) != nullptr;
-    skipped_ += declared && lost_ >= patience ? 1 : 0;
-    const Judgement judgement = declared && lost_ < patience && fits_in_memory(c)
+    int& lost = lost_[fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c))];
+    const bool given_up = declared && lost >= patience_for_a_kind;
+    skipped_ += given_up ? 1 : 0;
+    const Judgement judgement = declared && !given_up && fits_in_memory(c)
                                     ? judge(target_, c, most)
                                     : Judgement{Verdict::unsupported};
     ClauseResult& row = result_.row(clause_);
     ++row.cases;
     row.passed += judgement.verdict == Verdict::pass ? 1 : 0;
     row.unsupported += judgement.verdict == Verdict::unsupported ? 1 : 0;
-    lost_ += judgement.verdict == Verdict::timeout ? patience / 2
-             : judgement.verdict == Verdict::crash ? 1
-                                                   : 0;
     if (judgement.verdict > Verdict::unsupported) charge(c, judgement, is_example);
+    const int loss = judgement.verdict == Verdict::timeout ? 5
+                     : judgement.verdict == Verdict::crash ? 1
+                                                           : 0;
+    lost += loss;
+    if ((all_lost_ += loss) >= patience) throw Error("it crashed or timed out too often");
   }
 
   void charge(const Case& c, const Judgement& judgement, bool is_example) {
@@ -128,11 +140,17 @@ class Checker {
                     0,
                     "",
                     ""};
-    // A sweep can fail at each of its lengths, and one of those says all that the rest would.
-    const std::string likeness = fmt::format(
-        "{} {} {} {} {} {} {}", name(judgement.verdict), finding.op, finding.type, finding.plan,
-        diagnose(c, judgement, max_block_size), static_cast<int>(c.values), fmt::join(c.data, ","));
-    if (is_failure(judgement.verdict) && !seen_.insert(likeness).second) return;
+    // A sweep can fail at each of its lengths, offsets or needles, and one says all that the rest
+    // would.
+    Case likeness = c;
+    likeness.shape.assign(c.shape.size(), 1);
+    likeness.seed = 0;
+    likeness.source.offset = std::min<std::int64_t>(c.source.offset, 1);
+    likeness.destination.offset = std::min<std::int64_t>(c.destination.offset, 1);
+    for (Plant& plant : likeness.plants) plant.position = 0;
+    const std::string key = fmt::format("{} {} {} {} {}", name(judgement.verdict), judgement.clause,
+                                        judgement.inexact, finding.plan, to_string(likeness));
+    if (is_failure(judgement.verdict) && !seen_.insert(key).second) return;
 
     // An example is the clause's own word. It stands, unless diagnosis can see what it is about,
     // and so can tell when a fault has nothing to do with that.
@@ -172,7 +190,8 @@ class Checker {
   TargetResult result_;
   std::set<std::string> seen_;
   std::set<std::string> differing_;  ///< Only the first case that differs from a clause is shrunk.
-  int lost_ = 0;
+  std::map<std::string, int> lost_;
+  int all_lost_ = 0;
   int skipped_ = 0;
 };
 

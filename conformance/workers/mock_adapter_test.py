@@ -22,7 +22,7 @@ class Mock(Adapter):
     device = "abacus:0" if "elsewhere" in BEHAVIOURS else "cpu"
     supports = [
         "ops=sum types=i32,f32 results=default forms=into dims=omitted,one options=none"
-        " elements=1:200000 layouts=dense out_layouts=dense checks=none " + " ".join(sys.argv[2:])
+        " elements=1:20000 layouts=dense out_layouts=dense checks=none " + " ".join(sys.argv[2:])
     ]
 
     def prepare(self, call):
@@ -35,7 +35,9 @@ class Mock(Adapter):
             print("done\n\n" + "\xff" * 100_000)
         if call.source.shape == (67,):
             self.misbehave()
-        result = np.sum(call.source, call.dims, np.float64 if call.source.dtype.kind == "f" else None)
+        result = np.sum(
+            call.source, call.dims, np.float64 if call.source.dtype.kind == "f" else None
+        )
         if "wrong-i32" in BEHAVIOURS and call.source.dtype.kind == "i" and call.source.size > 40:
             result += 1
         if "wrong-f32" in BEHAVIOURS and call.source.dtype.kind == "f" and call.source.size > 40:

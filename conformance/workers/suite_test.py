@@ -72,6 +72,13 @@ class Isolation(Suite):
         self.assertRegex(row["case"], r"^sum f32\[67\]")
         return printed, row
 
+    def interrupt_once_it_hangs(self, run):
+        marker = self.folder / "hanging"
+        while run.poll() is None and not (marker.exists() and marker.read_text()):
+            time.sleep(0.02)
+        run.send_signal(signal.SIGINT)
+        return marker.read_text().split()
+
     def test_a_crash_has_its_signal_and_what_was_printed(self):
         printed, row = self.lose("crash")
         self.assertEqual(row["verdict"], "crash")
@@ -104,15 +111,19 @@ class Isolation(Suite):
         words = ["--filter", "dims.default", "--filter", "float.sum.bound", "-j", "1"]
         command = [FLIPFOLD, "conform", "--target", mock("hang", PLUS_ZERO), "--json", "r.json"]
         with subprocess.Popen(command + words, cwd=self.folder, stdout=subprocess.PIPE) as run:
-            marker = self.folder / "hanging"
-            while run.poll() is None and not (marker.exists() and marker.read_text()):
-                time.sleep(0.02)
-            run.send_signal(signal.SIGINT)
+            processes = self.interrupt_once_it_hangs(run)
             self.assertIn(b"INCOMPLETE", run.stdout.read())
         self.assertEqual(run.returncode, 130)
-        self.assertFalse(any(map(outlives_its_kill, marker.read_text().split())))
+        self.assertFalse(any(map(outlives_its_kill, processes)))
         self.assertFalse(self.results()["complete"])
         self.assertGreater(self.results()["conformance"][0]["passed"], 0)
+
+    def test_ctrl_c_in_replay_leaves_no_worker(self):
+        command = [FLIPFOLD, "replay", "sum f32[67]", "--target", mock("hang") + "; true"]
+        with subprocess.Popen(command, cwd=self.folder) as run:
+            processes = self.interrupt_once_it_hangs(run)
+        self.assertEqual(run.returncode, 130)
+        self.assertFalse(any(map(outlives_its_kill, processes)))
 
     def test_a_target_that_does_not_start_says_why(self):
         for target, cause in [
@@ -138,7 +149,9 @@ class Findings(Suite):
         self.assertRegex(printed, r"at \[\]: got -?\d+, expected -?\d+")
         line = next(line for line in printed.splitlines() if "flipfold replay" in line)
         self.flipfold(1, *shlex.split(line)[1:], "--save", "saved")
-        given, due, got = (np.load(self.folder / f"saved/{n}.npy") for n in ("input", "expected", "got"))
+        given, due, got = (
+            np.load(self.folder / f"saved/{n}.npy") for n in ("input", "expected", "got")
+        )
         self.assertEqual((given.shape, due, got), ((41,), given.sum(), given.sum() + 1))
 
     def test_a_declared_difference_differs_and_is_held_to(self):
@@ -153,6 +166,7 @@ class Findings(Suite):
     def test_what_is_not_supported_is_no_pass_and_a_run_of_only_that_fails(self):
         _, rows = self.conform(0, mock("right"), "--filter", "reduce.[it]*")
         self.assertEqual(rows["reduce.init"]["verdict"], "unsupported")
+        self.flipfold(2, "replay", "max f32[3]", "--target", mock("right"))
         for words in [("--filter", "reverse"), ("--op", "max"), ("--type", "float64")]:
             self.assertIn("nothing was checked", self.conform(2, mock("right"), *words)[0])
 
@@ -167,6 +181,9 @@ class Findings(Suite):
         self.flipfold(1, "merge", "3.json", "1.json", "2.json", "--json", "merged.json")
         self.assertEqual(self.results("merged.json"), self.results())
         self.assertIn("only the shards 1/3, 2/3", self.flipfold(2, "merge", "1.json", "2.json"))
+        other = ("--filter", "dims", "--seed", 3, "--shard", "1/3", "--json", "1.json")
+        self.flipfold(0, "conform", "--target", target, *other, "--type", "f32")
+        self.assertIn("filter", self.flipfold(2, "merge", "1.json", "2.json", "3.json"))
         self.assertIn("from 1 to N", self.flipfold(2, "conform", "--shard", "0/3"))
 
     def test_a_known_failure_hides_no_new_one_and_an_unexpected_pass_is_reported(self):
@@ -179,7 +196,9 @@ class Findings(Suite):
         printed, _ = self.conform(0, mock("wrong-i32", PLUS_ZERO), *words)
         self.assertIn("has only known failures", printed)
         self.assertEqual(xml.parse(self.folder / "r.xml").find("testsuite").get("failures"), "0")
-        printed, _ = self.conform(1, mock("wrong-i32+wrong-f32", PLUS_ZERO), *words, "--type", "f32")
+        printed, _ = self.conform(
+            1, mock("wrong-i32+wrong-f32", PLUS_ZERO), *words, "--type", "f32"
+        )
         self.assertIn("sum f32[41]", printed)
         printed, _ = self.conform(1, mock("right", PLUS_ZERO), *words)
         self.assertIn("UNEXPECTED PASS", printed)
@@ -195,7 +214,10 @@ class Timing(Suite):
         printed = self.flipfold(0, "parity", *words, "--case", "sum i32[999]", "--json", "r.json")
         self.assertIn("is WRONG", printed)
         self.assertEqual(
-            [(r["device"], r["role"], r["correct"], r["seconds"] > 0) for r in self.results()["parity"]],
+            [
+                (r["device"], r["role"], r["correct"], r["seconds"] > 0)
+                for r in self.results()["parity"]
+            ],
             [
                 ("cpu", "flipfold", True, True),
                 ("cpu", "ceiling", True, True),

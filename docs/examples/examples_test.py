@@ -25,9 +25,10 @@ def check_example(program):
 
 
 def check_samples():
-    sources = squeezed("".join(path.read_text() for path in EXAMPLES.glob("*.cpp")))
+    sources = squeezed("".join(path.read_text() for path in EXAMPLES.rglob("*.*")))
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    samples = [s for page in pages for s in re.findall(r"(?s)```cpp\n(.*?)```", page.read_text())]
+    block = re.compile(r"(?s)```(?:cpp|python|julia)\n(.*?)```")
+    samples = [sample for page in pages for sample in block.findall(page.read_text())]
     assert samples
     for sample in samples:
         assert squeezed(sample) in sources, sample

@@ -11,7 +11,7 @@ class DeviceBackend::Prepared final : public Job {
  public:
   Prepared(DeviceBackend& backend, const Call& call) : backend_(backend), operands_(call.operands) {
     const std::scoped_lock lock(backend.mutex_);
-    backend.make_program(program_, call);
+    backend.make_program(program_, call, call.operands.knobs.block_size == 0);
     workspace_.reserve(program_.launches, *backend.driver_);
   }
 
@@ -37,7 +37,7 @@ void DeviceBackend::release_scratch() {
 
 void DeviceBackend::run(const Call& call) {
   const std::scoped_lock lock(mutex_);
-  make_program(current_, call);
+  make_program(current_, call, call.operands.knobs.block_size == 0);
   if (Workspace::is_needed_by(current_.launches)) {
     Workspace& workspace = workspaces_.of_queue(driver_->identify(call.queue));
     workspace.reserve(current_.launches, *driver_);
@@ -60,15 +60,20 @@ std::string DeviceBackend::explain(const Call& call) const {
   return text;
 }
 
-void DeviceBackend::make_program(Program& program, const Call& call) {
+void DeviceBackend::make_program(Program& program, const Call& call, bool block_is_ours) {
   choose_launches(program.launches, call, traits_);
   program.kernels.clear();
   for (const Launch& launch : program.launches) {
     Kernel& kernel = kernel_for(launch.variant);
     const int block = shaping_of(launch.variant).block;
     if (block > kernel.max_block_size()) {
-      refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
-             kernel.max_block_size());
+      if (!block_is_ours || kernel.max_block_size() < 1) {
+        refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
+               kernel.max_block_size());
+      }
+      Call smaller = call;
+      smaller.operands.knobs.block_size = kernel.max_block_size();
+      return make_program(program, smaller, true);
     }
     program.kernels.push_back(&kernel);
   }

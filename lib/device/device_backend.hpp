@@ -51,7 +51,8 @@ class DeviceBackend final : public Backend {
   };
 
   // These need the mutex.
-  void make_program(Program& program, const Call& call);
+  /// A block that the caller did not choose shrinks to what each kernel allows.
+  void make_program(Program& program, const Call& call, bool block_is_ours);
   void submit(const Program& program, const Operands& operands, const Workspace& workspace,
               const Queue& queue);
   Kernel& kernel_for(const Variant& variant);

@@ -68,6 +68,20 @@ TEST_P(Backend, OnlyLaunchesForAPreparedOrARepeatedCall) {
   EXPECT_GT(counts->allocated, 0);
 }
 
+TEST_P(Backend, FitsItsOwnBlockToAKernelsLimitAndRefusesACallersThatIsPastIt) {
+  counted();
+  counts->block_limit = 24;
+  detail::device::Traits traits = counts->traits();
+  traits.defaults = detail::device::gpu_defaults;
+  const Device limited(std::make_shared<detail::device::DeviceBackend>(
+      counts, traits, detail::device::DiskCache("")));
+  Array<int> array = limited.upload(numbers);
+  reverse(array);
+  EXPECT_NE(testing::refusal([&] { reverse(array, {.block_size = 25}); }).find("allows 1 to 24"),
+            std::string::npos);
+  EXPECT_EQ(array.to_vector(), (std::vector{6, 5, 4, 3, 2, 1}));
+}
+
 TEST_P(Backend, KeepsTheTemporaryOfACallThatOverlaps) {
   Array<int> array = counted().upload(numbers);
   const View<int> front = array.view().slice(0, 0, 5);

@@ -136,7 +136,8 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   Arguments arguments(shaping.wide_index);
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
-  for (const std::int64_t index : {groups, volume(axes), row.extent, row.in, row.out}) {
+  for (const std::int64_t index :
+       {groups, volume(axes), row.extent, row.in, row.out, std::int64_t{0}}) {
     arguments.add_index(index);
   }
   arguments.add_axes(axes);

@@ -34,13 +34,16 @@ void define_shaping(Definitions& out, const Shaping& shaping) {
 }
 
 std::string define_kernel(Definitions& out, const MoveVariant& move) {
+  // Not an array, whose initialiser crashes Mesa 22.3's compiler.
   std::string order;
-  for (int w = 0; w < move.cell_words; ++w) order += concat(int{move.order[w]}, ",");
+  for (int w = 0; w < move.cell_words; ++w) {
+    if (move.order[w] != w) order += concat("(i) == ", w, " ? ", int{move.order[w]}, " : ");
+  }
   out.define("RANK", move.rank);
   out.define("Word", unsigned_name(move.word));
   out.define("CELL_WORDS", move.cell_words);
   out.define("CELLS", move.cells);
-  out.define("ORDER", order);
+  out.define("ORDER(i)", "(", order, "(i))");
   out.define("MIRRORED", move.mirrored);
   out.define("STRIDED", move.strided);
   out.define("STREAMING", move.streaming);

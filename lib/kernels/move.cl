@@ -2,7 +2,7 @@
 // rearranged in registers and stored whole.
 //
 //   Word                        the widest integer that the cells are made of and aligned to
-//   CELL_WORDS, ORDER           word i of an output cell is word ORDER[i] of the input cell
+//   CELL_WORDS, ORDER           word i of an output cell is word ORDER(i) of the input cell
 //   MIRRORED                    the input row runs backwards
 //   STRIDED                     there are gaps between a pack's cells, so it is moved cell by cell
 //   STREAMING                   the output is too large for the cache, and is stored past it
@@ -27,6 +27,7 @@ typedef struct {
   Index row_cells;
   Index in_step;  // From cell to cell.
   Index out_step;
+  Index spare;      // Mesa 22.3 leaves padding at the end out of a struct's size.
   Axis axes[RANK];  // Strides in bytes. The last steps from pack to pack.
 } Arguments;
 
@@ -40,10 +41,9 @@ typedef struct ALIGNED(OUT_ALIGNMENT) {
 
 // A flip is its own inverse, so this serves both directions of a swap.
 FUNCTION void arrange(Word* to, const Word* from, int cells) {
-  const u8 order[CELL_WORDS] = {ORDER};
   UNROLL for (int c = 0; c < cells; ++c) {
     UNROLL for (int w = 0; w < CELL_WORDS; ++w) {
-      to[c * CELL_WORDS + w] = from[(MIRRORED ? cells - 1 - c : c) * CELL_WORDS + order[w]];
+      to[c * CELL_WORDS + w] = from[(MIRRORED ? cells - 1 - c : c) * CELL_WORDS + ORDER(w)];
     }
   }
 }

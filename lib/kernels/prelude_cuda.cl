@@ -69,6 +69,8 @@ FUNCTION T load_pack(const T* from) {
   return pack;
 }
 
+#define load_elements(pack, from) pack = load_pack(from)
+
 template <class T>
 FUNCTION void store_pack(T* to, T pack) {
   typedef typename Access<alignof(T)>::Type Piece;

@@ -35,6 +35,9 @@ typedef float f32;
 #define shuffle_down(value, distance) (value)
 
 #define load_pack(from) (*(from))
+// One by one, because a copy of the whole struct crashes Mesa 22.3's compiler.
+#define load_elements(pack, from) \
+  UNROLL for (int e = 0; e < PACK; ++e) pack.elements[e] = (from)->elements[e]
 #define store_pack(to, pack) (*(to) = (pack))
 
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.

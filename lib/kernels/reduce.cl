@@ -105,8 +105,9 @@ FUNCTION bool add_packs(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, 
 
 #if PACK <= 64
   Pack packs[BATCH];
-  UNROLL for (int b = 0; b < count; ++b) packs[b] =
-      load_pack((GLOBAL const Pack*)(slot + places[b].in));
+  UNROLL for (int b = 0; b < count; ++b) {
+    load_elements(packs[b], (GLOBAL const Pack*)(slot + places[b].in));
+  }
   UNROLL for (int b = 0; b < count;
               ++b){ADD_ELEMENTS(lanes, packs[b].elements, PACK, places[b].out)}
 #else  // Too large for registers, and never in a batch.
@@ -224,8 +225,9 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   if (!whole) return false;
 
   Pack packs[BATCH];
-  UNROLL for (int b = 0; b < BATCH; ++b) packs[b] =
-      load_pack((GLOBAL const Pack*)(input + slots[b].in));
+  UNROLL for (int b = 0; b < BATCH; ++b) {
+    load_elements(packs[b], (GLOBAL const Pack*)(input + slots[b].in));
+  }
   UNROLL for (int b = 0; b < BATCH; ++b) {
     Lane lanes[LANES];
     Total totals[SLOT_OUTPUTS];

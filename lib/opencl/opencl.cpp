@@ -26,7 +26,10 @@ struct Found {
 Found describe(const cl::Platform& platform, const cl::Device& device, std::string id) {
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
-  const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu;  // A simulator claims both.
+  // A simulator claims to be both. Mesa's llvmpipe runs a group's threads side by side, and
+  // silently ends a thread's loops after 65,535 iterations, which a CPU's geometry would reach.
+  const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu &&
+                      !device.getInfo<CL_DEVICE_NAME>().starts_with("llvmpipe");
   const std::size_t max_block = std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
                                          device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
   const DeviceInfo info{

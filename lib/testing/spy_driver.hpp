@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -28,9 +29,12 @@ class SpyDriver final : public detail::device::Driver {
   std::string_view prelude() const override { return real_->prelude(); }
   std::unique_ptr<Kernel> compile(const std::string& source) override {
     ++compiles;
-    return real_->compile(edit ? edit(source) : source);
+    return std::make_unique<Limited>(real_->compile(edit ? edit(source) : source), block_limit);
   }
-  std::unique_ptr<Kernel> load(const std::string& binary) override { return real_->load(binary); }
+  std::unique_ptr<Kernel> load(const std::string& binary) override {
+    std::unique_ptr<Kernel> kernel = real_->load(binary);
+    return kernel == nullptr ? nullptr : std::make_unique<Limited>(std::move(kernel), block_limit);
+  }
   std::unique_ptr<detail::Buffer> allocate(std::int64_t bytes) override {
     allocated += bytes;
     return real_->allocate(bytes);
@@ -51,17 +55,27 @@ class SpyDriver final : public detail::device::Driver {
   void begin(const Queue& queue) override { real_->begin(queue); }
   void launch(Kernel& kernel, const detail::device::Dispatch& dispatch,
               const Queue& queue) override {
-    real_->launch(kernel, dispatch, queue);
+    real_->launch(*static_cast<Limited&>(kernel).real, dispatch, queue);
   }
   void end(const Queue& queue) override { real_->end(queue); }
   void follow(const Queue& queue) override { real_->follow(queue); }
 
   std::function<std::string(std::string)> edit;
+  int block_limit = INT32_MAX;  ///< As if each kernel needed many registers.
   int compiles = 0;
   int waits = 0;
   std::int64_t allocated = 0;
 
  private:
+  struct Limited final : Kernel {
+    Limited(std::unique_ptr<Kernel> kernel, int most) : real(std::move(kernel)), limit(most) {}
+    int max_block_size() const override { return std::min(real->max_block_size(), limit); }
+    std::string binary() const override { return real->binary(); }
+
+    std::unique_ptr<Kernel> real;
+    int limit;
+  };
+
   std::shared_ptr<Driver> real_;
 };
 

@@ -1,6 +1,6 @@
 follow = [files('tutorial_test.py'), flipfold]
 if have_opencl
-  tutorial_adapter = executable('adapter', 'adapter.cpp', dependencies: [adapter_dep, opencl], override_options: test_optimization)
+  tutorial_adapter = executable('adapter', 'adapter.cpp', dependencies: [adapter_dep, opencl], override_options: unoptimised)
   test(
     'tutorial on opencl',
     if_device,

@@ -52,7 +52,7 @@ stand_in_tests = executable(
   'host_code_test.cpp',
   'teeth_test.cpp',
   dependencies: [test_main, cuda],
-  override_options: test_optimization,
+  override_options: unoptimised,
 )
 foreach name, filter : {'host code on emulated cuda': 'HostCode.*', 'emulated cuda catches faults': 'Teeth.*'}
   test(name, stand_in_tests, args: '--gtest_filter=' + filter, suite: ['lib', 'cuda'], kwargs: emulated_test)

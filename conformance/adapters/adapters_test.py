@@ -1,0 +1,43 @@
+"""The default run on a real library, and that library's rows of docs/findings.md.
+
+usage: adapters_test.py FLIPFOLD TARGET
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FLIPFOLD, TARGET = sys.argv[1:]
+FINDINGS = Path(__file__).resolve().parents[2] / "docs" / "findings.md"
+
+
+def flipfold(*words):
+    done = subprocess.run([FLIPFOLD, *words, "--target", TARGET], capture_output=True, text=True)
+    if "is unavailable" in done.stderr:
+        print(done.stderr)
+        sys.exit(77)
+    return done
+
+
+def main():
+    with tempfile.NamedTemporaryFile() as file:
+        print(flipfold("conform", "--json", file.name).stdout)
+        results = json.loads(Path(file.name).read_text())
+    rows = {row["clause"]: row for row in results["conformance"]}
+    assert sum(row["passed"] for row in rows.values()) > 1000
+    assert not any("error: " in row.get("detail", "") for row in rows.values() if TARGET != "julia")
+    if TARGET in ("numpy", "boost-compute"):
+        assert rows["float.sum.bound"]["verdict"] == "fail", "their float sums stop growing"
+
+    version = results["devices"][TARGET]["driver"].split()[-1]
+    for line in FINDINGS.read_text().splitlines():
+        cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]
+        if cells and cells[0] == TARGET and version in cells[1].split(", "):
+            assert rows[cells[2]]["verdict"] in ("fail", "crash"), line
+            assert flipfold("replay", cells[3]).returncode == 1, line
+
+
+if __name__ == "__main__":
+    main()
