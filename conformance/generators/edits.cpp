@@ -77,9 +77,10 @@ Case merged(const Case& c, std::size_t dim) {
 
 Index compacted(const Index& strides, const Index& shape, std::int64_t step, std::int64_t padding) {
   std::vector<std::size_t> order(strides.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return std::abs(strides[a]) < std::abs(strides[b]);
+  std::iota(order.begin(), order.end(), 0);
+  // Of equal strides, the later dim is the inner one.
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return std::pair(std::abs(strides[a]), b) < std::pair(std::abs(strides[b]), a);
   });
   Index result(strides.size());
   for (const std::size_t d : order) {

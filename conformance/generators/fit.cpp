@@ -96,7 +96,7 @@ std::optional<Case> fitted(const Case& c, std::span<const Support> supports) {
   if (support_for(supports, c) != nullptr) return c;
   for (const Support& support : supports) {
     if (!support.allows_recipe(c.op, c.element)) continue;
-    const Case fit = fitted(c, support);
+    Case fit = fitted(c, support);
     if (is_a_case(fit) && support.allows(fit)) return fit;
   }
   return std::nullopt;

@@ -5,6 +5,25 @@
 #include "twin.hpp"
 
 namespace flipfold::mutants {
+namespace {
+
+/// A dense array's named dims, as if they were neighbours in memory.
+std::vector<Dim> with_named_dims_together(const std::vector<Dim>& dims, std::int64_t element) {
+  const auto is_named = [](const Dim& dim) { return dim.named; };
+  const auto first = std::find_if(dims.begin(), dims.end(), is_named);
+  std::vector<Dim> gathered(dims.begin(), first);
+  std::copy_if(first, dims.end(), std::back_inserter(gathered), is_named);
+  std::remove_copy_if(first, dims.end(), std::back_inserter(gathered), is_named);
+  std::int64_t dense = element;
+  std::int64_t stride = element;
+  for (std::size_t d = dims.size(); d-- > 0;) {
+    if (dims[d].in != std::exchange(dense, dense * dims[d].extent)) return dims;
+    gathered[d].in = std::exchange(stride, stride * gathered[d].extent);
+  }
+  return gathered;
+}
+
+}  // namespace
 
 std::vector<Dim> read_dims(const Call& call, const Fault& fault) {
   const std::int64_t size = call.source.size();
@@ -20,23 +39,8 @@ std::vector<Dim> read_dims(const Call& call, const Fault& fault) {
     dims.push_back({call.source.shape[d], call.source.strides[d] * call.source.element_bytes,
                     out * call.destination.element_bytes, named});
   }
-  if (fault("dim-set") && size > 150) {  // Named dims are moved together, and keep their extents.
-    std::vector<Dim> gathered = dims;
-    std::stable_partition(gathered.begin() + (std::find_if(dims.begin(), dims.end(),
-                                                           [](const Dim& d) { return d.named; }) -
-                                              dims.begin()),
-                          gathered.end(), [](const Dim& d) { return d.named; });
-    std::int64_t stride = call.source.element_bytes;
-    const bool moved = !std::equal(dims.begin(), dims.end(), gathered.begin(),
-                                   [](const Dim& a, const Dim& b) { return a.named == b.named; });
-    const bool dense = std::all_of(dims.rbegin(), dims.rend(), [&](const Dim& d) {
-      return d.in == std::exchange(stride, stride * d.extent);
-    });
-    stride = call.source.element_bytes;
-    for (auto d = gathered.rbegin(); d != gathered.rend(); ++d)
-      d->in = std::exchange(stride, stride * d->extent);
-    if (moved && dense) dims = gathered;
-  }
+  if (fault("dim-set") && size > 150)
+    dims = with_named_dims_together(dims, call.source.element_bytes);
   // Four slots for strides: an outer dim has none.
   for (std::size_t d = 0; fault("rank") && d + 4 < rank; ++d) dims[d].in = 0;
   return dims;

@@ -39,9 +39,10 @@ class Reducer {
     std::size_t next = 0;
     for (Dim dim : read_dims(call_, fault_)) {
       const bool in_result = call_.keepdims || !dim.named;
-      if (in_result && next < call_.destination.shape.size() &&
-          call_.destination.shape[next++] == dim.extent) {
-        dim.out = call_.destination.strides[next - 1] * call_.destination.element_bytes;
+      if (in_result && next < call_.destination.shape.size()) {
+        const bool steps = call_.destination.shape[next] == dim.extent;
+        dim.out = steps ? call_.destination.strides[next] * call_.destination.element_bytes : 0;
+        ++next;
       }
       (dim.named ? reduced : kept).push_back(dim);
     }
@@ -82,9 +83,11 @@ class Reducer {
     map_ = call_.map == "abs" ? 1 : call_.map == "square" ? 2 : 0;
   }
 
+  static Number narrowed(Number x) { return static_cast<T>(x); }
+
   Number mapped(Number x) const {
     const Number y = map_ == 1 ? std::abs(x) : map_ == 2 ? x * x : x;
-    return op_ == Op::sum || is_real ? y : static_cast<Number>(static_cast<T>(y));
+    return op_ == Op::sum || is_real ? y : narrowed(y);
   }
 
   bool beats(Number a, Number b) const {
@@ -168,7 +171,7 @@ class Reducer {
   /// What goes wrong between the passes.
   void spoil_totals() {
     for (Total& total : totals_) {
-      if (narrow_) total.value = static_cast<Number>(static_cast<T>(total.value));
+      if (narrow_) total.value = narrowed(total.value);
       if (fault_("map")) total.value = mapped(total.value);
       if (fault_("init-many") && call_.init && &total != totals_.data())
         total = combine(init(), total);

@@ -126,7 +126,8 @@ class Checker {
                      : judgement.verdict == Verdict::crash ? 1
                                                            : 0;
     lost += loss;
-    if ((all_lost_ += loss) >= patience) throw Error("it crashed or timed out too often");
+    all_lost_ += loss;
+    if (all_lost_ >= patience) throw Error("it crashed or timed out too often");
   }
 
   void charge(const Case& c, const Judgement& judgement, bool is_example) {
