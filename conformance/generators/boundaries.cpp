@@ -195,8 +195,8 @@ void knob_values(Sweep& s) {
 }
 
 void empties(Sweep& s, const char* call) {
-  for (const char* const shape :
-       {"[0]", "[0,5003] dims=0", "[0,5003] dims=1", "[5003,0] dims=0", "[5003,0] dims=1"})
+  for (const char* const shape : {"[0]", "[0,5003]", "[5003,0]", "[0,5003] dims=0",
+                                  "[0,5003] dims=1", "[5003,0] dims=0", "[5003,0] dims=1"})
     s.add("{}{}", call, shape);
 }
 
