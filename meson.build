@@ -42,6 +42,7 @@ json = dependency('nlohmann_json', required: wanted, include_type: 'system')
 mpfr = dependency('mpfr', required: wanted)
 rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted)
 
+have_cub = false
 if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidcheck.found()
   subdir('spec')
   subdir('conformance')
@@ -50,8 +51,8 @@ if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidchec
     if not sanitizing
       subdir('docs/examples/tutorial')
       subdir('conformance/mutants')
+      subdir('tools/lab')
     endif
-    subdir('tools/lab')
   endif
 endif
 if gtest.found()

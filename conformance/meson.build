@@ -15,9 +15,15 @@ reproducer_text = custom_target(
   command: [embed, '@OUTPUT@', 'flipfold::conformance::reproducer_text', '@INPUT@'],
 )
 
+group_text = custom_target(
+  input: files('targets/group_kernel.cl'),
+  output: 'group_text.hpp',
+  command: [embed, '@OUTPUT@', 'flipfold::conformance::group_text', '@INPUT@'],
+)
+
 version_define = '-DFLIPFOLD_VERSION="@0@"'.format(meson.project_version())
 
-conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, dependency('threads')]
+conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, openmp, dependency('threads')]
 
 # Nothing here runs for each element, so optimising it would only lengthen the build.
 bookkeeping = static_library(
@@ -31,6 +37,7 @@ bookkeeping = static_library(
   'files/python_literal.cpp',
   'files/results.cpp',
   'generators/boundaries.cpp',
+  'generators/features.cpp',
   'parity/case_list.cpp',
   'parity/parity.cpp',
   'parity/race.cpp',
@@ -44,8 +51,10 @@ bookkeeping = static_library(
   'runner/result.cpp',
   'runner/selection.cpp',
   'runner/summary.cpp',
+  'targets/user_call.cpp',
   'workers/catalogue.cpp',
   'workers/interrupt.cpp',
+  group_text,
   parity_text,
   reproducer_text,
   cpp_args: version_define,
@@ -75,6 +84,7 @@ libconformance = static_library(
   'parity/device_ceiling.cpp',
   'targets/device_target.cpp',
   'targets/support.cpp',
+  'targets/user_operators.cpp',
   'workers/device_worker.cpp',
   'workers/process.cpp',
   'workers/worker_target.cpp',
@@ -105,6 +115,9 @@ flipfold = executable(
 )
 
 subdir('adapters')
+if not sanitizing
+  subdir('benchmarks')
+endif
 
 if gtest.found()
   conformance_tests = executable(

@@ -10,6 +10,15 @@ if have_cuda
   endif
 endif
 
+examples += [['custom', 'own operators on cpu', [], []], ['exact', 'exact sums on cpu', [], []]]
+if have_opencl
+  examples += [['group_opencl', 'collectives on opencl', ['opencl'], opencl]]
+endif
+if rapidcheck.found()
+  examples += [['laws', 'checking laws', [], rapidcheck]]
+endif
+
+examples_test = files('examples/examples_test.py')
 foreach one : examples
   example = executable(
     one[0],
@@ -17,6 +26,18 @@ foreach one : examples
     dependencies: [flipfold_dep, one[3]],
     override_options: unoptimised,
   )
-  test(one[1], python, args: [files('examples/examples_test.py'), example], suite: ['docs'] + one[2], kwargs: short_test)
+  test(one[1], python, args: [examples_test, example], suite: ['docs'] + one[2], kwargs: short_test)
+  if one[1].endswith(' on cpu')
+    # [name, device, suites besides this folder's, how to run it]
+    devices = [['opencl', 'opencl', ['opencl', 'slow'], short_test], ['a cuda gpu', 'cuda', ['gpu'], short_test]]
+    devices += have_stand_in ? [['emulated cuda', 'cuda', ['cuda', 'slow'], emulated_test]] : []
+    foreach device : devices
+      test(one[1].replace('cpu', device[0]), python, args: [examples_test, example, device[1]], suite: ['docs'] + device[2], kwargs: device[3])
+    endforeach
+  endif
 endforeach
-test('samples are from examples', python, args: files('examples/examples_test.py'), suite: 'docs')
+if have_cub
+  example = custom_target(input: 'examples/group_cuda.cu', output: 'group_cuda', kwargs: by_nvcc)
+  test('collectives on a cuda gpu', python, args: [examples_test, example], suite: ['docs', 'gpu'], kwargs: short_test)
+endif
+test('samples are from examples', python, args: examples_test, suite: 'docs')

@@ -54,17 +54,29 @@ cuda_sources = [
 
 kernel_text = custom_target(
   input: files(
-    'kernels/group.cl',
+    'include/flipfold/collectives.cuh',
+    'include/flipfold/collectives.h',
+    'kernels/custom.cl',
+    'kernels/elements.cl',
+    'kernels/estimate.cl',
+    'kernels/estimate_lanes.cl',
+    'kernels/exact.cl',
     'kernels/index.cl',
+    'kernels/lanes.cl',
     'kernels/move.cl',
     'kernels/operators.cl',
+    'kernels/pack.cl',
     'kernels/prelude_cuda.cl',
     'kernels/prelude_opencl.cl',
+    'kernels/recount.cl',
     'kernels/reduce.cl',
+    'kernels/teams.cl',
   ),
   output: 'kernel_text.hpp',
   command: [embed, '@OUTPUT@', 'flipfold::detail::kernel_text', '@INPUT@'],
 )
+
+install_subdir('include/flipfold', install_dir: get_option('includedir'))
 
 public_include = include_directories('include')
 private_include = include_directories('.')
@@ -73,6 +85,7 @@ private_include = include_directories('.')
 simd_kernels = static_library(
   'simd_kernels',
   'cpu/convert_kernels.cpp',
+  'cpu/estimate_kernels.cpp',
   'cpu/fold_kernels.cpp',
   'cpu/key_kernels.cpp',
   'cpu/move_kernels.cpp',
@@ -88,6 +101,8 @@ simd_kernels = static_library(
 libflipfold = static_library(
   'flipfold',
   'api/array.cpp',
+  'api/collectives.cpp',
+  'api/custom.cpp',
   'api/device.cpp',
   'api/placement.cpp',
   'api/prepared.cpp',
@@ -95,6 +110,8 @@ libflipfold = static_library(
   'api/reverse.cpp',
   'core/axes.cpp',
   'core/checks.cpp',
+  'core/custom_plan.cpp',
+  'core/device_text.cpp',
   'core/layout.cpp',
   'core/recipe.cpp',
   'core/reduce_plan.cpp',
@@ -103,20 +120,27 @@ libflipfold = static_library(
   'core/view.cpp',
   'cpu/cell.cpp',
   'cpu/cpu_backend.cpp',
+  'cpu/estimates.cpp',
   'cpu/host_memory.cpp',
   'cpu/panel_reader.cpp',
+  'cpu/recounts.cpp',
   'cpu/result_writer.cpp',
+  'cpu/run_custom.cpp',
   'cpu/run_move.cpp',
   'cpu/run_reduce.cpp',
   'cpu/team.cpp',
   'cpu/tiling.cpp',
   'cpu/totals.cpp',
+  'cpu/wide_sum.cpp',
   'cpu/winners.cpp',
+  'device/custom_launch.cpp',
   'device/device_backend.cpp',
   'device/disk_cache.cpp',
   'device/launch.cpp',
   'device/move_launch.cpp',
+  'device/recount_launch.cpp',
   'device/reduce_launch.cpp',
+  'device/shares.cpp',
   'device/variant.cpp',
   'device/workspace.cpp',
   have_cuda ? cuda_sources : 'cuda/absent.cpp',
@@ -145,6 +169,8 @@ if gtest.found()
   lib_tests = executable(
     'lib_tests',
     'api/api_test.cpp',
+    'api/custom_test.cpp',
+    'api/exact_test.cpp',
     'api/large_test.cpp',
     'api/prepared_test.cpp',
     'core/planner_test.cpp',

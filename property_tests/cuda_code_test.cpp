@@ -11,6 +11,7 @@
 #include "parity/parity.hpp"
 #include "parity_text.hpp"
 #include "ptx.hpp"
+#include "targets/user_operators.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -18,17 +19,21 @@ namespace {
 namespace cuda = detail::cuda;
 using namespace detail::device;  // NOLINT(google-build-using-namespace)
 
+const DeviceInfo& h100() {
+  static const DeviceInfo info{
+      .id = "", .name = "", .driver = "", .compute_units = 132, .max_block_size = 1024};
+  return info;
+}
+
 /// For dense arrays that start on an aligned address, or with the case's own strides and offset.
 std::vector<Launch> launches_of(const Case& c) {
   const Layout source(c.element, c.shape, c.source.strides.value_or(row_major_strides(c.shape)));
   const Layout dense(destination_element(c), destination_shape(c));
   const bool in_place = c.form == Form::in_place;
   const detail::Address start{.offset = c.source.offset * c.element.size};
-  const DeviceInfo h100{
-      .id = "", .name = "", .driver = "", .compute_units = 132, .max_block_size = 1024};
   detail::Call call{.plan = {},
                     .operands = {in_place ? start : detail::Address{}, start,
-                                 detail::checked_knobs(reverse_options(c), h100)},
+                                 detail::checked_knobs(reverse_options(c), h100())},
                     .queue = {}};
   if (c.op) {
     call.plan = plan_reduce(
@@ -38,7 +43,23 @@ std::vector<Launch> launches_of(const Case& c) {
                              detail::checked_flips(c.shape, reverse_options(c)), in_place);
   }
   std::vector<Launch> launches;
-  choose_launches(launches, call, cuda::gpu_traits(h100));
+  choose_launches(launches, call, cuda::gpu_traits(h100()));
+  return launches;
+}
+
+/// For a reduction of every element of a dense, aligned array.
+std::vector<Launch> launches_of(const std::shared_ptr<const detail::CustomReduction>& reduction,
+                                const Shape& shape) {
+  const detail::Signature& types = reduction->signature();
+  const Layout layout(types.x.element, shape);
+  const detail::RawView source({.backend = &Device::cpu().backend(), .end = layout.high()}, layout);
+  std::vector<Launch> launches;
+  choose_launches(launches,
+                  {detail::plan_custom({reduction, source, source, {}}, ~detail::DimSet{0},
+                                       {types.total.element, {}}),
+                   {},
+                   {}},
+                  cuda::gpu_traits(h100()));
   return launches;
 }
 
@@ -81,6 +102,11 @@ std::vector<Case> every_kind_of_call() {
       }
     }
   }
+  for (const std::string call : {"f16", "bf16", "f32", "f64", "c64"}) {
+    cases.push_back(parse_case(detail::concat(
+        "sum ", call, reduce_layouts[cases.size() % reduce_layouts.size()], " exact")));
+  }
+  cases.push_back(parse_case("sum f32[3,2000000000] map=square dtype=f64 exact"));
   for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
     for (const char* const layout : move_layouts)
       cases.push_back(parse_case(detail::concat("reverse ", element, layout)));
@@ -119,6 +145,37 @@ TEST(CudaCompiles, EveryFamilyTypeAndOperator) { EXPECT_GT(expect_to_compile(90,
 TEST(CudaCompiles, ASampleForTheOldestAndTheNewestArchitecture) {
   EXPECT_GT(expect_to_compile(nvrtc().architectures().front(), 0, 37), 10U);
   EXPECT_GT(expect_to_compile(nvrtc().architectures().back(), 18, 37), 10U);
+}
+
+FLIPFOLD_COMMUTATIVE_REDUCTION(Add, float combine(float a, float b) { return a + b; });
+FLIPFOLD_REDUCTION(
+    Functions,
+    struct Pair {
+      float x;
+      bool odd;
+    };
+    Pair combine(Pair a, Pair b) {
+      Pair both = {fmin(fabs(a.x), sqrt(b.x)) + fmax(floor(a.x), ceil(b.x)) + exp(log(INFINITY)),
+                   isnan(a.x) || isinf(b.x)};
+      return both;
+    });
+
+template <class R, class X>
+std::shared_ptr<const detail::CustomReduction> erased() {
+  return std::make_shared<detail::TypedReduction<R, detail::Typed<R, X>>>(R(), std::nullopt);
+}
+
+TEST(CudaCompiles, UsersOperators) {
+  std::vector reductions{erased<Functions, Functions::Pair>()};
+  for (const char* const line : {"prod bytes1[] operator=affine", "prod bytes3[] operator=tally",
+                                 "prod bytes6[] operator=paired", "prod bytes12[] operator=affine",
+                                 "prod bytes88[] operator=tally"}) {
+    reductions.push_back(operator_of(parse_case(line)).erased);
+  }
+  for (const auto& reduction : reductions) {
+    for (const Launch& launch : launches_of(reduction, {1'000'000}))
+      EXPECT_NO_THROW(compiled(launch.variant, {90}));
+  }
 }
 
 Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch.variant, {90, true})); }
@@ -187,6 +244,19 @@ TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
     if (launch.input == Store::source) {
       EXPECT_GE(threads * ptx.main_stretch().bytes_in_flight, 32 << 10);
     }
+  }
+}
+
+TEST(CudaCode, OfAUsersSumAndOfAnExactOneLoadsAsTheBuiltInSumDoes) {
+  const Launch built_in = launches_of(parse_case("sum f32[67108864]")).front();
+  for (const Launch& launch : {launches_of(erased<Add, float>(), {67108864}).front(),
+                               launches_of(parse_case("sum f32[67108864] exact")).front()}) {
+    const Ptx ptx = ptx_of(launch);
+    EXPECT_EQ(launch.grid, built_in.grid);
+    EXPECT_EQ(ptx.main_stretch().loads, ptx_of(built_in).main_stretch().loads);
+    EXPECT_EQ(ptx.find({"div", "rem", "call", "atom", "ld.local", "st.local"}),
+              std::vector<std::string>{});
+    EXPECT_EQ(ptx.assemble().spill_bytes, 0);
   }
 }
 

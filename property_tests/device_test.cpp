@@ -4,6 +4,7 @@
 // stand-in.
 #include <gtest/gtest.h>
 
+#include "generators/family.hpp"
 #include "parity/parity.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
@@ -47,6 +48,24 @@ void expect_agreement_on_each_kind(const Device& device) {
   }
 }
 
+/// Exact sums, users' operators and the collectives, with this many families of each.
+void expect_agreement_on_features(const Device& device, std::int64_t max_elements, int families,
+                                  int knobs = 70) {
+  using enum UserOperator;
+  DeviceTarget target(device.info().id, device);
+  const auto check = [&](std::initializer_list<std::string_view> clauses, const Focus& focus) {
+    check_property(clauses, target, {.focus = focus, .families = families, .cases_per_family = 4},
+                   [&](const Case& c) { return judge_by_reference(target, c, make_memory(c)); });
+  };
+  const Focus focus{.min_rank = 1, .max_elements = max_elements, .knobs = knobs};
+  check({"exact.rounding", "exact.special"}, exact_sums(focus));
+  check({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
+        user_operators({affine, affine, tally, paired}, focus));
+  if (knobs < 70) return;
+  check({"group.reduce", "group.joint", "group.scratch"},
+        user_operators({affine}, {.group = GroupChoice::any}));
+}
+
 void as_a_gpu(Traits& traits) { traits.defaults = detail::device::gpu_defaults; }
 
 void as_a_cpu(Traits& traits) {
@@ -86,6 +105,11 @@ TEST_F(Compiled, AgreesWithAGpusGeometry) {
   expect_agreement_on_each_kind(device_with(as_a_gpu));
 }
 
+TEST_F(Compiled, AgreesOnExactSumsUsersOperatorsAndCollectives) {
+  expect_agreement_on_features(device(), 100'000, 4);
+  expect_agreement_on_features(device(), 400'000, 4, 0);
+}
+
 using Simulated = testing::OnOpenCl;
 constexpr std::int64_t small = 2500;
 
@@ -105,6 +129,15 @@ TEST_F(Simulated, AgreesWithACpusGeometry) {
 TEST_F(Simulated, AgreesWithWideIndices) {
   expect_agreement(device_with(with_wide_indices),
                    {.focus = {.max_elements = small}, .families = 60});
+}
+
+TEST_F(Simulated, AgreesOnExactSumsUsersOperatorsAndCollectives) {
+  expect_agreement_on_features(device(), 600, 12);
+  expect_agreement_on_features(device_with([](Traits& traits) {
+                                 as_a_cpu(traits);
+                                 with_wide_indices(traits);
+                               }),
+                               small, 8, 0);
 }
 
 TEST_F(Simulated, AgreesOrDeclinesWithoutF64) {
@@ -141,6 +174,10 @@ TEST_F(Cuda, AgreesWithDefaultKnobsOnTheShapesOfTheWorkloads) {
     const Judgement judgement = judge_by_reference(target, c, make_memory(c));
     EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);
   }
+}
+
+TEST_F(Cuda, AgreesOnExactSumsUsersOperatorsAndCollectives) {
+  expect_agreement_on_features(device(), 30'000, 12);
 }
 
 TEST_F(Cuda, AgreesWithWideIndices) {

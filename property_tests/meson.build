@@ -1,5 +1,6 @@
 properties = executable(
   'properties',
+  'check_laws_test.cpp',
   'device_test.cpp',
   'laws_test.cpp',
   'oclgrind_test.cpp',
@@ -7,14 +8,14 @@ properties = executable(
   'property.cpp',
   'reference_test.cpp',
   have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text, parity_text] : [],
-  dependencies: [conformance_dep, test_main, cuda],
+  dependencies: [conformance_dep, test_main, cuda, rapidcheck],
   override_options: unoptimised,
 )
 
 # [name, GoogleTest filter, suites besides this folder's, how to run it]
 runs = [
   ['reference against oracle', 'On/Reference.*', [], long_test],
-  ['laws on cpu', 'LawsOnCpu.*', [], long_test],
+  ['laws on cpu', 'LawsOnCpu.*:CheckLaws.*', [], long_test],
   ['laws on opencl', 'On/Laws.*/opencl', ['opencl', 'slow'], long_test],
   ['opencl against reference', 'Compiled.AgreesWithTheReference', ['opencl'], long_test],
   ['opencl with other geometries', 'Compiled.*-Compiled.AgreesWithTheReference', ['opencl', 'slow'], long_test],

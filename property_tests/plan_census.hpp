@@ -14,6 +14,7 @@ class PlanCensus final : public detail::Backend {
 
   /// Prints the counts, and fails the test for each kind that never came.
   void expect_every_kind() const;
+  void expect_every_reduction() const;
 
   void run(const detail::Call& call) override;
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "cpu/cpu_backend.hpp"
+#include "generators/family.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
@@ -44,6 +45,37 @@ TEST_P(Reference, AgreesWithTheOracleOnLongArrays) {
   check_property(
       {"view.size", "float.sum.bound"}, target,
       {.focus = {.min_rank = 1, .max_rank = 4, .max_elements = 700'000}, .families = 100},
+      agrees_with_oracle(target));
+}
+
+TEST_P(Reference, SumsExactlyAsMpfrDoes) {
+  const auto census =
+      std::make_shared<PlanCensus>(Device(cpu::make_backend({.bytes_per_thread = 64})));
+  DeviceTarget target("cpu", Device(census));
+  check_property(
+      {"exact.rounding", "exact.special"}, target,
+      {.focus = exact_sums({.max_elements = 6000}), .families = 500, .cases_per_family = 2},
+      agrees_with_oracle(target));
+  check_property({"exact.rounding"}, target,
+                 {.focus = exact_sums({.min_rank = 1, .max_rank = 3, .max_elements = 200'000}),
+                  .seed = 1,
+                  .families = 30},
+                 agrees_with_oracle(target));
+  census->expect_every_reduction();
+}
+
+TEST_P(Reference, FoldsAUsersOperatorAsTheOracleDoes) {
+  using enum UserOperator;
+  DeviceTarget target("cpu", Device(cpu::make_backend({.bytes_per_thread = 64})));
+  check_property({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
+                 target,
+                 {.focus = user_operators({affine, affine, tally, paired}, {}),
+                  .families = 200,
+                  .cases_per_family = 2},
+                 agrees_with_oracle(target));
+  check_property(
+      {"group.reduce", "group.joint", "group.scratch"}, target,
+      {.focus = user_operators({affine}, {.group = GroupChoice::any}), .seed = 1, .families = 10},
       agrees_with_oracle(target));
 }
 

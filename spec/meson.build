@@ -1,4 +1,4 @@
-chapters = files('arrays.md', 'reverse.md', 'reductions.md', 'accuracy.md', 'calls.md', 'differences.md')
+chapters = files('arrays.md', 'reverse.md', 'reductions.md', 'accuracy.md', 'calls.md', 'differences.md', 'exact.md', 'custom.md')
 
 oracle_header = custom_target(
   input: chapters,

@@ -31,9 +31,10 @@ std::string disagreement(const Example& example) {
   std::string wrong;
   out.for_each([&](std::int64_t position, std::int64_t byte) {
     const Bytes stated = parse_literal("out", example.out[position], out.element);
+    const bool numbers = !expected.outputs.empty();
     bool agrees =
-        example.call.op || std::equal(stated.begin(), stated.end(), expected.memory.at(out, byte));
-    for (int part = 0; example.call.op && part < parts; ++part) {
+        numbers || std::equal(stated.begin(), stated.end(), expected.memory.at(out, byte));
+    for (int part = 0; numbers && part < parts; ++part) {
       const Allowed& allowed = expected.outputs[position * parts + part];
       agrees = agrees && std::isfinite(allowed.tolerance) &&
                accepts(allowed, stated.data(), out.element, part);

@@ -24,6 +24,7 @@ struct Call
     map::String
     init::Any  # A number, or `nothing`.
     knobs::NamedTuple
+    exact::Bool  # Only for an adapter that declares `features=exact`.
 end
 
 const TYPES = Dict(
@@ -73,7 +74,7 @@ function make_call(fields, buffers)
     ends = integers(get(fields, "range", ""))
     Call(fields["op"], fields["form"], side("source", shape), side("destination", out), dims,
         isempty(ends) ? nothing : ends[1]+1:ends[2], get(fields, "map", "identity"),
-        haskey(fields, "init") ? number(fields["init"]) : nothing, knobs_of(fields))
+        haskey(fields, "init") ? number(fields["init"]) : nothing, knobs_of(fields), haskey(fields, "exact"))
 end
 
 knobs_of(fields) = (; (Symbol(key) => parse(Int, fields[key]) for key in KNOBS if haskey(fields, key))...)

@@ -81,6 +81,10 @@ struct Call {
   std::optional<std::int64_t> items_per_thread;
   std::optional<std::int64_t> block_size;
   std::optional<std::int64_t> threads;
+  /// Only an adapter that declares these `features` is given them.
+  bool exact = false;
+  std::optional<std::string> user_operator;
+  std::optional<Integers> group;
 
   /// Whether `dims` names dim `d`.
   bool along(std::size_t d) const {
@@ -262,7 +266,10 @@ class Session {
              request.find("init"),
              request.integer("items_per_thread"),
              request.integer("block_size"),
-             request.integer("threads")};
+             request.integer("threads"),
+             request.find("exact").has_value(),
+             request.find("operator"),
+             request.integers("group")};
   }
 
   Message time(const Message& request) {

@@ -67,6 +67,9 @@ class Call:
     items_per_thread: int | None
     block_size: int | None
     threads: int | None
+    exact: bool = False  # Only an adapter that declares these `features` is given them.
+    operator: str | None = None
+    group: tuple[int, ...] | None = None
 
 
 class Adapter:
@@ -228,6 +231,9 @@ class _Session:
             items_per_thread=optional("items_per_thread", int),
             block_size=optional("block_size", int),
             threads=optional("threads", int),
+            exact="exact" in fields,
+            operator=fields.get("operator"),
+            group=optional("group", _integers),
         )
 
     def run(self, call: Call) -> Reply:

@@ -31,15 +31,15 @@ if have_cub
   foreach number : get_option('peer_architectures')
     targets += '--generate-code=arch=compute_@0@,code=[compute_@0@,sm_@0@]'.format(number)
   endforeach
-  custom_target(
-    input: 'cub.cu',
-    output: 'cub',
-    depend_files: ['flipfold_adapter.hpp', 'flipfold_message.hpp'],
-    command: [
+  by_nvcc = {
+    'command': [
       [nvcc, '-std=c++17', '-O3', '-Xcompiler=-Wall,-Wextra', targets],
       get_option('werror') ? '--Werror=all-warnings' : [],
+      ['-I' + meson.project_source_root() / 'lib/include', '-MD', '-MF', '@DEPFILE@'],
       ['-L' + cuda_root / 'lib', '@INPUT@', '-o', '@OUTPUT@'],
     ],
-    build_by_default: true,
-  )
+    'depfile': '@BASENAME@.d',
+    'build_by_default': true,
+  }
+  custom_target(input: 'cub.cu', output: 'cub', kwargs: by_nvcc)
 endif

@@ -29,12 +29,14 @@ ReduceOptions reduce_options(const Case& c) {
   options.map = c.map;
   options.init = c.init;
   options.dtype = c.dtype;
+  options.exact = c.exact;
   return options;
 }
 
 Element destination_element(const Case& c) {
   if (c.out_type) return *c.out_type;
   if (c.dtype) return *c.dtype;
+  if (c.user == UserOperator::paired) return DType::u64;
   if (!c.op || c.element.dtype == DType::opaque) return c.element;
   return result_type(*c.op, c.element.dtype);
 }

@@ -34,11 +34,23 @@ enum class Values : std::uint8_t {
   negative,
   factors,
   zeros,
-  special
+  special,
+  spread
 };
 
-inline constexpr std::array<std::string_view, 9> values_names{
-    "random", "bits", "whole", "ties", "positive", "negative", "factors", "zeros", "special"};
+inline constexpr std::array<std::string_view, 10> values_names{
+    "random",   "bits",    "whole", "ties",    "positive",
+    "negative", "factors", "zeros", "special", "spread"};
+
+/// The operators of spec/custom.md.
+enum class UserOperator : std::uint8_t { affine, tally, paired };
+
+inline constexpr std::array<std::string_view, 3> user_operator_names{"affine", "tally", "paired"};
+
+constexpr std::string_view name(UserOperator user) {
+  return user_operator_names[static_cast<std::size_t>(user)];
+}
+using flipfold::name;
 
 /// One element that is set after the rest.
 struct Plant {
@@ -63,6 +75,9 @@ struct Case {
   Map map = Map::identity;
   std::optional<Scalar> init;
   std::optional<DType> dtype;
+  bool exact = false;
+  std::optional<UserOperator> user;  ///< What `prod` multiplies with.
+  std::optional<Index> group;        ///< The shape of the one work-group that does it.
   std::optional<std::int64_t> items_per_thread;
   std::optional<std::int64_t> block_size;
   std::optional<std::int64_t> threads;

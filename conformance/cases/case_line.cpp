@@ -34,6 +34,7 @@ std::string show(Range range) { return fmt::format("{}:{}", range.start, range.s
 std::string show(const Scalar& scalar) { return to_string(scalar); }
 std::string show(std::int64_t number) { return std::to_string(number); }
 std::string show(DType type) { return std::string(name(type)); }
+std::string show(UserOperator user) { return std::string(name(user)); }
 
 Text unless_default(bool is_default, Word text) { return is_default ? Text() : Text(text); }
 
@@ -77,6 +78,10 @@ Key offset(Word name, Placement Case::* side) {
         if ((c.*side).offset < 0) refuse(name, " is ", text, ", but must not be negative");
       },
       [=](const Case& c) { return unless_default((c.*side).offset == 0, show((c.*side).offset)); }};
+}
+
+UserOperator parse_operator(Word key, Word text) {
+  return static_cast<UserOperator>(parse_name(key, text, user_operator_names));
 }
 
 void read_version(Case& /*c*/, Word text) {
@@ -125,6 +130,8 @@ const std::vector<Key>& keys() {
        [](const Case& c) { return unless_default(c.map == Map::identity, name(c.map)); }},
       optional_key("init", For::reduction, &Case::init, parse_scalar),
       optional_key("dtype", For::reduction, &Case::dtype, parse_dtype),
+      optional_key("operator", For::reduction, &Case::user, parse_operator),
+      optional_key("group", For::reduction, &Case::group, parse_list),
       strides("strides", &Case::source),
       offset("offset", &Case::source),
       optional_key("out_type", For::any, &Case::out_type, parse_dtype),
@@ -150,6 +157,7 @@ const std::vector<Key>& keys() {
        }},
       {"plant", For::any, false, read_plants, write_plants},
       flag("keepdims", For::reduction, &Case::keepdims),
+      flag("exact", For::reduction, &Case::exact),
       form("inplace", For::reverse, Form::in_place),
       form("alloc", For::any, Form::allocating),
       form("shared", For::any, Form::shared),
@@ -180,7 +188,33 @@ std::vector<Word> split_words(Word line) {
   return words;
 }
 
+void check_user_operator(const Case& c) {
+  if (c.op != Op::prod || c.element.dtype != DType::opaque || c.map != Map::identity || c.dtype ||
+      c.out_type || c.exact) {
+    refuse("operator is for prod of a type bytesN, with no map, dtype, out_type or exact");
+  }
+  const auto* const init = c.init ? std::get_if<std::int64_t>(&c.init->value()) : nullptr;
+  if (c.init && (init == nullptr || *init < 0 || *init > 255)) {
+    refuse("init is ", show(*c.init), ", but with an operator it is an integer from 0 to 255");
+  }
+}
+
+void check_group(const Case& c) {
+  const Index& group = *c.group;
+  if (group.empty() || group.size() > 3 || *std::min_element(group.begin(), group.end()) < 1) {
+    refuse("group is ", show(group), ", but takes one to three extents, each at least 1");
+  }
+  if (!c.user || c.user == UserOperator::paired || c.shape.size() != 2 || c.dims != Index{1} ||
+      c.form != Form::into || c.keepdims || c.items_per_thread || c.block_size) {
+    refuse(
+        "group is for a matrix with dims=1 and operator=affine or tally, and takes no keepdims, "
+        "alloc, shared, items_per_thread or block_size");
+  }
+}
+
 void check_consistent(const Case& c) {
+  if (c.user) check_user_operator(c);
+  if (c.group) check_group(c);
   if (std::any_of(c.shape.begin(), c.shape.end(), [](auto extent) { return extent < 0; }) ||
       (c.out_shape && std::any_of(c.out_shape->begin(), c.out_shape->end(),
                                   [](auto extent) { return extent < 0; }))) {

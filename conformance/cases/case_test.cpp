@@ -24,7 +24,7 @@ std::string source_of(std::string_view line) {
 }
 
 TEST(CaseLine, ReadsBackAsTheSameCase) {
-  const std::vector<Support> all{Support(everything(1024))};
+  const std::vector<Support> all{Support(everything(Device::cpu().info()))};
   const std::vector<Case> cases =
       draw_cases({.focus = {.max_elements = 200, .invalid = 10}, .families = 1000}, all);
   ASSERT_EQ(cases.size(), 1000U);
@@ -51,6 +51,12 @@ TEST(CaseLine, NamesWhatIsWrongWithIt) {
   EXPECT_EQ(message("sum f32[2] strides=1,1"), "strides is 1,1, but the rank is 1");
   EXPECT_EQ(message("sum u8[2] data=256"), "data has '256', which is not a u8 value");
   EXPECT_EQ(message("sum f32[2] v=2"), "v is '2', but this flipfold reads case lines of version 1");
+  EXPECT_TRUE(message("sum bytes3[2] operator=tally").starts_with("operator is for prod"));
+  EXPECT_TRUE(message("prod bytes3[2] operator=tally init=0.5").starts_with("init is 0.5"));
+  EXPECT_TRUE(
+      message("prod bytes3[2] operator=tally group=2").starts_with("group is for a matrix"));
+  EXPECT_TRUE(
+      message("prod bytes3[2,2] dims=1 operator=tally group=2,0").starts_with("group is 2,0"));
   EXPECT_TRUE(
       message("sum f32[4294967296,4294967296]").starts_with("case needs arrays of 7.38e+19 bytes"));
   EXPECT_EQ(refusal([] { read_case_lines("f", "sum f32[2]\r\nsum f32[x]"); }),
@@ -82,7 +88,9 @@ TEST(Values, AreThoseOfVersionOne) {
       "\n"
       "-0.99311435 0.9697993; 3543 26141; 215 29; -0.99311435+0.9697993j 1.0250475-1.0051831j; \n"
       "-0 0; 0 0; 0 0; -0+0j 0-0j; \n"
-      "-inf 3.4028235e+38; -32768 -1; 128 255; -inf+3.4028235e+38j inf-1j; \n");
+      "-inf 3.4028235e+38; -32768 -1; 128 255; -inf+3.4028235e+38j inf-1j; \n"
+      "-1.1754945e-38 1e-45; 3543 26140; 215 28; -1.1754945e-38+1e-45j "
+      "9.8607613e-32-2.938736e-39j; \n");
 }
 
 }  // namespace

@@ -18,7 +18,18 @@ double largest_finite(DType type) {
   }
 }
 
-double draw_float(std::uint64_t word, Values values, DType type) {
+/// Magnitudes that lie an ulp, or half of one, or many ulps below each other.
+double draw_spread(std::uint64_t choice, DType type, std::uint64_t seed) {
+  const int p = type == DType::f16 ? 11 : type == DType::bf16 ? 8 : type == DType::f32 ? 24 : 53;
+  const int most = std::ilogb(largest_finite(type));
+  const int top = std::array{0, most, most / 2, p - most}[seed % 4];
+  const int below = std::array{0, 0, 1, p - 1, p, p + 1, 2 * p, 5 * p}[choice % 8];
+  return std::ldexp(choice / 8 % 2 == 0 ? 1 : 1 + std::ldexp(1.0, 1 - p),
+                    std::max(top - below, 2 - most - p));
+}
+
+double draw_float(std::uint64_t seed, std::uint64_t n, Values values, DType type) {
+  const std::uint64_t word = random_word(seed, n);
   const double unit = static_cast<double>(word >> 11) * 0x1p-53;
   if (values == Values::random) return 2 * unit - 1;
   const double sign = (word & 1) != 0 ? -1 : 1;
@@ -30,6 +41,7 @@ double draw_float(std::uint64_t word, Values values, DType type) {
     case Values::negative: return -1 - unit;
     case Values::factors: return sign * (1 + (unit - 0.5) / 16);
     case Values::zeros: return sign * 0.0;
+    case Values::spread: return sign * draw_spread(choice, type, seed);
     default: {
       using Limits = std::numeric_limits<double>;
       const std::array specials{0.0, 1.0, largest_finite(type), Limits::infinity(),
@@ -74,11 +86,10 @@ void draw_element(std::byte* to, Element element, Values values, std::uint64_t s
   } else if (is_complex(type)) {
     const DType part = type == DType::c64 ? DType::f32 : DType::f64;
     for (std::uint64_t i = 0; i < 2; ++i) {
-      store_float(to + i * size_of(part),
-                  draw_float(random_word(seed, 2 * position + i), values, part), part);
+      store_float(to + i * size_of(part), draw_float(seed, 2 * position + i, values, part), part);
     }
   } else if (is_float(type)) {
-    store_float(to, draw_float(random_word(seed, position), values, type), type);
+    store_float(to, draw_float(seed, position, values, type), type);
   } else {
     const std::uint64_t word = random_word(seed, position);
     const bool is_false = type == DType::boolean && values == Values::random && word >> 63 == 0;

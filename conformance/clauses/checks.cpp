@@ -1,10 +1,13 @@
 #include "clauses/checks.hpp"
 
+#include "generators/family.hpp"
+
 namespace flipfold::conformance {
 
 const std::vector<Check>& checks() {
   using enum DType;
   using enum Op;
+  using enum UserOperator;
   using enum Values;
   constexpr std::optional<Op> reverse;
   const std::vector<Element> floats{f32, f64, f16, bf16};
@@ -84,6 +87,16 @@ const std::vector<Check>& checks() {
         .twice = true}},
       {"call.refusal", {.max_elements = 500, .empty = 0, .invalid = 100}},
       {"device.f64", {.ops = {sum, prod, mean}, .types = {f64}}},
+
+      {"exact.rounding", exact_sums({.values = {spread, spread, random}, .min_rank = 1})},
+      {"exact.special", exact_sums({.values = {special, bits, zeros}, .max_elements = 300})},
+
+      {"custom.order", user_operators({affine}, {.min_rank = 1, .init = 0})},
+      {"custom.commutative", user_operators({tally}, {.min_rank = 1})},
+      {"custom.map", user_operators({paired}, {})},
+      {"custom.init", user_operators({affine}, {.max_elements = 3000, .init = 100, .empty = 25})},
+      {"group.reduce", user_operators({affine}, {.group = GroupChoice::over_group})},
+      {"group.joint", user_operators({affine, affine, tally}, {.group = GroupChoice::joint})},
   };
   return table;
 }

@@ -23,6 +23,7 @@ Case options_of(const ArrayArguments& a) {
   c.dims = parsed("--dims", a.dims, parse_list);
   c.range = parsed("--range", a.range, parse_range);
   c.keepdims = a.keepdims;
+  c.exact = a.exact;
   c.map = parsed("--map", a.map, parse_map).value_or(Map::identity);
   c.init = parsed("--init", a.init, parse_scalar);
   c.dtype = parsed("--dtype", a.dtype, parse_dtype);

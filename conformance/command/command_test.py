@@ -111,6 +111,11 @@ class Files(Command):
         self.expect(np.array(11), *total, "--block-size", 3, "--items-per-thread", 7)
         self.expect(np.array([[-8, 3], [4, 6]], "i4"), "reduce", "minmax", self.input, "--dims=1")
 
+    def test_an_exact_sum(self):
+        self.save(np.array([1e30, 1e15, 3, -1e30, -1e15], np.float32))
+        self.expect(np.array(3, np.float32), "reduce", "sum", self.input, "--exact")
+        self.expect_refusal("only sum", "reduce", "mean", self.input, "--exact", "-o", self.output)
+
     def test_the_output_may_be_the_input(self):
         self.save(np.arange(5))
         self.succeed("reverse", self.input, "-o", self.input, "--device", DEVICE)

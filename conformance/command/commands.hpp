@@ -26,6 +26,7 @@ struct ArrayArguments {
   Given map;
   Given init;
   Given dtype;
+  bool exact = false;
   std::string device = "cpu";
   Given items_per_thread;
   Given block_size;

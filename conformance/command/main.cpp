@@ -123,6 +123,8 @@ int run(int argc, char** argv) {
   add_text(reduce, "--map", "M", array.map, "identity, abs, square or nonzero");
   add_text(reduce, "--init", "V", array.init, "A value to combine once into each output");
   add_text(reduce, "--dtype", "T", array.dtype, "The result's type, as in f64");
+  reduce.add_flag("--exact", array.exact,
+                  "Round a sum of floats once: the same bits on every device");
 
   CLI::App& conform =
       add("conform", "Check targets against the spec", [&] { return run_conform(suite); });

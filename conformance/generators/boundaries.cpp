@@ -249,6 +249,40 @@ void dim_numbers(Sweep& s) {
   }
 }
 
+/// Each needle decides the sum alone, and lies in another lane, thread and group than the others.
+void exact_needles(Sweep& s) {
+  for (const std::int64_t n : scales) {
+    const auto plant = [&](const char* call, const char* hay, std::array<const char*, 4> needles) {
+      s.along_each_path(
+          call, n, fmt::format("exact data={}", hay),
+          {{0, needles[0]}, {n / 3, needles[1]}, {n / 2, needles[2]}, {n - 1, needles[3]}});
+    };
+    plant("sum f32", "0.1", {"3e38", "1e20", "-1e20", "-3e38"});
+    if (s.lean) continue;
+    plant("sum f32", "0", {"16777216", "1", "1e-45", "0"});
+    plant("sum f64", "0.1", {"1.7e308", "1.7e308", "-1.7e308", "-1.7e308"});
+    plant("sum f64", "0", {"9007199254740994", "1", "-5e-324", "0"});
+    plant("sum bf16", "1", {"3e38", "1e20", "-1e20", "-3e38"});
+  }
+}
+
+void value_sizes(Sweep& s) {
+  for (const int size : {1, 3, 6, 12, 88}) {
+    s.add("prod bytes{}[5003] operator=affine", size);
+    if (!s.lean) s.add("prod bytes{}[3,5003] dims=1 operator=tally", size);
+    if (!s.lean) s.add("prod bytes{}[1,33] dims=1 operator=affine group=33", size);
+  }
+  s.add("prod bytes88[3,5003] dims=1 operator=affine block_size=1024");
+}
+
+/// Enough rows for the last work-item to store one that is not the last.
+void reused_scratch(Sweep& s) {
+  for (const std::int64_t size : s.some<std::int64_t>({40, 3, 96})) {
+    for (const std::int64_t terms : {size, 2 * size + 1})
+      s.add("prod bytes12[{},{}] dims=1 operator=affine group={}", size + 1, terms, size);
+  }
+}
+
 }  // namespace
 
 std::vector<Case> boundary_cases(std::string_view clause, bool lean) {
@@ -296,6 +330,10 @@ std::vector<Case> boundary_cases(std::string_view clause, bool lean) {
       {"float.sum.bound", at_scales({{"sum f32", "data=0.1"}})},
       {"knobs.result", knob_values},
       {"call.repeatable", at_scales({{"sum f32", "twice"}})},
+      {"exact.rounding", exact_needles},
+      {"custom.order", at_scales({{"prod bytes12", "operator=affine"}})},
+      {"custom.size", value_sizes},
+      {"group.scratch", reused_scratch},
   };
   Sweep sweep(lean);
   if (const auto found = table.find(clause); found != table.end()) found->second(sweep);

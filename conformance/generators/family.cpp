@@ -5,6 +5,7 @@
 #include <string>
 
 #include "generators/draw.hpp"
+#include "generators/features.hpp"
 #include "generators/layouts.hpp"
 #include "judge/expectation.hpp"
 
@@ -25,6 +26,8 @@ void draw_valid(Case& c, Member Case::* member, const std::vector<T>& choices) {
 
 void draw_recipe(Case& c, const Focus& focus) {
   c.op = draw_from(focus.ops);
+  c.exact = focus.exact;
+  if (!focus.operators.empty()) c.user = draw_from(focus.operators);
   draw_valid(c, &Case::element, focus.types);
   if (!is_valid_recipe(c)) c.element = DType::i32;
   if (!c.op) return;
@@ -117,13 +120,16 @@ void draw_needles(Case& c) {
 }
 
 void draw_data(Case& c, const Focus& focus) {
-  if (c.op && focus.values.empty() && draw_chance(25)) {
+  if (c.op && !c.user && focus.values.empty() && draw_chance(25)) {
     draw_needles(c);
   } else {
     c.values = draw_from(focus.values.empty() ? values_for(c.op) : focus.values);
     c.seed = static_cast<std::uint64_t>(draw_between(0, 9999));
   }
-  if (c.op && draw_chance(focus.init)) {
+  if (c.exact && draw_chance(50)) plant_cancelling_pairs(c);
+  if (c.user) {
+    if (draw_chance(focus.init)) c.init = draw_between(0, 255);
+  } else if (c.op && draw_chance(focus.init)) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     draw_valid(c, &Case::init,
                std::vector<Scalar>{1, 0, 5, 100, -3, -0.0, 0.1, -infinity, infinity, 1e30,
@@ -182,9 +188,31 @@ std::vector<Element> every_element() {
   return all;
 }
 
-std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size) {
+Focus exact_sums(Focus focus) {
+  using enum DType;
+  using enum Values;
+  focus.exact = true;
+  focus.ops = {Op::sum};
+  if (focus.types.empty()) focus.types = {f32, f32, f32, f64, f64, f64, f16, bf16, c64, c128};
+  if (focus.values.empty())
+    focus.values = {spread, spread, spread, random, random, whole, bits, special, zeros};
+  return focus;
+}
+
+Focus user_operators(std::vector<UserOperator> operators, Focus focus) {
+  focus.operators = std::move(operators);
+  focus.ops = {Op::prod};
+  focus.values = {Values::random};
+  for (const int size : {1, 3, 6, 12, 88}) focus.types.push_back(Element::opaque(size));
+  return focus;
+}
+
+std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size,
+                              std::int64_t max_group_size) {
   Case shared;
   draw_recipe(shared, focus);
+  if (focus.group != GroupChoice::none)
+    return draw_group_family(shared, focus.group, cases, max_group_size);
   draw_knobs(shared, focus, max_block_size);
   draw_form(shared, focus);
   const ShapePattern pattern = draw_shape_pattern(focus);

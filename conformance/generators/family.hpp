@@ -10,8 +10,13 @@ namespace flipfold::conformance {
 std::vector<std::optional<Op>> every_op();
 std::vector<Element> every_element();
 
+/// These two complete a focus with the operator and the types that their feature is for.
+Focus exact_sums(Focus focus);
+Focus user_operators(std::vector<UserOperator> operators, Focus focus);
+
 /// Cases that have one operator, type, layout and set of knobs, and differ in their long extents,
 /// their data and their init. Call it inside a RapidCheck `gen::exec`.
-std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size);
+std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size,
+                              std::int64_t max_group_size);
 
 }  // namespace flipfold::conformance

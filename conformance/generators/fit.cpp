@@ -75,8 +75,10 @@ bool is_a_case(const Case& c) {
 
 std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports) {
   const auto has = [&](const std::optional<Op>& op, Element type) {
-    return std::any_of(supports.begin(), supports.end(),
-                       [&](const Support& one) { return one.allows_recipe(op, type); });
+    return std::any_of(supports.begin(), supports.end(), [&](const Support& one) {
+      return one.allows_recipe(op, type) && one.has_features(focus.exact, !focus.operators.empty(),
+                                                             focus.group != GroupChoice::none);
+    });
   };
   std::vector<std::optional<Op>> ops = focus.ops.empty() ? every_op() : focus.ops;
   std::vector<Element> types = focus.types.empty() ? every_element() : focus.types;

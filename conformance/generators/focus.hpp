@@ -1,4 +1,5 @@
-// Which part of the space of cases a search draws from. The default is all of it.
+// Which part of the space of cases a search draws from. The default is all that needs none of the
+// features which a target must declare: exact sums, users' operators and groups.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +11,9 @@
 namespace flipfold::conformance {
 
 enum class DimsChoice : std::uint8_t { any, listed, omitted, none };
+
+/// Which collective the cases are for, if any.
+enum class GroupChoice : std::uint8_t { none, any, over_group, joint };
 
 struct Focus {
   /// An empty list stands for every member. No Op stands for reverse.
@@ -34,6 +38,10 @@ struct Focus {
   int empty = 3;
   int invalid = 0;
   bool twice = false;
+
+  bool exact = false;
+  std::vector<UserOperator> operators = {};  ///< Here, an empty list stands for none.
+  GroupChoice group = GroupChoice::none;
 };
 
 }  // namespace flipfold::conformance

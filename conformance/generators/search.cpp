@@ -27,11 +27,14 @@ std::vector<Case> draw_cases(const Search& settings, std::span<const Support> su
   const std::optional<Focus> focus = narrowed(settings.focus, supports);
   if (!focus) return {};
   std::int64_t max_block_size = 1;
+  std::int64_t max_group_size = 1;
   for (const Support& support : supports) {
+    max_group_size = std::max(max_group_size, support.nearest("group_size", 1024).value_or(1024));
     max_block_size = std::max(max_block_size, support.nearest("block_size", INT32_MAX).value_or(1));
   }
   const rc::Gen<Drawn> families = rc::gen::exec([&] {
-    return Drawn{draw_family(*focus, settings.cases_per_family, static_cast<int>(max_block_size))};
+    return Drawn{draw_family(*focus, settings.cases_per_family, static_cast<int>(max_block_size),
+                             max_group_size)};
   });
 
   static std::mutex drawing;  // RapidCheck keeps the state of a draw in a global.

@@ -101,6 +101,9 @@ class Shrinker {
       attempt([&](Case& c) { (c.*side).strides.reset(); });
       attempt([&](Case& c) { (c.*side).offset = 0; });
     }
+    attempt([](Case& c) { c.exact = false; });
+    attempt([](Case& c) { c.group.reset(); });
+    if (now().group) attempt([](Case& c) { c.group = Index{element_count(*c.group)}; });
     attempt([](Case& c) { c.range.reset(); });
     attempt([](Case& c) { c.init.reset(); });
     attempt([](Case& c) { c.map = Map::identity; });
@@ -128,6 +131,7 @@ class Shrinker {
     attempt([](Case& c) { c.seed = 0; });
     for (std::size_t i = now().plants.size(); i-- > 0;)
       attempt([&](Case& c) { c.plants.erase(c.plants.begin() + i); });
+    if (now().user) attempt([](Case& c) { c.element = Element::opaque(plain_user_size); });
     const DType type = now().element.dtype;
     if (type == DType::f32 || type == DType::i32) return;
     const auto retype = [](DType to) {
@@ -177,6 +181,14 @@ class Shrinker {
   }
 
   void lower_numbers() {
+    if (now().group && now().group->size() == 1) {
+      descend(now().group->front(), 1, [&](std::int64_t size) {
+        return attempt([&](Case& c) {
+          if (c.shape[1] == c.group->front()) c = cropped(c, 1, 0, size);  // The same collective.
+          c.group = Index{size};
+        });
+      });
+    }
     for (const auto& knob : knobs) {
       descend((now().*knob.second).value_or(0), 1, [&](std::int64_t value) {
         return attempt([&](Case& c) { c.*knob.second = value; });

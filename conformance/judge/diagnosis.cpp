@@ -29,15 +29,19 @@ std::string clause_of_refusal(const Case& c, const std::string& argument) {
   }
   if (argument == "destination")
     return c.out_shape || c.out_type ? "destination.match" : "destination.distinct";
+  if (argument == "empty" && c.user) return "custom.init";
   if (argument == "type") {
     return c.element.dtype == DType::opaque ? "type.opaque"
            : is_complex(c.element.dtype)    ? "type.complex"
                                             : "reduce.bits";
   }
-  const std::map<std::string, std::string> others{
-      {"range", "reverse.range.bounds"}, {"rank", "view.rank"},
-      {"dtype", "reduce.dtype"},         {"map", "reduce.map"},
-      {"init", "reduce.init.refused"},   {"empty", "reduce.empty.extreme"}};
+  const std::map<std::string, std::string> others{{"exact", "exact.refused"},
+                                                  {"range", "reverse.range.bounds"},
+                                                  {"rank", "view.rank"},
+                                                  {"dtype", "reduce.dtype"},
+                                                  {"map", "reduce.map"},
+                                                  {"init", "reduce.init.refused"},
+                                                  {"empty", "reduce.empty.extreme"}};
   return others.contains(argument) ? others.at(argument) : "knobs.range";
 }
 
@@ -86,6 +90,21 @@ const char* clause_of_floats(const Case& c) {
   return c.element.size == 2 ? "reduce.half" : nullptr;
 }
 
+const char* clause_of_exact_sum(const Case& c) {
+  const char* const clause = clause_of_floats(c);
+  return clause == nullptr || clause == std::string_view("reduce.half") ? "exact.rounding"
+                                                                        : "exact.special";
+}
+
+const char* clause_of_user_operator(const Case& c) {
+  if (c.element.size != plain_user_size) return "custom.size";
+  if (c.group && c.shape[0] > 1) return "group.scratch";
+  if (c.group) return c.shape[1] == element_count(*c.group) ? "group.reduce" : "group.joint";
+  if (c.init) return "custom.init";
+  if (c.user == UserOperator::paired) return "custom.map";
+  return c.user == UserOperator::tally ? "custom.commutative" : "custom.order";
+}
+
 const char* clause_of_operator(const Case& c, const Judgement& judgement) {
   const bool plain = c.data.empty() ? c.values == plain_values(c) : !c.op && c.data.front() == "1";
   const bool needs_length = plain && c.shape.size() <= 2 && element_count(c.shape) > few_elements;
@@ -112,6 +131,8 @@ std::string diagnose(const Case& c, const Judgement& judgement, int max_block_si
   if (const auto invalid = invalid_arguments(c, max_block_size); !invalid.empty())
     return clause_of_refusal(c, invalid.front());
   if (element_count(c.shape) > huge_elements) return "view.size";
+  if (c.user) return clause_of_user_operator(c);
+  if (c.exact) return clause_of_exact_sum(c);
   if (const char* const clause = clause_of_call(c)) return clause;
   const DType type = c.element.dtype;
   if (type == DType::opaque) return "type.opaque";
@@ -124,6 +145,7 @@ std::string diagnose(const Case& c, const Judgement& judgement, int max_block_si
 std::string plan_kind(const Case& c) {
   if (!invalid_arguments(c, INT32_MAX).empty()) return "invalid";
   if (element_count(c.shape) == 0) return "empty";
+  if (c.user) return c.group ? "group" : "custom";
   const auto layout = [](Element element, const Index& shape, const Placement& placement) {
     return Layout(element, shape, placement.strides.value_or(row_major_strides(shape)));
   };

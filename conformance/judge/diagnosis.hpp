@@ -8,6 +8,9 @@
 
 namespace flipfold::conformance {
 
+/// The size of a user's type that asks the least of a kernel: a few whole words.
+inline constexpr std::int64_t plain_user_size = 12;
+
 /// The values that shrinking tries first. A fault that they show does not depend on the data.
 Values plain_values(const Case& c);
 

@@ -26,8 +26,8 @@ oracle::View to_oracle(Memory& memory, const Place& place) {
 }
 
 oracle::Reduction to_oracle(const Case& c, Op op) {
-  oracle::Reduction call{std::string(name(op)),    c.dims, c.keepdims,
-                         std::string(name(c.map)), {},     {}};
+  oracle::Reduction call{
+      std::string(name(op)), c.dims, c.keepdims, std::string(name(c.map)), {}, {}, c.exact};
   if (c.init) {
     call.init =
         std::visit([](auto value) { return std::complex<oracle::Number>(value); }, c.init->value());
@@ -66,8 +66,11 @@ void check_call(const Case& c, const Differences& differences) {
     oracle::check_reverse(destination, source, c.dims, range_of(c));
     return;
   }
-  const oracle::Result result = oracle::check_reduction(
-      oracle::with_own_start(differences, to_oracle(c, *c.op), source.type), source);
+  const oracle::Reduction call = to_oracle(c, *c.op);
+  const oracle::Result result =
+      c.user
+          ? oracle::check_user_reduction(std::string(name(*c.user)), call, source)
+          : oracle::check_reduction(oracle::with_own_start(differences, call, source.type), source);
   oracle::check_destination(destination, result.type, result.shape);
 }
 
@@ -113,11 +116,17 @@ Expectation expect(const Case& c, const Memory& before, int max_block_size,
     return expected;
   }
   const oracle::Reduction call = to_oracle(c, *c.op);
+  if (c.user) {
+    oracle::user_reduce(std::string(name(*c.user)), call,
+                        to_oracle(expected.memory, expected.memory.destination), source);
+    return expected;
+  }
   const oracle::Result result = differences.empty() ? oracle::reduce(call, source, oracle::combine)
                                                     : oracle::reduce_as(differences, call, source);
   for (const oracle::Output& output : result.outputs) {
-    expected.outputs.push_back({output.value, output.tolerance});
+    expected.outputs.push_back({output.value, output.tolerance, !c.exact});
   }
+  if (c.exact) return expected;
   expected.flush_allowance =
       oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c, expected.memory));
   return expected;
@@ -140,6 +149,8 @@ Expectation expect_near(const Case& c, const Memory& before, const std::vector<d
 bool accepts(const Allowed& allowed, const std::byte* got, Element element, int part) {
   const oracle::Type type = oracle::part_type(to_oracle(element));
   if (type == oracle::boolean && *got > std::byte{1}) return false;
+  if (std::isnan(allowed.value) && !allowed.any_nan)
+    return oracle::is_canonical_nan(got + part * type.bytes, type);
   return oracle::accepts({allowed.value, allowed.tolerance},
                          oracle::read(got + part * type.bytes, type), type);
 }
@@ -153,6 +164,7 @@ std::optional<std::array<double, 2>> allowed_range(const Allowed& allowed, Eleme
 
 bool is_valid_recipe(const Case& c) {
   if (!c.op) return true;
+  if (c.user) return c.element.dtype == DType::opaque && c.map == Map::identity && !c.dtype;
   oracle::Reduction call = to_oracle(c, *c.op);
   call.dims.reset();
   try {

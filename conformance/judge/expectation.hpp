@@ -13,14 +13,15 @@ namespace flipfold::conformance {
 struct Allowed {
   long double value;
   long double tolerance;
+  bool any_nan = true;  ///< If not, a NaN must be the one that an exact sum gives.
 };
 
 struct Expectation {
   /// The arguments that make the call invalid. Its error may name any of them.
   std::vector<std::string> refused;
-  /// The memory after the call. The destination of a reduction is left as it was.
+  /// The memory after the call. The destination is left as it was if there are `outputs`.
   Memory memory;
-  /// For a reduction, in row-major order.
+  /// For a built-in reduction, in row-major order.
   std::vector<Allowed> outputs;
   /// The further tolerance of a device that flushes subnormals.
   long double flush_allowance = 0;

@@ -32,6 +32,7 @@ std::string describe(const Allowed& allowed, Element element) {
   if (allowed.tolerance != 0) {
     return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
   }
+  if (std::isnan(allowed.value) && !allowed.any_nan) return "the positive NaN with no payload";
   const bool is_integer = !is_float(element.dtype) && !is_complex(element.dtype);
   return is_integer ? fmt::format("{:.0f}", allowed.value)
                     : fmt::format("{}", static_cast<double>(allowed.value));
@@ -64,7 +65,8 @@ Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flu
     for (int part = 0; part < parts && judgement.verdict != Verdict::fail; ++part) {
       const Allowed& allowed = expected.outputs[position * parts + part];
       if (accepts(allowed, got, out.element, part)) continue;
-      const Allowed flushed{allowed.value, allowed.tolerance + expected.flush_allowance};
+      const Allowed flushed{allowed.value, allowed.tolerance + expected.flush_allowance,
+                            allowed.any_nan};
       const bool excused = may_flush && accepts(flushed, got, out.element, part);
       report(excused ? Verdict::differs : Verdict::fail, describe(allowed, out.element),
              excused ? "device.subnormals" : "");
@@ -154,7 +156,7 @@ std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitud
 
 bool has_leeway(const Case& c) {
   const DType result = destination_element(c).dtype;
-  return c.op && (is_float(result) || is_complex(result));
+  return c.op && !c.exact && (is_float(result) || is_complex(result));
 }
 
 /// The reference's result, on one thread.
@@ -162,6 +164,7 @@ Run reference_run(Case c, const Memory& before) {
   DeviceTarget reference("cpu", Device::cpu());
   c.threads = c.threads.value_or(1);
   c.block_size.reset();
+  c.group.reset();
   return run(reference, c, before);
 }
 

@@ -79,4 +79,22 @@ const std::byte* Rows::source(const std::byte* first) const {
   return wide_loads_ ? first - reinterpret_cast<std::uintptr_t>(first) % 16 : first;
 }
 
+std::pair<Rows, Rows> split_dims(const Call& call, const Fault& fault) {
+  std::vector<Dim> kept;
+  std::vector<Dim> reduced;
+  std::size_t next = 0;
+  for (Dim dim : read_dims(call, fault)) {
+    const bool in_result = call.keepdims || !dim.named;
+    if (in_result && next < call.destination.shape.size()) {
+      const bool steps = call.destination.shape[next] == dim.extent;
+      dim.out = steps ? call.destination.strides[next] * call.destination.element_bytes : 0;
+      ++next;
+    }
+    (dim.named ? reduced : kept).push_back(dim);
+  }
+  kept.push_back({1, 0, 0, false});
+  const std::int64_t element = call.source.element_bytes;
+  return {Rows(kept, element, {}), Rows(reduced, element, fault)};
+}
+
 }  // namespace flipfold::mutants

@@ -19,15 +19,20 @@ class Mutant final : public adapter::HostAdapter {
             {"ops=reverse types=u8,i16,f16,i32,f32,f64 checks=none",
              "ops=sum,min,max,argmax types=u8,i8,i32,f16,f32 results=default forms=into,alloc "
              "checks=none"
-             " maps=abs,square block_size=1:1024 items_per_thread=1:16"}};
+             " maps=abs,square block_size=1:1024 items_per_thread=1:16",
+             "ops=prod types=bytes results=input features=operator,group forms=into,alloc "
+             "checks=none block_size=1:1024"}};
   }
 
   void run(const Call& call) override {
+    if (call.user_operator == "paired") throw adapter::Unsupported("it takes one array");
     const bool reverses = call.op == "reverse";
     const bool whole = !call.dims || call.dims->size() == call.source.shape.size();
     const bool faulty =
         !words_.empty() && reverses == (words_[1] == "reverse") && whole == (words_[2] == "whole");
-    (reverses ? reverse : reduce)(call, Fault{faulty ? words_[0] : ""});
+    (reverses             ? reverse
+     : call.user_operator ? reduce_custom
+                          : reduce)(call, Fault{faulty ? words_[0] : ""});
   }
 
  private:

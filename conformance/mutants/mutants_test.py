@@ -43,6 +43,8 @@ def check(number, fault, op, element, path, clause, needs):
         command, easy = [*twin, "-DDROP_BARRIER"], "sum i32[1000] dtype=i32"
         selection = ["--filter", "reduce.integer.wrap"]
         assert verdicts(twin, *selection, *needs)[0].returncode == 0, "the kernel's twin passes"
+    if element == "bytes":
+        easy = easy.replace("bytes", "bytes3") + " operator=affine"
     if fault == "clobber":
         selection[1] = "view.start" if op == "sum" else "view.size"
     if fault == "no-progress":

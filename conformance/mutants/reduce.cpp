@@ -34,21 +34,7 @@ class Reducer {
         items_(call.items_per_thread.value_or(7)) {}
 
   void run() {
-    std::vector<Dim> kept;
-    std::vector<Dim> reduced;
-    std::size_t next = 0;
-    for (Dim dim : read_dims(call_, fault_)) {
-      const bool in_result = call_.keepdims || !dim.named;
-      if (in_result && next < call_.destination.shape.size()) {
-        const bool steps = call_.destination.shape[next] == dim.extent;
-        dim.out = steps ? call_.destination.strides[next] * call_.destination.element_bytes : 0;
-        ++next;
-      }
-      (dim.named ? reduced : kept).push_back(dim);
-    }
-    kept.push_back({1, 0, 0, false});
-    const Rows outputs(kept, sizeof(T), {});
-    const Rows terms(reduced, sizeof(T), fault_);
+    const auto [outputs, terms] = split_dims(call_, fault_);
     count_ = terms.count() * terms.length();
     arm();
 

@@ -62,7 +62,11 @@ class Rows {
   bool narrow_offsets_;
 };
 
+/// A reduction's outputs, a row of one for each, and the terms of an output.
+std::pair<Rows, Rows> split_dims(const Call& call, const Fault& fault);
+
 void reverse(const Call& call, const Fault& fault);
 void reduce(const Call& call, const Fault& fault);
+void reduce_custom(const Call& call, const Fault& fault);
 
 }  // namespace flipfold::mutants

@@ -47,9 +47,10 @@ class Recorder final : public device::Driver {
     write_file(folder_ / fmt::format("kernel{}.cl", launches.size()), {kernel.binary()});
     write_bytes(folder_ / fmt::format("arguments{}.bin", launches.size()),
                 dispatch.arguments.data(), dispatch.arguments.size());
-    launches.push_back(fmt::format("{{{}, {}, {}, {}, {:d}}}, ", dispatch.grid, dispatch.block,
-                                   dispatch.output - 1, dispatch.input - 1,
-                                   dispatch.arguments_in_memory));
+    launches.push_back(fmt::format(
+        "{{{}, {{{}, {}}}, {}, {}, {}, {:d}}}, ", dispatch.grid, dispatch.block,
+        fmt::join(dispatch.block_y_z, ", "), dispatch.output - 1, dispatch.input - 1,
+        static_cast<int>(dispatch.second.value_or(0)) - 1, dispatch.arguments_in_memory));
   }
 
   std::unique_ptr<device::Kernel> load(const std::string& /*binary*/) override { return nullptr; }

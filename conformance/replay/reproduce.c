@@ -5,12 +5,11 @@
  * Devices are numbered from 0, through all platforms. The exit status is 0 if the result is right,
  * 1 if it is not, and 2 if it could not be run.
  *
- *     kernelN.cl, argumentsN.bin   launch N, which is run(output, input, arguments)
+ *     kernelN.cl, argumentsN.bin   launch N, which is run(output, input, arguments[, second])
  *     options.txt                  for clBuildProgram
  *     beforeN.bin, expectedN.bin   buffer N; the buffers after the first two are scratch
  *     bounds.txt                   BYTE LEAST GREATEST, for each float that may differ from the
- *                                  expected bits; NaNs ask for a NaN, and an empty range for
- * nothing
+ *                                  expected bits; NaNs ask for a NaN, and no range for nothing
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -21,12 +20,12 @@
 #include <string.h>
 
 typedef struct {
-  size_t groups, block;
-  int output, input, arguments_in_memory;
+  size_t groups, block[3];
+  int output, input, second, arguments_in_memory; /* `second` is -1 if there is none. */
 } Launch;
 
 static const size_t sizes[] = {BUFFER_SIZES};
-static const Launch launches[] = {LAUNCHES{0, 0, 0, 0, 0}};
+static const Launch launches[] = {LAUNCHES{0, {0, 0, 0}, 0, 0, 0, 0}};
 enum { buffer_count = sizeof sizes / sizeof sizes[0], most = 64 };
 
 static void check(int status, const char* what) {
@@ -93,8 +92,10 @@ static void launch(int number, cl_context context, cl_device_id device, cl_comma
   } else {
     check(clSetKernelArg(kernel, 2, size, arguments), "clSetKernelArg");
   }
-  const size_t threads = one->groups * one->block;
-  check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &threads, &one->block, 0, NULL, NULL),
+  if (one->second >= 0)
+    check(clSetKernelArg(kernel, 3, sizeof(cl_mem), &buffers[one->second]), "clSetKernelArg");
+  const size_t threads[] = {one->groups * one->block[0], one->block[1], one->block[2]};
+  check(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, threads, one->block, 0, NULL, NULL),
         "clEnqueueNDRangeKernel");
 }
 

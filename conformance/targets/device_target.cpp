@@ -11,10 +11,13 @@ BoundCase::BoundCase(const Case& c, const AnyView& source, const AnyView& destin
       source_(source),
       destination_(destination),
       reverse_options_(reverse_options(c)),
-      reduce_options_(reduce_options(c)) {}
+      reduce_options_(reduce_options(c)) {
+  if (c.user) user_.emplace(c, source, destination);
+}
 
 void BoundCase::compile() const {
   try {
+    if (user_) return user_->compile();
     (void)(op_ ? prepare_reduce(*op_, destination_, source_, reduce_options_)
                : prepare_reverse(destination_, source_, reverse_options_));
   } catch (const InvalidArgument&) {
@@ -23,8 +26,10 @@ void BoundCase::compile() const {
 }
 
 void BoundCase::call() {
-  if (form_ == Form::allocating) {
-    returned_.reset();
+  returned_.reset();
+  if (user_) {
+    returned_ = user_->call();
+  } else if (form_ == Form::allocating) {
     returned_ = op_ ? reduce(*op_, source_, reduce_options_) : reversed(source_, reverse_options_);
   } else if (op_) {
     reduce(*op_, destination_, source_, reduce_options_);
@@ -53,6 +58,7 @@ void BoundCase::deliver() const {
 }
 
 std::string BoundCase::explain() const {
+  if (user_) return user_->explain();
   return op_ ? explain_reduce(*op_, destination_, source_, reduce_options_)
              : explain_reverse(destination_, source_, reverse_options_);
 }
@@ -90,7 +96,7 @@ DeviceTarget::DeviceTarget(std::string name, Device device)
                    FLIPFOLD_VERSION,
                    device_.info(),
                    device_.info().id != "cpu",
-                   {Support(everything(device_.info().max_block_size))}} {}
+                   {Support(everything(device_.info()))}} {}
 
 Outcome DeviceTarget::run(const Case& c, Memory& memory) {
   Outcome outcome;

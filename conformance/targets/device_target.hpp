@@ -6,6 +6,7 @@
 
 #include "flipfold/flipfold.hpp"
 #include "targets/target.hpp"
+#include "targets/user_call.hpp"
 
 namespace flipfold::conformance {
 
@@ -29,6 +30,7 @@ class BoundCase {
   AnyView destination_;
   ReverseOptions reverse_options_;
   ReduceOptions reduce_options_;
+  std::optional<UserCall> user_;
   std::optional<AnyArray> returned_;
 };
 

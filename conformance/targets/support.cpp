@@ -30,7 +30,8 @@ const std::map<std::string_view, Words>& vocabulary() {
         {"maps", {detail::map_names.begin(), detail::map_names.end()}},
         {"checks",
          {"none", "dims", "range", "rank", "type", "dtype", "map", "init", "empty", "destination",
-          "knobs"}},
+          "knobs", "exact"}},
+        {"features", {"exact", "operator", "group"}},
         {"differences", {}}};
     for (const detail::OperatorFacts& op : detail::operator_facts) keys["ops"].push_back(op.name);
     for (int type = 0; type < static_cast<int>(DType::opaque); ++type)
@@ -67,7 +68,7 @@ Words layout_words(const Index& shape, const Placement& placement) {
 }  // namespace
 
 Support::Support(std::string_view line) {
-  Words keys{"ranks", "elements", "items_per_thread", "block_size", "threads"};
+  Words keys{"ranks", "elements", "items_per_thread", "block_size", "threads", "group_size"};
   for (const auto& [key, words] : vocabulary()) keys.push_back(key);
   for (const std::string_view field : split(line, " \t")) {
     const std::size_t equals = field.find('=');
@@ -113,11 +114,19 @@ bool Support::allows_recipe(const std::optional<Op>& op, Element element) const 
   return allows("ops", op_name(op)) && allows("types", type_name(element));
 }
 
+bool Support::has_features(bool exact, bool user_operator, bool group) const {
+  const auto has = [&](bool used, const char* word) {
+    return !used || (words_.contains("features") && allows("features", word));
+  };
+  return has(exact, "exact") && has(user_operator, "operator") && has(group, "group");
+}
+
 bool Support::allows_result(const Case& c) const {
   const Element result = destination_element(c);
   Case plain;
   plain.op = c.op;
   plain.element = c.element;
+  plain.user = c.user;
   return !c.op || allows("results", type_name(result)) ||
          (result == c.element && allows("results", "input")) ||
          (result == destination_element(plain) && allows("results", "default"));
@@ -150,6 +159,8 @@ bool Support::allows(const Case& c) const {
   const std::int64_t elements = element_count(c.shape);
   const bool described =
       allows_recipe(c.op, c.element) && allows_result(c) && allows_dims(c) &&
+      has_features(c.exact, c.user.has_value(), c.group.has_value()) &&
+      (!c.group || within("group_size", element_count(*c.group))) &&
       allows("forms", form_names[static_cast<std::size_t>(c.form)]) &&
       allows_rank(std::ssize(c.shape)) && within("elements", elements) &&
       option(c.range.has_value(), "range") && option(c.init.has_value(), "init") &&
@@ -180,8 +191,12 @@ const Support* support_for(std::span<const Support> supports, const Case& c) {
   return found == supports.end() ? nullptr : &*found;
 }
 
-std::string everything(int max_block_size) {
-  return fmt::format("items_per_thread=1:1024 block_size=1:{} threads=1:1024", max_block_size);
+std::string everything(const DeviceInfo& device) {
+  // On the CPU, each work-item of a group is a thread of the system.
+  return fmt::format(
+      "features=exact,operator,group items_per_thread=1:1024 block_size=1:{} threads=1:1024 "
+      "group_size=1:{}",
+      device.max_block_size, device.id == "cpu" ? 40 : device.max_block_size);
 }
 
 std::string_view op_name(const std::optional<Op>& op) { return op ? name(*op) : "reverse"; }

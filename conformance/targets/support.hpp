@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cases/case.hpp"
+#include "flipfold/device.hpp"
 #include "judge/expectation.hpp"
 
 namespace flipfold::conformance {
@@ -24,6 +25,8 @@ class Support {
   /// A key that the line leaves out allows every word.
   bool allows(std::string_view key, std::string_view word) const;
   bool allows_recipe(const std::optional<Op>& op, Element element) const;
+  /// Unlike the other keys, `features` allows only what it names.
+  bool has_features(bool exact, bool user_operator, bool group) const;
   bool allows_result(const Case& c) const;
   bool allows_dims(const Case& c) const;
   bool allows_view(std::string_view key, const Index& shape, const Placement& placement) const;
@@ -47,8 +50,8 @@ class Support {
 /// The first line that allows the case, or null.
 const Support* support_for(std::span<const Support> supports, const Case& c);
 
-/// All that the spec has, on a device with this limit.
-std::string everything(int max_block_size);
+/// All that the spec has, on one of flipfold's devices.
+std::string everything(const DeviceInfo& device);
 
 /// "reverse", or the operator's name.
 std::string_view op_name(const std::optional<Op>& op);

@@ -86,7 +86,7 @@ bool is_device(std::string_view name) {
 
 std::unique_ptr<WorkerTarget> open_target(const std::string& name, const WorkerOptions& options) {
   if (is_device(name)) {
-    const fs::path command = adapters_folder().parent_path() / "flipfold";
+    const fs::path command = fs::read_symlink("/proc/self/exe");
     return std::make_unique<WorkerTarget>(name, Command{{command, "worker", name}}, options);
   }
   const auto* const adapter = std::find_if(

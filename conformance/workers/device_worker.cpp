@@ -42,7 +42,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
     const auto flag = [](bool value) { return value ? "1" : "0"; };
     return {"flipfold",
             FLIPFOLD_VERSION,
-            {everything(info.max_block_size)},
+            {everything(info)},
             info.id,
             info.name,
             info.id != "cpu",

@@ -47,6 +47,9 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
   if (c.map != Map::identity) request.add("map", std::string(name(c.map)));
   if (c.init) request.add("init", to_string(*c.init));
   if (c.dtype || c.out_type) request.add("dtype", to_string(destination_element(c)));
+  if (c.exact) request.add("exact", "1");
+  if (c.user) request.add("operator", std::string(name(*c.user)));
+  if (c.group) request.add("group", listed(*c.group));
   for (const auto& [knob, member] : knobs) {
     if (c.*member) request.add(knob, std::to_string(*(c.*member)));
   }

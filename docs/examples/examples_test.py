@@ -1,6 +1,6 @@
 """An example prints what its comments say; or, with none named, each sample is from an example.
 
-usage: examples_test.py [PROGRAM]
+usage: examples_test.py [PROGRAM [DEVICE]]
 """
 
 import re
@@ -16,18 +16,18 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-def check_example(program):
-    done = subprocess.run([program.resolve(), "cpu"], stdout=subprocess.PIPE, text=True)
+def check_example(program, device="cpu"):
+    done = subprocess.run([program.resolve(), device], stdout=subprocess.PIPE, text=True)
     if done.returncode != 0:
         sys.exit(done.returncode)  # 77, if its device is absent, is a skip.
-    source = (EXAMPLES / f"{program.name}.cpp").read_text()
+    source = next(EXAMPLES.glob(f"{program.name}.c*")).read_text()
     assert done.stdout.splitlines() == re.findall(r"// prints: (.*)", source), done.stdout
 
 
 def check_samples():
     sources = squeezed("".join(path.read_text() for path in EXAMPLES.rglob("*.*")))
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    block = re.compile(r"(?s)```(?:cpp|python|julia)\n(.*?)```")
+    block = re.compile(r"(?s)```(?:c|cpp|python|julia)\n(.*?)```")
     samples = [sample for page in pages for sample in block.findall(page.read_text())]
     assert samples
     for sample in samples:
@@ -36,6 +36,6 @@ def check_samples():
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        check_example(Path(sys.argv[1]))
+        check_example(Path(sys.argv[1]), *sys.argv[2:])
     else:
         check_samples()

@@ -1,5 +1,7 @@
 #include "flipfold/array.hpp"
 
+#include <algorithm>
+
 #include "api/placement.hpp"
 #include "core/text.hpp"
 #include "cpu/cpu_backend.hpp"
@@ -61,11 +63,15 @@ void copy(const RawView& destination, const RawView& source) {
   if (source.size() != 0) transfer(destination, source);
 }
 
-void read_only_element(void* destination, const RawView& source) {
-  if (source.size() != 1) {
-    refuse("array has shape ", to_string(source.shape()),
+void require_one_element(const Shape& shape) {
+  if (std::count(shape.begin(), shape.end(), 1) != shape.size()) {
+    refuse("array has shape ", to_string(shape),
            ", but only an array of one element converts to a value");
   }
+}
+
+void read_only_element(void* destination, const RawView& source) {
+  require_one_element(source.shape());
   backend_of(source).read(destination, source.address(), source.layout().element().size);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -38,6 +39,12 @@ constexpr Axis in_chunks(const Axis& axis, std::int64_t size) {
   return {ceil_div(axis.extent, size), axis.in * size, axis.out * size};
 }
 
+/// A key for `sort_axes`. Broadcast axes go outermost, which leaves the innermost place to one that
+/// can be loaded.
+inline std::int64_t distance(const Axis& axis) {
+  return axis.in == 0 ? INT64_MAX : std::abs(axis.in);
+}
+
 /// Puts the largest key first. Stable and free of allocation, which std::stable_sort is not.
 void sort_axes(Axes& axes, auto key) {
   for (int i = 1; i < axes.size(); ++i) {
@@ -47,6 +54,11 @@ void sort_axes(Axes& axes, auto key) {
 
 /// Drops axes of extent 1, and joins neighbours that step like one axis on both sides.
 void merge_axes(Axes& axes);
+
+inline void merge_to_at_least_one(Axes& axes) {
+  merge_axes(axes);
+  if (axes.empty()) axes.push_back({1, 0, 0});
+}
 
 using flipfold::to_string;
 /// As in "8x(32,4) 8x(4,0)": extent, then the two strides.

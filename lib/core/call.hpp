@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "core/checks.hpp"
+#include "core/custom_plan.hpp"
 #include "core/reduce_plan.hpp"
 #include "core/reverse_plan.hpp"
 #include "flipfold/queue.hpp"
@@ -17,10 +18,11 @@ struct Operands {
   Address destination;
   Address source;
   Knobs knobs;
+  Address second = {};  ///< The other source of a CustomPlan.
 };
 
 struct Call {
-  std::variant<ReversePlan, ReducePlan> plan;
+  std::variant<ReversePlan, ReducePlan, CustomPlan> plan;
   Operands operands;
   Queue queue;
   /// Set if the destination overlaps the source. `plan` then writes a dense temporary, which is the

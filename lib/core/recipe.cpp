@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/exact.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::detail {
@@ -104,6 +105,16 @@ std::array<std::uint64_t, 2> checked_init(const Scalar& init, DType accumulator,
   return {*real, complex ? *imaginary : *real};
 }
 
+void check_exact(Op op, DType input, std::int64_t terms) {
+  if (op != Op::sum) refuse("exact is set, but only sum takes it, not ", name(op));
+  if (!is_float(real_part(input))) {
+    refuse("exact is set, but it is for floats, and the type is ", name(input));
+  }
+  if (terms > max_exact_terms) {
+    throw Unsupported(concat("an exact sum takes at most 2^42 terms an output, not ", terms));
+  }
+}
+
 /// Rounding keeps order, so the extreme of 16-bit floats can be found without widening them.
 void compare_in_16_bits(Recipe& recipe) {
   recipe.work = recipe.input;
@@ -136,7 +147,9 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
                 .work = accumulator == DType::boolean ? DType::u8 : accumulator,
                 .combine = rules.combine,
                 .output = real_part(result),
-                .divide = op == Op::mean};
+                .divide = op == Op::mean,
+                .exact = options.exact};
+  if (options.exact) check_exact(op, input, terms);
 
   if (options.init) {
     if (!rules.takes_init) {
@@ -191,8 +204,9 @@ std::string_view name(Combine combine) {
 
 std::string to_string(const Recipe& recipe) {
   return concat(name(recipe.map), " of ", name(recipe.input), ", ", name(recipe.combine), " in ",
-                name(recipe.work), recipe.has_init ? " with init" : "",
-                recipe.divide ? ", divide" : "", ", store ", name(recipe.output));
+                name(recipe.work), recipe.exact ? " exactly" : "",
+                recipe.has_init ? " with init" : "", recipe.divide ? ", divide" : "", ", store ",
+                name(recipe.output));
 }
 
 }  // namespace flipfold::detail

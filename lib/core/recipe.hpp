@@ -24,6 +24,7 @@ struct Recipe {
   Combine combine;
   DType output;
   bool divide = false;
+  bool exact = false;  ///< The terms are added with no rounding: see core/exact.hpp.
   bool has_init = false;
   /// The bits of a `work` value, for even and for odd outputs: the two parts of a complex number.
   std::array<std::uint64_t, 2> init{};

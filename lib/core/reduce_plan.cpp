@@ -1,7 +1,5 @@
 #include "core/reduce_plan.hpp"
 
-#include <cstdlib>
-
 #include "core/text.hpp"
 
 namespace flipfold::detail {
@@ -14,14 +12,6 @@ constexpr std::int64_t short_row_bytes = 64;
 constexpr std::int64_t narrow_columns = 32;
 /// Below this many elements in the two innermost axes, gathering beats stepping between them.
 constexpr std::int64_t small_panel = 32;
-
-/// Broadcast axes go outermost, which leaves the innermost place to one that can be loaded.
-std::int64_t distance(const Axis& axis) { return axis.in == 0 ? INT64_MAX : std::abs(axis.in); }
-
-void merge_to_at_least_one(Axes& axes) {
-  merge_axes(axes);
-  if (axes.empty()) axes.push_back({1, 0, 0});
-}
 
 /// Takes kept axes whose `out` is the destination's stride, and makes `kept` and `result` of them.
 void number_outputs(ReducePlan& plan, const Axes& kept) {

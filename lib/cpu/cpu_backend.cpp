@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "cpu/host_memory.hpp"
+#include "cpu/run_custom.hpp"
 #include "cpu/run_move.hpp"
 #include "cpu/run_reduce.hpp"
 #include "cpu/team.hpp"
@@ -61,6 +62,9 @@ class CpuBackend final : public Backend {
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
       return describe(team(*plan, call.operands), "");
     }
+    if (const auto* const plan = std::get_if<CustomPlan>(&call.plan)) {
+      return concat("cpu: threads=", team(*plan, call.operands).size(), "\n");
+    }
     std::string text;
     for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
       text += describe(team(move, call.operands), streams(move) ? "; streaming stores" : "");
@@ -94,6 +98,10 @@ class CpuBackend final : public Backend {
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
       if (plan->outputs() != 0)
         run_reduce(*plan, output, operands.source.host, team(*plan, operands));
+    } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {
+      if (custom->outputs() != 0)
+        run_custom(*custom, output, operands.source.host, operands.second.host,
+                   team(*custom, operands));
     } else {
       for (const Move& one : std::get<ReversePlan>(call.plan).moves)
         move(one, output, operands.source.host);
@@ -106,9 +114,16 @@ class CpuBackend final : public Backend {
   }
 
   Team team(const ReducePlan& plan, const Operands& operands) const {
-    const std::int64_t read = plan.terms() * size_of(plan.recipe.input);
+    return team(plan.outputs(), plan.terms() * size_of(plan.recipe.input), operands);
+  }
+
+  Team team(const CustomPlan& plan, const Operands& operands) const {
+    return team(plan.outputs(), plan.terms() * plan.reduction->signature().x.size(), operands);
+  }
+
+  Team team(std::int64_t outputs, std::int64_t bytes_each, const Operands& operands) const {
     return {operands.knobs,
-            plan.outputs() * std::max<std::int64_t>(read, 1) / tuning_.bytes_per_thread};
+            outputs * std::max<std::int64_t>(bytes_each, 1) / tuning_.bytes_per_thread};
   }
 
   bool streams(const Move& move) const {

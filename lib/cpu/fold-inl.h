@@ -15,6 +15,33 @@
 HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
 
+template <class From, class To, Map Mapping>
+struct Read {
+  using In = From;
+  using Lane = To;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
+    const auto x = load_as<In>(d, from);
+    if constexpr (Mapping == Map::abs) {
+      return hn::Abs(x);
+    } else if constexpr (Mapping == Map::square) {
+      return hn::Mul(x, x);
+    } else if constexpr (Mapping == Map::nonzero) {  // The mask drops a float's sign.
+      return hn::IfThenZeroElse(hn::Eq(hn::And(x, broadcast(d, code.mask)), hn::Zero(d)),
+                                hn::Set(d, 1));
+    } else {
+      return x;
+    }
+  }
+};
+
+struct Add {
+  static HWY_INLINE auto combine(auto a, auto b) { return hn::Add(a, b); }
+  template <class T>
+  static constexpr T identity = static_cast<T>(-0.0L);  // -0 + x is x even for x = -0.
+};
+
 template <class Reader, class Operator>
 struct FoldLoops {
   using Lane = typename Reader::Lane;

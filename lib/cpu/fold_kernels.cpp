@@ -16,12 +16,6 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-struct Add {
-  static HWY_INLINE auto combine(auto a, auto b) { return hn::Add(a, b); }
-  template <class T>
-  static constexpr T identity = static_cast<T>(-0.0L);  // -0 + x is x even for x = -0.
-};
-
 struct Multiply {
   static HWY_INLINE auto combine(auto a, auto b) { return hn::Mul(a, b); }
   template <class T>
@@ -44,27 +38,6 @@ struct BitXor {
   static HWY_INLINE auto combine(auto a, auto b) { return hn::Xor(a, b); }
   template <class T>
   static constexpr T identity = 0;
-};
-
-template <class From, class To, Map Mapping>
-struct Read {
-  using In = From;
-  using Lane = To;
-
-  template <class D>
-  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
-    const auto x = load_as<In>(d, from);
-    if constexpr (Mapping == Map::abs) {
-      return hn::Abs(x);
-    } else if constexpr (Mapping == Map::square) {
-      return hn::Mul(x, x);
-    } else if constexpr (Mapping == Map::nonzero) {  // The mask drops a float's sign.
-      return hn::IfThenZeroElse(hn::Eq(hn::And(x, broadcast(d, code.mask)), hn::Zero(d)),
-                                hn::Set(d, 1));
-    } else {
-      return x;
-    }
-  }
 };
 
 /// Far below the spec's 1,024, and enough to keep a sum of equal terms within 1e-5 at any length.

@@ -49,4 +49,17 @@ void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first
   }
 }
 
+void ResultWriter::read(std::byte* results, std::int64_t first, std::int64_t count) const {
+  const int size = size_of(plan_.recipe.output);
+  const std::byte* const base = destination_ + plan_.out_offset;
+  Odometer at(plan_.result, first);
+  if (plan_.result.size() == 1 && plan_.result[0].out == size) {
+    std::memcpy(results, base + at.out(), count * size);
+    return;
+  }
+  for (std::int64_t i = 0; i < count; ++i, at.advance()) {
+    std::memcpy(results + i * size, base + at.out(), size);
+  }
+}
+
 }  // namespace flipfold::detail::cpu

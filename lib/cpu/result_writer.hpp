@@ -26,6 +26,9 @@ class ResultWriter {
   void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count,
              std::int64_t shift = 0) const;
 
+  /// Copies what those outputs hold to `results`.
+  void read(std::byte* results, std::int64_t first, std::int64_t count) const;
+
   std::int64_t pair_stride() const { return plan_.pair_stride; }
 
  private:

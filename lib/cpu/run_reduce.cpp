@@ -3,8 +3,12 @@
 #include "cpu/run_reduce.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <type_traits>
 
+#include "cpu/estimates.hpp"
 #include "cpu/panel_reader.hpp"
+#include "cpu/recounts.hpp"
 #include "cpu/totals.hpp"
 #include "cpu/winners.hpp"
 
@@ -18,6 +22,7 @@ struct Walk {
   bool converts;
   std::byte* destination;
   const std::byte* source;
+  std::atomic<bool>* doubts = nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
 };
 
 /// One thread's means of working on tiles.
@@ -31,6 +36,7 @@ class Worker {
 
   Worker(const Walk& walk, Arena arena)
       : tiling_(walk.tiling),
+        doubts_(walk.doubts),
         accumulator_(walk.plan.recipe, arena, tiling_.across.size),
         reader_(walk.plan, tiling_, walk.converts, walk.source, arena),
         writer_(walk.plan, walk.destination, arena, tiling_.across.size) {}
@@ -39,26 +45,44 @@ class Worker {
     const std::int64_t steps = volume(tiling_.steps);
     Odometer tile(tiling_.tiles, first);
     for (std::int64_t t = first; t < last; ++t, tile.advance()) {
+      if (!wants(tile)) continue;
       take_steps(tile, 0, steps);
-      accumulator_.finish(writer_, tile.out());
+      finish(tile);
     }
   }
 
-  void do_part(std::int64_t tile, std::int64_t first_step, std::int64_t last_step,
+  void do_part(std::int64_t number, std::int64_t first_step, std::int64_t last_step,
                std::byte* state) {
-    take_steps(Odometer(tiling_.tiles, tile), first_step, last_step);
+    const Odometer tile(tiling_.tiles, number);
+    if (!wants(tile)) return;
+    take_steps(tile, first_step, last_step);
     accumulator_.save(state);
   }
 
   void merge_parts(std::int64_t number, const std::byte* states, std::int64_t parts,
                    std::int64_t state_bytes) {
     const Odometer tile(tiling_.tiles, number);
+    if (!wants(tile)) return;
     accumulator_.start(tiling_.across.count(tile));
     for (std::int64_t p = 0; p < parts; ++p) accumulator_.merge(states + p * state_bytes);
-    accumulator_.finish(writer_, tile.out());
+    finish(tile);
   }
 
  private:
+  bool wants([[maybe_unused]] const Odometer& tile) {
+    if constexpr (std::is_same_v<Accumulator, Recounts>) {
+      return accumulator_.choose(writer_, tile.out(), tiling_.across.count(tile));
+    }
+    return true;
+  }
+
+  void finish(const Odometer& tile) {
+    accumulator_.finish(writer_, tile.out());
+    if constexpr (std::is_same_v<Accumulator, Estimates>) {
+      if (accumulator_.has_doubts()) doubts_->store(true, std::memory_order_relaxed);
+    }
+  }
+
   void take_steps(const Odometer& tile, std::int64_t first, std::int64_t last) {
     accumulator_.start(reader_.start(tile));
     Odometer step(tiling_.steps, first);
@@ -73,6 +97,7 @@ class Worker {
   }
 
   const Tiling& tiling_;
+  std::atomic<bool>* doubts_;
   Accumulator accumulator_;
   PanelReader reader_;
   ResultWriter writer_;
@@ -93,7 +118,7 @@ void run_with(const Walk& walk, const Team& team) {
   const std::int64_t parts = std::min(ceil_div(team.jobs_wanted(), tiles), steps);
   const bool split = parts > 1;
   const std::int64_t jobs = split ? tiles * parts : std::min(tiles, 4 * team.jobs_wanted());
-  const std::int64_t state_bytes = 2 * Arena::piece_bytes(width);
+  const std::int64_t state_bytes = Accumulator::state_bytes(width);
   const Scratch scratch(team.size() * worker_bytes + (split ? jobs * state_bytes : 0));
   std::byte* const states = scratch.data() + team.size() * worker_bytes;
 
@@ -118,10 +143,22 @@ void run_with(const Walk& walk, const Team& team) {
   }
 }
 
+void run_exact(const ReducePlan& plan, std::byte* destination, const std::byte* source,
+               const Team& team) {
+  std::atomic<bool> doubts = false;
+  const bool converts = !Estimates::reads_input(plan.recipe);
+  const Tiling tiling(plan, converts, team.jobs_wanted());
+  run_with<Estimates>({plan, tiling, converts, destination, source, &doubts}, team);
+  if (!doubts) return;
+  const Tiling narrow(plan, true, team.jobs_wanted(), Recounts::max_width);
+  run_with<Recounts>({plan, narrow, true, destination, source}, team);
+}
+
 }  // namespace
 
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
                 const Team& team) {
+  if (plan.recipe.exact) return run_exact(plan, destination, source, team);
   const bool converts = !Totals::reads_input(plan.recipe);
   const Tiling tiling(plan, converts, team.jobs_wanted());
   const Walk walk{plan, tiling, converts, destination, source};

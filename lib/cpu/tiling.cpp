@@ -17,13 +17,6 @@ constexpr std::int64_t min_panel_elements = 256;
 /// A gather follows this many streams at most.
 constexpr std::int64_t max_gather_width = 256;
 
-Cut cut(Axes& axes, int slot, std::int64_t size) {
-  const Axis axis = axes[slot];
-  size = std::max<std::int64_t>(1, std::min(size, axis.extent));
-  axes[slot] = in_chunks(axis, size);
-  return {axis, size, slot};
-}
-
 Reading choose_reading(const ReducePlan& plan) {
   switch (plan.kind) {
     case ReduceKind::columns:
@@ -57,7 +50,14 @@ std::int64_t panel_elements(const ReducePlan& plan, Reading reading, bool conver
 
 }  // namespace
 
-Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs)
+Cut cut(Axes& axes, int slot, std::int64_t size) {
+  const Axis axis = axes[slot];
+  size = std::max<std::int64_t>(1, std::min(size, axis.extent));
+  axes[slot] = in_chunks(axis, size);
+  return {axis, size, slot};
+}
+
+Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
     : reading(choose_reading(plan)), tiles(plan.kept), steps(plan.reduced) {
   const std::int64_t elements = panel_elements(plan, reading, converts, jobs);
   const int last_kept = tiles.size() - 1;
@@ -66,7 +66,7 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs)
   switch (reading) {
     case Reading::columns: {
       const std::int64_t rows = std::min<std::int64_t>(bands, steps.back().extent);
-      across = cut(tiles, last_kept, std::min(max_tile_width, elements / rows));
+      across = cut(tiles, last_kept, std::min(width, elements / rows));
       down = cut(steps, last_reduced, elements / across.size);
       break;
     }
@@ -74,7 +74,7 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs)
     case Reading::transposed: {
       along = cut(steps, last_reduced, max_row_length);
       // A whole number of vectors in each band, where there are that many rows.
-      const std::int64_t rows = std::min(max_tile_width, elements / along.size);
+      const std::int64_t rows = std::min(width, elements / along.size);
       const std::int64_t unit = rows >= 256 ? 256 : rows >= 16 ? 16 : 1;
       across = cut(tiles, last_kept, rows / unit * unit);
       break;
@@ -91,7 +91,7 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs)
       const bool own_lines = long_run && std::abs(nearest.in) < tiles.back().in;
       tiles.truncate(0);
       tiles.push_back({plan.outputs(), 0, 1});
-      across = cut(tiles, 0, own_lines ? 1 : max_gather_width);
+      across = cut(tiles, 0, own_lines ? 1 : std::min(width, max_gather_width));
       const auto* longest = std::max_element(steps.begin(), steps.end(),
                                              [](auto& a, auto& b) { return a.extent < b.extent; });
       const bool enough = nearest.extent * across.size >= min_panel_elements;

@@ -34,10 +34,14 @@ struct Cut {
   }
 };
 
+/// Replaces an axis by its chunks, of at most `size`.
+Cut cut(Axes& axes, int slot, std::int64_t size);
+
 struct Tiling {
   /// `converts` says that elements pass through a scratch tile to be converted. A panel is kept
-  /// small enough for there to be `jobs` of them.
-  Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs);
+  /// small enough for there to be `jobs` of them. A tile has at most `width` outputs.
+  Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs,
+         std::int64_t width = max_tile_width);
 
   Reading reading;
   Axes tiles;  ///< `in` is in bytes and `out` counts outputs. When gathering, only `out` is set.

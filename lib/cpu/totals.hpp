@@ -18,7 +18,7 @@
 
 namespace flipfold::detail::cpu {
 
-/// Totals, Extremes and Winners have the same members, and the walk takes any of them.
+/// Totals, Extremes, Winners, Estimates and Recounts have the same members, and the walk takes any.
 class Totals {
  public:
   /// Enough for 2^62 elements at 64 steps a level, and for the stages before and after.
@@ -26,6 +26,10 @@ class Totals {
 
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
     return max_levels * Arena::piece_bytes(width);
+  }
+
+  static constexpr std::int64_t state_bytes(std::int64_t width) {
+    return Arena::piece_bytes(width);
   }
 
   /// For tiles of up to `width` outputs. `least` picks a side of minmax.
@@ -44,7 +48,7 @@ class Totals {
   /// Every element belongs to the one output.
   void add_all(const Panel& panel);
 
-  /// Hands what was added to a later `merge`, through two pieces of scratch.
+  /// Hands what was added to a later `merge`, through `state_bytes` of scratch.
   void save(std::byte* state);
   void merge(const std::byte* state);
 
@@ -82,6 +86,10 @@ class Extremes {
  public:
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
     return 2 * Totals::scratch_bytes(width);
+  }
+
+  static constexpr std::int64_t state_bytes(std::int64_t width) {
+    return 2 * Totals::state_bytes(width);
   }
 
   Extremes(const Recipe& recipe, Arena& arena, std::int64_t width)

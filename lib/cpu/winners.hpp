@@ -22,6 +22,10 @@ class Winners {
     return 2 * Arena::piece_bytes(width) + 2 * Arena::piece_bytes(max_lanes);
   }
 
+  static constexpr std::int64_t state_bytes(std::int64_t width) {
+    return 2 * Arena::piece_bytes(width);
+  }
+
   Winners(const Recipe& recipe, Arena& arena, std::int64_t width);
 
   void start(std::int64_t outputs);

@@ -124,11 +124,14 @@ class CudaDriver final : public device::Driver {
               const Queue& queue) override {
     CUdeviceptr output = dispatch.output;
     CUdeviceptr input = dispatch.input;
-    std::array<void*, 3> parameters{&output, &input,
-                                    const_cast<std::byte*>(dispatch.arguments.data())};
+    CUdeviceptr second = dispatch.second.value_or(0);  // The driver reads as many as a kernel has.
+    std::array<void*, 4> parameters{&output, &input,
+                                    const_cast<std::byte*>(dispatch.arguments.data()), &second};
+    const auto [y, z] = dispatch.block_y_z;
     call(api_.cuLaunchKernel, static_cast<CudaKernel&>(kernel).function,
-         static_cast<unsigned>(dispatch.grid), 1U, 1U, static_cast<unsigned>(dispatch.block), 1U,
-         1U, 0U, stream_of(queue), parameters.data(), nullptr);
+         static_cast<unsigned>(dispatch.grid), 1U, 1U, static_cast<unsigned>(dispatch.block),
+         static_cast<unsigned>(y), static_cast<unsigned>(z), 0U, stream_of(queue),
+         parameters.data(), nullptr);
   }
 
   void follow(const Queue& queue) override {
@@ -200,7 +203,7 @@ class CudaDriver final : public device::Driver {
 
 device::Traits gpu_traits(const DeviceInfo& info) {
   // A kernel's parameters may take 4 KiB, which holds the arguments at any rank.
-  constexpr std::int64_t argument_bytes = 4096 - 2 * sizeof(CUdeviceptr);
+  constexpr std::int64_t argument_bytes = 4096 - 3 * sizeof(CUdeviceptr);
   static_assert(sizeof(device::Arguments) <= argument_bytes);
   return {.info = info, .queue_kind = Queue::Kind::cuda, .max_argument_bytes = argument_bytes};
 }

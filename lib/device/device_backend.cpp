@@ -85,11 +85,13 @@ void DeviceBackend::submit(const Program& program, const Operands& operands,
   for (std::size_t i = 0; i < program.launches.size(); ++i) {
     const Launch& launch = program.launches[i];
     const Shaping& shaping = shaping_of(launch.variant);
-    driver_->launch(*program.kernels[i],
-                    {launch.grid, shaping.block, workspace.memory(launch.output, operands),
-                     workspace.memory(launch.input, operands), launch.arguments.bytes(),
-                     shaping.arguments_in_memory},
-                    queue);
+    driver_->launch(
+        *program.kernels[i],
+        {launch.grid, shaping.block, workspace.memory(launch.output, operands),
+         workspace.memory(launch.input, operands), launch.arguments.bytes(),
+         shaping.arguments_in_memory,
+         launch.second ? std::optional(workspace.memory(*launch.second, operands)) : std::nullopt},
+        queue);
   }
   driver_->end(queue);
 }
@@ -107,7 +109,14 @@ std::unique_ptr<Kernel> DeviceBackend::build(const Variant& variant) const {
   if (const auto binary = disk_cache_.find(key)) {
     if (auto kernel = driver_->load(*binary)) return kernel;
   }
-  auto kernel = driver_->compile(source);
+  std::unique_ptr<Kernel> kernel;
+  try {
+    kernel = driver_->compile(source);
+  } catch (const DeviceError& error) {
+    const auto* const custom = std::get_if<CustomVariant>(&variant);
+    if (custom != nullptr) custom->text->blame(error.what(), info().id);
+    throw;
+  }
   if (disk_cache_.enabled()) disk_cache_.store(key, kernel->binary());
   return kernel;
 }

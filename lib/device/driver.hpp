@@ -1,9 +1,11 @@
 // What a device back end needs of its vendor's runtime: memory, compiling, launching and waiting.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,7 +15,8 @@
 
 namespace flipfold::detail::device {
 
-/// A compiled program. Its entry point is `run(output, input, arguments)`.
+/// A compiled program. Its entry point is `run(output, input, arguments)`, and may take a `second`
+/// input after those.
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -32,6 +35,9 @@ struct Dispatch {
   std::uintptr_t input;
   std::span<const std::byte> arguments;
   bool arguments_in_memory = false;  ///< The kernel takes a pointer to them.
+  std::optional<std::uintptr_t> second = std::nullopt;
+  std::array<int, 2> block_y_z = {1,
+                                  1};  ///< For checking the collectives; our kernels have only x.
 };
 
 /// One device, with a queue of its own. From `begin` to `end`, one thread at a time calls it.

@@ -48,6 +48,8 @@ void choose_launches(std::vector<Launch>& launches, const Call& call, const Trai
   if (call.from_temporary) operands.destination = {};
   if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
     add_reduce_launches(launches, *plan, operands, traits);
+  } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {
+    add_custom_launches(launches, *custom, operands, traits);
   } else {
     for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
       launches.push_back(move_launch(move, operands, traits));
@@ -56,6 +58,7 @@ void choose_launches(std::vector<Launch>& launches, const Call& call, const Trai
   if (!call.from_temporary) return;
 
   for (Launch& launch : launches) {
+    if (launch.second == Store::destination) launch.second = Store::temporary;
     if (launch.output != Store::destination) continue;
     launch.output = Store::temporary;
     launch.scratch_bytes = call.from_temporary->bytes();
@@ -86,6 +89,11 @@ void choose_items(Shaping& shaping, int default_items, std::int64_t bytes, const
 std::int64_t grid_for(std::int64_t groups, const Traits& traits) {
   return std::min({groups, traits.max_grid,
                    std::int64_t{traits.info.compute_units} * traits.defaults.grid_per_unit});
+}
+
+int power_of_two_up_to(std::int64_t limit) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
 }
 
 int pack_bytes(int alone, const Shaping& shaping) {
@@ -119,6 +127,11 @@ std::string to_string(const Launch& launch) {
   std::string kernel;
   if (const auto* move = std::get_if<MoveVariant>(&launch.variant)) {
     kernel = concat("move; items of ", move->cells * move->cell_words * move->word, " B");
+  } else if (const auto* custom = std::get_if<CustomVariant>(&launch.variant)) {
+    kernel = concat(custom->merging ? "merge " : "reduce ", custom->text->name, "; items of ",
+                    custom->pack, custom->across ? " outputs" : " terms");
+  } else if (std::holds_alternative<RecountVariant>(launch.variant)) {
+    kernel = "recount what is in doubt";
   } else {
     const auto& reduce = std::get<ReduceVariant>(launch.variant);
     kernel = concat(reduce.merging ? "merge" : "reduce", "; items of ", reduce.pack.outer, "x",

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "device/variant.hpp"
 
 namespace flipfold::detail::device {
+
+/// The largest total of a user's operator. Its `init` is an argument.
+inline constexpr int max_total_bytes = 1024;
 
 /// The bytes of a kernel's `Arguments` struct, appended in the order of its members.
 class Arguments {
@@ -34,11 +38,23 @@ class Arguments {
 
   bool wide_index_;
   std::size_t size_ = 0;
-  std::array<std::byte, std::size_t{8} * (28 + 4 * 2 * (max_rank + 2))> bytes_;
+  std::array<std::byte, std::size_t{8} * (28 + 4 * 2 * (max_rank + 2)) + max_total_bytes> bytes_;
 };
 
 /// What a launch reads or writes. The first three are scratch, and number a Workspace's buffers.
-enum class Store : std::uint8_t { even_totals, odd_totals, temporary, source, destination };
+enum class Store : std::uint8_t {
+  even_totals,
+  odd_totals,
+  temporary,
+  source,
+  second_source,
+  destination
+};
+
+/// The scratch that a pass writes, if it reads `input`.
+inline Store totals_after(Store input) {
+  return input == Store::even_totals ? Store::odd_totals : Store::even_totals;
+}
 
 struct Launch {
   Variant variant;
@@ -47,7 +63,8 @@ struct Launch {
   Arguments arguments;
   Store input = Store::source;
   Store output = Store::destination;
-  std::int64_t scratch_bytes = 0;  ///< How much is written, if the output is scratch.
+  std::optional<Store> second = std::nullopt;  ///< Another input, for a kernel that takes one.
+  std::int64_t scratch_bytes = 0;              ///< How much is written, if the output is scratch.
 };
 
 /// Replaces the contents of `launches`, whose capacity saves a repeated call from allocating.
@@ -56,10 +73,15 @@ void choose_launches(std::vector<Launch>& launches, const Call& call, const Trai
 
 std::string to_string(const Launch& launch);
 
-// What follows is shared by the geometries of the two kernels.
+// What follows is shared by the geometries of the kernels.
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits);
 void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                         const Operands& operands, const Traits& traits);
+
+void add_recount_launches(std::vector<Launch>& launches, const ReducePlan& plan, const Operator& op,
+                          const Operands& operands, const Traits& traits);
+void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
                          const Operands& operands, const Traits& traits);
 
 /// The caller's `block_size`, or else the device's default.
@@ -70,6 +92,14 @@ void choose_items(Shaping& shaping, int default_items, std::int64_t bytes, const
                   const Traits& traits);
 
 std::int64_t grid_for(std::int64_t groups, const Traits& traits);
+
+/// How many groups keep the device busy.
+inline std::int64_t groups_wanted(const Traits& traits) {
+  return std::int64_t{traits.info.compute_units} * traits.defaults.groups_per_unit;
+}
+
+/// At least 1.
+int power_of_two_up_to(std::int64_t limit);
 
 /// The width of an item, from one of the Defaults' widths.
 int pack_bytes(int alone, const Shaping& shaping);

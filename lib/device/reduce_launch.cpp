@@ -1,20 +1,14 @@
 // The geometry of kernels/reduce.cl, whose head explains packs, slots, steps, teams and parts.
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 
 #include "core/text.hpp"
 #include "device/launch.hpp"
+#include "device/shares.hpp"
 
 namespace flipfold::detail::device {
 namespace {
 
-/// A lane takes this many terms in a pass, or one tile's if that is more. Both are within what the
-/// spec's bound allows a running total.
-constexpr std::int64_t lane_terms = 256;
-constexpr std::int64_t max_lane_terms = 1024;
-/// Across columns, this many neighbouring threads read one row together.
-constexpr std::int64_t seats_across = 32;
 /// The lanes of a whole group. A CPU runtime keeps them all on one stack.
 constexpr int group_lanes = 32768;
 /// The most lanes that a thread folds into one output, which it does as one running total.
@@ -31,11 +25,6 @@ struct Pass {
   int size;
   bool merging;
 };
-
-int power_of_two_up_to(std::int64_t limit) {
-  return static_cast<int>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
-}
 
 Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults) {
   const std::int64_t across = pass.kept.back().extent;
@@ -103,55 +92,6 @@ Pack narrowed(const Pass& pass, Pack pack) {
   return pack;
 }
 
-/// Who takes which steps of which slots.
-struct Shares {
-  std::int64_t team;
-  std::int64_t seats;
-  std::int64_t rounds;
-  std::int64_t slot_groups;
-  std::int64_t parts;
-  std::int64_t part_steps;
-};
-
-Shares share(std::int64_t slots, std::int64_t steps, const ReduceVariant& variant,
-             std::int64_t groups_wanted, bool default_items) {
-  const std::int64_t block = variant.shaping.block;
-  const std::int64_t items = variant.shaping.items;
-  Shares shares{};
-  const auto busy =
-      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(steps, items))));
-  const std::int64_t most =
-      variant.members_adjacent ? block : block / std::min(slots, seats_across);
-  shares.team = std::max<std::int64_t>(1, std::min(busy, most));
-  shares.seats = block / shares.team;
-
-  // A thread that would finish a slot with items to spare takes more slots.
-  shares.rounds = shares.team > 1 ? 1 : items / std::max<std::int64_t>(steps, 1);
-  if (default_items) shares.rounds = std::min(shares.rounds, slots / (block * groups_wanted));
-  shares.rounds = std::max<std::int64_t>(shares.rounds, 1);
-  shares.slot_groups = ceil_div(slots, shares.seats * shares.rounds);
-
-  // Split to keep running totals short and, in the first pass, to keep the device busy. A part
-  // has at least two steps, or the next pass would be no smaller.
-  const std::int64_t tile = shares.team * items;
-  const std::int64_t parts_wanted =
-      variant.merging ? 1 : ceil_div(groups_wanted, shares.slot_groups);
-  const std::int64_t tile_terms = items * (variant.folded ? variant.pack.reduced : 1);
-  const std::int64_t tiles_per_part = std::clamp<std::int64_t>(
-      ceil_div(steps, tile * parts_wanted), 1, std::max<std::int64_t>(1, lane_terms / tile_terms));
-  shares.part_steps = std::max<std::int64_t>(2, tiles_per_part * tile);
-  shares.parts = std::max<std::int64_t>(1, ceil_div(steps, shares.part_steps));
-  return shares;
-}
-
-/// Whether a slot's next pack is nearer in memory than the next slot is.
-bool steps_are_adjacent(const Axes& slots, const Axes& steps) {
-  const auto distance = [](const Axis& axis) {
-    return axis.in == 0 ? INT64_MAX : std::abs(axis.in);
-  };
-  return distance(steps.back()) <= distance(slots.back());
-}
-
 void add_init(Arguments& arguments, const Recipe& recipe) {
   for (std::uint64_t bits : recipe.init) {
     if (recipe.ordered()) {
@@ -176,7 +116,7 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   variant.pack = choose_pack(pass, shaping, traits.defaults);
   if (traits.defaults.aligns_packs) variant.pack = narrowed(pass, variant.pack);
   variant.in_alignment =
-      traits.defaults.aligns_packs ? alignment_of(pass, variant.pack) : pass.size;
+      traits.defaults.aligns_packs ? alignment_of(pass, variant.pack) : access_bytes(pass.size);
   const std::int64_t pack = std::int64_t{variant.pack.elements()} * pass.size;
   choose_items(shaping, traits.defaults.reduce_items, pack, operands.knobs, traits);
   variant.folded =
@@ -185,15 +125,19 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   const Axes steps = steps_of(pass, variant.pack);
 
   variant.members_adjacent = steps_are_adjacent(slots, steps);
-  const Shares shares =
-      share(volume(slots), volume(steps), variant,
-            std::int64_t{traits.info.compute_units} * traits.defaults.groups_per_unit,
-            operands.knobs.items_per_thread == 0);
+  const Shares shares = share({.slots = volume(slots),
+                               .steps = volume(steps),
+                               .threads = shaping.block,
+                               .items = shaping.items,
+                               .step_terms = variant.folded ? variant.pack.reduced : 1,
+                               .members_adjacent = variant.members_adjacent,
+                               .merging = pass.merging},
+                              operands.knobs, traits);
   variant.dense_result = plan.result.size() == 1 && plan.result[0].out == size_of(op.output);
   variant.teams = shares.team > 1;
   variant.members_adjacent = variant.members_adjacent && variant.teams;
   variant.single_step = shaping.batch > 1 && volume(steps) == 1;
-  const std::int64_t groups = shares.slot_groups * shares.parts;
+  const std::int64_t groups = shares.groups();
 
   const std::int64_t run = volume(steps) == 1 ? shares.rounds : volume(steps);
   shaping.bands = bands_for(shaping, pack * std::min<std::int64_t>(run, shaping.items), traits);
@@ -208,15 +152,12 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   }
   add_init(arguments, plan.recipe);
   for (const std::int64_t index :
-       {plan.pair_stride, plan.outputs(), volume(slots), volume(steps), groups}) {
+       {plan.pair_stride, plan.outputs(), volume(slots), volume(steps)}) {
     arguments.add_index(index);
   }
-  for (const std::int64_t divisor : {shares.team, shares.seats, shares.slot_groups}) {
-    arguments.add_divisor(divisor);
-  }
+  shares.add_to(arguments);
   for (const std::int64_t index :
-       {shares.rounds, shares.parts, shares.part_steps, pass.kept.back().extent,
-        pass.reduced.back().extent, pass.reduced.back().out}) {
+       {pass.kept.back().extent, pass.reduced.back().extent, pass.reduced.back().out}) {
     arguments.add_index(index);
   }
   arguments.add_axes(slots);
@@ -233,7 +174,12 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
 void check_support(const Recipe& recipe, const DeviceInfo& device) {
   const bool only_compares = recipe.ordered() && keying(recipe, false).direct;
   const bool integer_mean = recipe.divide && !is_float(recipe.input);
-  if (!device.has_f64 && (integer_mean || (recipe.work == DType::f64 && !only_compares))) {
+  if (recipe.exact && !device.has_subnormals && recipe.input != DType::f64) {
+    throw Unsupported(concat("an exact sum needs subnormals, which ", device.id, " (", device.name,
+                             ") flushes to zero"));
+  }
+  if (!device.has_f64 &&
+      (integer_mean || recipe.exact || (recipe.work == DType::f64 && !only_compares))) {
     throw Unsupported(
         concat("this reduction works in f64, which ", device.id, " (", device.name, ") lacks"));
   }
@@ -251,7 +197,7 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
   const bool wide_position =
       recipe.indexed() && (size_of(recipe.work) == 8 || plan.terms() >= traits.narrow_index_limit);
   const Operator op{recipe.input,  recipe.map,    recipe.work,  recipe.combine,
-                    recipe.output, recipe.divide, wide_position};
+                    recipe.output, recipe.divide, recipe.exact, wide_position};
   Pass pass{plan.kind,
             plan.kept,
             plan.reduced,
@@ -262,8 +208,8 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
     Launch& launch = launches.emplace_back(choose_launch(plan, pass, op, operands, traits));
     launch.input = input;
     const std::int64_t scratch = launch.scratch_bytes;
-    if (scratch == 0) return;
-    launch.output = input == Store::even_totals ? Store::odd_totals : Store::even_totals;
+    if (scratch == 0) break;
+    launch.output = totals_after(input);
 
     // The totals lie as a dense [parts][outputs].
     const int size = op.total_size();
@@ -272,6 +218,7 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
     pass.reduced.push_back({scratch / (outputs * size), outputs * size, 0});
     pass.kind = classify(pass.kept, pass.reduced, size);
   }
+  if (recipe.exact) add_recount_launches(launches, plan, op, operands, traits);
 }
 
 }  // namespace flipfold::detail::device

@@ -79,6 +79,8 @@ struct Traits {
   std::int64_t max_grid = INT32_MAX;
   /// Counts and offsets below this use 32-bit indices. It leaves room for a tile past the end.
   std::int64_t narrow_index_limit = (std::int64_t{1} << 31) - (std::int64_t{1} << 25);
+  /// What a group can have of local memory. CUDA allows this much to a static array.
+  std::int64_t local_bytes = std::int64_t{48} << 10;
 
   /// Whether its defaults are those of a device that runs a group's threads side by side.
   bool is_gpu() const { return defaults.block_size > 1; }

@@ -1,10 +1,15 @@
 #include "device/variant.hpp"
 
+#include <bit>
+
+#include "core/exact.hpp"
 #include "core/text.hpp"
 #include "kernel_text.hpp"
 
 namespace flipfold::detail::device {
 namespace {
+
+namespace text = kernel_text;
 
 class Definitions {
  public:
@@ -33,7 +38,7 @@ void define_shaping(Definitions& out, const Shaping& shaping) {
   out.define("ARGUMENTS_IN_MEMORY", shaping.arguments_in_memory);
 }
 
-std::string define_kernel(Definitions& out, const MoveVariant& move) {
+std::string define_kernel(Definitions& out, const MoveVariant& move, bool /*has_f64*/) {
   // Not an array, whose initialiser crashes Mesa 22.3's compiler.
   std::string order;
   for (int w = 0; w < move.cell_words; ++w) {
@@ -50,10 +55,10 @@ std::string define_kernel(Definitions& out, const MoveVariant& move) {
   out.define("SWAP", move.swap);
   out.define("IN_ALIGNMENT", move.in_alignment);
   out.define("OUT_ALIGNMENT", move.out_alignment);
-  return std::string(kernel_text::move_cl);
+  return std::string(text::move_cl);
 }
 
-/// The types of operators.cl, and the conversions between them.
+/// The types of elements.cl, and the conversions between them.
 void define_types(Definitions& out, const Recipe& recipe) {
   const bool float_work = is_float(recipe.work);
   const bool input_as_bits = recipe.map == Map::nonzero || size_of(recipe.input) == 2;
@@ -115,9 +120,29 @@ void define_arithmetic(Definitions& out, const Operator& op, bool merging, bool 
   out.define("Quotient", has_f64 ? "f64" : "f32");
 }
 
+void define_rounding(Definitions& out, const Operator& op) {
+  const Rounding rounding(op.output);
+  define_types(out, op.recipe());
+  out.define("WORK_BYTES", size_of(op.work));
+  out.define("RESULT_BYTES", size_of(op.output));
+  out.define("ResultBits", unsigned_name(size_of(op.output)));
+  out.define_bits("RESULT_NAN", rounding.nan);
+  out.define_bits("RESULT_DOUBT", rounding.doubt);
+  out.define("LEAST_NORMAL", std::hexfloat, rounding.least_normal);
+  out.define("ROUNDING_SHIFT", std::hexfloat, rounding.shift);
+}
+
+void define_ranks(Definitions& out, const auto& variant) {
+  out.define("KEPT_RANK", variant.kept_rank);
+  out.define("REDUCED_RANK", variant.reduced_rank);
+  out.define("RESULT_RANK", variant.result_rank);
+}
+
 std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool has_f64) {
   out.define(concat("COMBINE_", name(reduce.op.combine)), 1);
-  if (reduce.op.recipe().ordered()) {
+  if (reduce.op.exact) {
+    define_rounding(out, reduce.op);
+  } else if (reduce.op.recipe().ordered()) {
     define_keys(out, reduce.op);
   } else {
     define_arithmetic(out, reduce.op, reduce.merging, has_f64);
@@ -125,9 +150,7 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("OUTER", reduce.pack.outer);
   out.define("REDUCED", reduce.pack.reduced);
   out.define("INNER", reduce.pack.inner);
-  out.define("KEPT_RANK", reduce.kept_rank);
-  out.define("REDUCED_RANK", reduce.reduced_rank);
-  out.define("RESULT_RANK", reduce.result_rank);
+  define_ranks(out, reduce);
   out.define("IN_ALIGNMENT", reduce.in_alignment);
   out.define("MERGING", reduce.merging);
   out.define("DENSE_RESULT", reduce.dense_result);
@@ -135,12 +158,45 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
   out.define("SINGLE_STEP", reduce.single_step);
   out.define("FOLDED", reduce.folded);
-  return concat(kernel_text::group_cl, kernel_text::operators_cl, kernel_text::reduce_cl);
+  const bool exact = reduce.op.exact;
+  return concat(text::teams_cl, text::collectives_h, text::pack_cl, text::elements_cl,
+                exact ? concat(text::exact_cl, text::estimate_cl) : std::string(text::operators_cl),
+                exact && !reduce.merging ? text::estimate_lanes_cl : text::lanes_cl,
+                text::reduce_cl);
+}
+
+std::string define_kernel(Definitions& out, const RecountVariant& recount, bool /*has_f64*/) {
+  define_rounding(out, recount.op);
+  define_ranks(out, recount);
+  out.define("LIMBS", recount.limbs());
+  out.define("WIDTH", recount.width());
+  return concat(text::elements_cl, text::exact_cl, text::recount_cl);
+}
+
+std::string define_kernel(Definitions& out, const CustomVariant& custom, bool /*has_f64*/) {
+  const DeviceText& user = *custom.text;
+  define_ranks(out, custom);
+  out.define("Total", user.total_type);
+  out.define("X", custom.merging ? user.total_type : user.x_type);
+  out.define("Y", custom.merging ? user.total_type : user.y_type);
+  out.define("lift(x, y)", custom.merging ? "(x)" : user.lift);
+  out.define("combine", user.combine);
+  out.define("COMMUTATIVE", user.commutative);
+  out.define("PACK", custom.pack);
+  out.define("PACK_LEVELS", std::countr_zero(static_cast<unsigned>(custom.pack)));
+  out.define("X_ALIGNMENT", custom.x_alignment);
+  out.define("Y_ALIGNMENT", custom.y_alignment);
+  out.define("ACTIVE", custom.active);
+  out.define("ACROSS", custom.across);
+  out.define("TEAMS", custom.teams);
+  out.define("MEMBERS_ADJACENT", custom.members_adjacent);
+  return concat(text::teams_cl, text::collectives_h, user.code, text::custom_cl);
 }
 
 }  // namespace
 
 int Operator::total_size() const {
+  if (exact) return 3 * size_of(DType::f64);
   if (!recipe().ordered()) return size_of(work);
   if (recipe().indexed()) return wide_position ? 16 : 8;
   return size_of(keying(recipe(), false).type) * (combine == Combine::minmax ? 2 : 1);
@@ -150,11 +206,9 @@ std::string specialise(const Variant& variant, std::string_view prelude, bool ha
   Definitions definitions;
   definitions.define("HAS_F64", has_f64);
   define_shaping(definitions, shaping_of(variant));
-  const auto* const move = std::get_if<MoveVariant>(&variant);
-  const std::string kernel =
-      move != nullptr ? define_kernel(definitions, *move)
-                      : define_kernel(definitions, std::get<ReduceVariant>(variant), has_f64);
-  return concat(definitions.text(), prelude, kernel_text::index_cl, kernel);
+  const std::string kernel = std::visit(
+      [&](const auto& one) { return define_kernel(definitions, one, has_f64); }, variant);
+  return concat(definitions.text(), prelude, text::index_cl, kernel);
 }
 
 }  // namespace flipfold::detail::device

@@ -9,12 +9,13 @@
 #include <string_view>
 #include <variant>
 
+#include "core/device_text.hpp"
 #include "core/reduce_plan.hpp"
 #include "core/reverse_plan.hpp"
 
 namespace flipfold::detail::device {
 
-/// What both kernels share. The kernel text says what each member means, under its name in
+/// What all the kernels share. The kernel text says what each member means, under its name in
 /// capitals.
 struct Shaping {
   int block = 1;
@@ -52,9 +53,10 @@ struct Operator {
   Combine combine;
   DType output;
   bool divide;
+  bool exact;
   bool wide_position;
 
-  Recipe recipe() const { return {input, map, work, combine, output, divide}; }
+  Recipe recipe() const { return {input, map, work, combine, output, divide, exact}; }
   /// The size of the kernel text's `Total`.
   int total_size() const;
 
@@ -91,7 +93,40 @@ struct ReduceVariant {
   auto operator<=>(const ReduceVariant&) const = default;
 };
 
-using Variant = std::variant<MoveVariant, ReduceVariant>;
+struct RecountVariant {
+  Shaping shaping;
+  Operator op{};
+  int kept_rank = 1;
+  int reduced_rank = 1;
+  int result_rank = 1;
+
+  /// Room for the range of `work`, the carries of `max_exact_terms`, and a sign.
+  int limbs() const { return op.work == DType::f64 ? 68 : 11; }
+  /// A thread that has a core to itself takes a cache line's worth of columns.
+  int width() const { return shaping.block == 1 ? 16 : 1; }
+
+  auto operator<=>(const RecountVariant&) const = default;
+};
+
+struct CustomVariant {
+  Shaping shaping;
+  const DeviceText* text = nullptr;
+  int kept_rank = 1;
+  int reduced_rank = 1;
+  int result_rank = 1;
+  int pack = 1;
+  int x_alignment = 1;
+  int y_alignment = 1;
+  int active = 1;
+  bool across = false;
+  bool merging = false;
+  bool teams = false;
+  bool members_adjacent = false;
+
+  auto operator<=>(const CustomVariant&) const = default;
+};
+
+using Variant = std::variant<MoveVariant, ReduceVariant, RecountVariant, CustomVariant>;
 
 inline const Shaping& shaping_of(const Variant& variant) {
   return std::visit([](const auto& kernel) -> const Shaping& { return kernel.shaping; }, variant);

@@ -21,6 +21,7 @@ void Workspace::reserve(std::span<const Launch> launches, Driver& driver) {
 
 std::uintptr_t Workspace::memory(Store store, const Operands& operands) const {
   if (store == Store::source) return operands.source.memory;
+  if (store == Store::second_source) return operands.second.memory;
   if (store == Store::destination) return operands.destination.memory;
   return buffers_.at(static_cast<std::size_t>(store))->memory;
 }

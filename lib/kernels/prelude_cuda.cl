@@ -27,22 +27,6 @@ typedef double f64;
 #define thread_id() threadIdx.x
 #define group_id() blockIdx.x
 #define group_count() gridDim.x
-#define group_barrier() __syncthreads()
-
-#define WARP 32
-
-// The value of the thread `distance` lanes up, if there is one. The whole warp calls it. The last
-// warp of a block may be partial, and a mask must not name the lanes that it lacks.
-template <class T>
-FUNCTION T shuffle_down(T value, int distance) {
-  const bool whole = thread_id() < BLOCK / WARP * WARP || BLOCK % WARP == 0;
-  const u32 mask = whole ? 0xffffffffu : (1u << BLOCK % WARP) - 1;
-  u32 words[(sizeof(T) + 3) / 4] = {};
-  memcpy(words, &value, sizeof value);
-  UNROLL for (u32& word : words) word = __shfl_down_sync(mask, word, distance);
-  memcpy(&value, words, sizeof value);
-  return value;
-}
 
 // A pack is moved in the widest accesses that its alignment allows. Left to itself, the compiler
 // splits a pack of bytes into narrower ones.

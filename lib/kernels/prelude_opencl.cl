@@ -28,11 +28,6 @@ typedef float f32;
 #define thread_id() get_local_id(0)
 #define group_id() get_group_id(0)
 #define group_count() get_num_groups(0)
-#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
-
-// OpenCL 1.2 has no sub-groups.
-#define WARP 1
-#define shuffle_down(value, distance) (value)
 
 #define load_pack(from) (*(from))
 // One by one, because a copy of the whole struct crashes Mesa 22.3's compiler.

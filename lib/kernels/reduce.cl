@@ -18,32 +18,6 @@
 //   SINGLE_STEP       a slot is one step, so a thread's batches are of slots and not of steps
 //   FOLDED            there is one lane per output, which saves a GPU's registers
 
-#define SLOT_OUTPUTS (OUTER * INNER)
-#define PACK (SLOT_OUTPUTS * REDUCED)
-
-#if FOLDED
-#define LANES SLOT_OUTPUTS
-#define LANE_OF(i) ((i) / (REDUCED * INNER) * INNER + (i) % INNER)
-#else
-#define LANES PACK
-#define LANE_OF(i) (i)
-#endif
-
-// Lanes that fit in registers need constant indices.
-#if PACK <= 64
-#define UNROLL_LANES UNROLL
-#else
-#define UNROLL_LANES
-#endif
-
-#if MERGING
-typedef Total Input;
-#define take(x, position) (x)
-#else
-typedef Element Input;
-#define take lift
-#endif
-
 typedef struct ALIGNED(IN_ALIGNMENT) {
   Input elements[PACK];
 } Pack;
@@ -73,13 +47,13 @@ typedef struct {
   Axis result_axes[RESULT_RANK];
 } Arguments;
 
-DEFINE_REDUCE_OVER_GROUP(reduce_over_group, Total, combine)
+FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(totals, Total, combine)
 
 // Adds the first `count` elements of a pack whose first has the logical position `first`.
-#define ADD_ELEMENTS(lanes, elements, count, first)                                               \
-  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                                                   \
-    const Index position = (first) + i / INNER % REDUCED * a->position_step;                      \
-    if (i < (count)) lanes[LANE_OF(i)] = combine(lanes[LANE_OF(i)], take(elements[i], position)); \
+#define ADD_ELEMENTS(lanes, elements, count, first)                          \
+  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                              \
+    const Index position = (first) + i / INNER % REDUCED * a->position_step; \
+    if (i < (count)) add_to_lane(lanes, LANE_OF(i), elements[i], position);  \
   }
 
 // How many elements a step's pack has. One at an edge lacks its end, whichever axis the edge is on.
@@ -93,7 +67,7 @@ FUNCTION Index outputs_at(const Arguments* a, Place slot) {
 
 // Adds `count` steps, `stride` apart, with every load before the first use. It declines, and adds
 // none, unless all are whole packs. `count` is a constant.
-FUNCTION bool add_packs(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+FUNCTION bool add_packs(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                         Index step, Index stride, int count) {
   Place places[BATCH];
   bool whole = true;
@@ -116,7 +90,7 @@ FUNCTION bool add_packs(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, 
   return true;
 }
 
-FUNCTION void add_step(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+FUNCTION void add_step(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                        Index step) {
   if (add_packs(lanes, a, slot, outputs, step, 0, 1)) return;
   const Place place = locate(a->step_axes, REDUCED_RANK, step);
@@ -124,19 +98,13 @@ FUNCTION void add_step(Lane* lanes, const Arguments* a, GLOBAL const u8* slot, I
   ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), count, place.out)
 }
 
-FUNCTION void clear_lanes(Lane* lanes) {
-  UNROLL_LANES for (int i = 0; i < LANES; ++i) lanes[i] = IDENTITY;
+FUNCTION void clear_lanes(Lanes* lanes) {
+  UNROLL_LANES for (int i = 0; i < LANES; ++i) clear_lane(lanes, i);
 }
 
-FUNCTION void fold_lanes(Total* totals, const Lane* lanes) {
-  const int depth = LANES / SLOT_OUTPUTS;
+FUNCTION void fold_lanes(Total* totals, const Lanes* lanes) {
   UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-    const int lane = j / INNER * (depth * INNER) + j % INNER;
-    totals[j] = lanes[lane];
-    UNROLL_LANES for (int r = 1; r < depth; ++r) {
-      const Total next = lanes[lane + r * INNER];
-      totals[j] = combine(totals[j], next);
-    }
+    totals[j] = total_of_lanes(lanes, j / INNER * (LANE_DEPTH * INNER) + j % INNER);
   }
 }
 
@@ -146,7 +114,7 @@ FUNCTION void fold_steps(Total* totals, const Arguments* a, GLOBAL const u8* slo
   const Index team = TEAMS ? a->team.value : 1;
   Index left = end - first;
   if (TEAMS && left > 0) left = divide(left - 1, a->team) + 1;
-  Lane lanes[LANES];
+  Lanes lanes[1];
   clear_lanes(lanes);
   for (Index tile = first; left > 0; left -= ITEMS, tile += team * ITEMS) {
     const Index count = smaller(left, ITEMS);
@@ -175,26 +143,18 @@ FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index numbe
 FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index part, Index first_slot, Index begin, Index end,
                            LOCAL Total* scratch) {
-  const Index thread = (Index)thread_id();
-  const Divisor fastest = MEMBERS_ADJACENT ? a->team : a->seats;
-  const Index high = divide(thread, fastest);
-  const Index low = thread - high * fastest.value;
-  const Index seat = MEMBERS_ADJACENT ? high : low;
-  const Index member = MEMBERS_ADJACENT ? low : high;
-  const Index stride = MEMBERS_ADJACENT ? 1 : a->seats.value;
-  const bool seated =
-      seat < a->seats.value && member < a->team.value && first_slot + seat < a->slots;
-  const Place slot = locate(a->slot_axes, KEPT_RANK, seated ? first_slot + seat : 0);
+  const Seat me = find_seat(a->team, a->seats, MEMBERS_ADJACENT, a->slots - first_slot);
+  const Place slot = locate(a->slot_axes, KEPT_RANK, me.seated ? first_slot + me.seat : 0);
   const Index outputs = outputs_at(a, slot);
-  const Index members = seated ? smaller(a->team.value, end - begin) : 0;
+  const Index members = me.seated ? smaller(a->team.value, end - begin) : 0;
 
   Total totals[SLOT_OUTPUTS];
-  fold_steps(totals, a, input + slot.in, outputs, begin + member, seated ? end : 0);
-  // Adjacent members make a team of a power of two, or of the whole group, as shuffles need.
+  fold_steps(totals, a, input + slot.in, outputs, begin + me.member, me.seated ? end : 0);
   UNROLL_BARRIERS for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-    const Total total = reduce_over_group(totals[j], scratch + (thread - member * stride), stride,
-                                          member, members, a->team.value, MEMBERS_ADJACENT);
-    if (seated && member == 0 && j < outputs) put(output, a, part, slot.out + j, total);
+    const Total total =
+        totals_reduce_over_team(scratch + me.leader, totals[j], me.stride, me.member, members,
+                                a->team.value, MEMBERS_ADJACENT);
+    if (me.seated && me.member == 0 && j < outputs) put(output, a, part, slot.out + j, total);
   }
 }
 
@@ -229,7 +189,7 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
     load_elements(packs[b], (GLOBAL const Pack*)(input + slots[b].in));
   }
   UNROLL for (int b = 0; b < BATCH; ++b) {
-    Lane lanes[LANES];
+    Lanes lanes[1];
     Total totals[SLOT_OUTPUTS];
     clear_lanes(lanes);
     ADD_ELEMENTS(lanes, packs[b].elements, PACK, 0)

@@ -44,13 +44,16 @@ Found describe(const cl::Platform& platform, const cl::Device& device, std::stri
       .emulated = platform.getInfo<CL_PLATFORM_NAME>() == "Oclgrind"};
   const auto parameter_bytes =
       static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>());
-  return {device,
-          {.info = info,
-           .defaults = is_cpu ? device::cpu_defaults : device::gpu_defaults,
-           .queue_kind = Queue::Kind::opencl,
-           .max_argument_bytes = parameter_bytes - 32,  // Less the two pointers and their padding.
-           .max_grid = INT32_MAX / info.max_block_size},  // A device's size_t may have 32 bits.
-          is_gpu};
+  return {
+      device,
+      {.info = info,
+       .defaults = is_cpu ? device::cpu_defaults : device::gpu_defaults,
+       .queue_kind = Queue::Kind::opencl,
+       .max_argument_bytes = parameter_bytes - 32,   // Less the three pointers and padding.
+       .max_grid = INT32_MAX / info.max_block_size,  // A device's size_t may have 32 bits.
+       // A runtime may keep a little for itself.
+       .local_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) - 1024},
+      is_gpu};
 }
 
 /// The loader reports "no platform" and "no device" as errors; a broken platform hides no other.

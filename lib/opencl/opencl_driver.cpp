@@ -159,11 +159,15 @@ class OpenClDriver final : public device::Driver {
       } else {
         handle.setArg(2, arguments.size(), arguments.data());
       }
+      if (dispatch.second) handle.setArg(3, buffer_at(*dispatch.second));
       const auto threads = static_cast<std::size_t>(dispatch.block);
+      const auto [y, z] = dispatch.block_y_z;
       const cl::CommandQueue target(handle_of(queue), true);
       keep_order(target);
-      target.enqueueNDRangeKernel(handle, cl::NullRange,
-                                  static_cast<std::size_t>(dispatch.grid) * threads, threads);
+      target.enqueueNDRangeKernel(
+          handle, cl::NullRange,
+          cl::NDRange(static_cast<std::size_t>(dispatch.grid) * threads, y, z),
+          cl::NDRange(threads, y, z));
     });
   }
 

@@ -2,7 +2,7 @@ test(
   'bundle',
   find_program('bundle_test'),
   args: [meson.project_build_root(), have_stand_in ? meson.project_build_root() / 'lib/cuda/stand_in' : []],
-  depends: [flipfold, conformance_tests, lib_tests, properties],
+  depends: [flipfold, benchmarks, conformance_tests, lib_tests, properties],
   suite: ['lab', 'slow'],
   timeout: 300,
 )

@@ -48,7 +48,7 @@ void AccessChecks::check(std::uintptr_t address, std::size_t bytes, std::size_t 
 }
 
 void AccessChecks::check_shared(History& byte, bool is_write) const {
-  const unsigned thread = thread_index().x;
+  const unsigned thread = thread_rank();
   const auto by_another = [&](const Use& use) {
     return use.epoch == epoch_ && use.thread != thread;
   };

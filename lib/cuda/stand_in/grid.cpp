@@ -158,16 +158,22 @@ Block* running = nullptr;  // The API's lock lets one kernel run at a time.
 
 Grid::Grid(const Kernel& entry, std::span<const std::byte> code, int device, Index3 grid,
            Index3 block, void* const* values)
-    : kernel(entry), module(code), ordinal(device), blocks(grid.x), threads(block.x) {
+    : kernel(entry),
+      module(code),
+      ordinal(device),
+      blocks(grid.x),
+      shape(block),
+      threads(block.x * block.y * block.z) {
   require(grid.x >= 1 && grid.x <= INT32_MAX && grid.y <= 65535 && grid.z <= 65535,
           CUDA_ERROR_INVALID_VALUE, "the grid is past CUDA's limits");
-  require(block.x >= 1 && block.x <= max_block_threads, CUDA_ERROR_INVALID_VALUE,
-          "the block is past CUDA's limits");
-  require(std::cmp_less_equal(block.x, kernel.max_threads), CUDA_ERROR_INVALID_VALUE,
+  require(
+      threads >= 1 && std::max({threads, block.x, block.y}) <= max_block_threads && block.z <= 64,
+      CUDA_ERROR_INVALID_VALUE, "the block is past CUDA's limits");
+  require(std::cmp_less_equal(threads, kernel.max_threads), CUDA_ERROR_INVALID_VALUE,
           "the block is past the kernel's launch bounds");
-  require(grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1, CUDA_ERROR_NOT_SUPPORTED,
-          "the stand-in has only the x axis");
-  for (std::size_t i = 0, end = 0; i < offsets.size(); ++i) {
+  require(grid.y == 1 && grid.z == 1, CUDA_ERROR_NOT_SUPPORTED,
+          "the stand-in's grids have only the x axis");
+  for (std::size_t i = 0, end = 0; i < offsets.size() && kernel.parameter_bytes[i] != 0; ++i) {
     offsets[i] = (end + 7) / 8 * 8;
     end = offsets[i] + kernel.parameter_bytes[i];
     require(end <= parameters.size(), CUDA_ERROR_INVALID_VALUE,
@@ -177,7 +183,7 @@ Grid::Grid(const Kernel& entry, std::span<const std::byte> code, int device, Ind
 }
 
 void Grid::run() const {
-  std::array<void*, 3> pointers{};
+  std::array<void*, 4> pointers{};
   for (std::size_t i = 0; i < pointers.size(); ++i)
     pointers[i] = const_cast<std::byte*>(&parameters[offsets[i]]);
   AccessChecks checks(kernel, ordinal,
@@ -191,10 +197,19 @@ void Grid::run() const {
   running = nullptr;
 }
 
-Index3 thread_index() { return {running->thread_number(), 0, 0}; }
+unsigned thread_rank() { return running->thread_number(); }
+
+Index3 thread_index() {
+  const Index3 shape = block_size();
+  const unsigned rank = thread_rank();
+  return {rank % shape.x, rank / shape.x % shape.y, rank / (shape.x * shape.y)};
+}
+
+Index3 block_size() { return running->grid().shape; }
 Index3 block_index() { return {running->index(), 0, 0}; }
 Index3 grid_size() { return {running->grid().blocks, 1, 1}; }
 
+void trap() { throw Fault{CUDA_ERROR_LAUNCH_FAILED, "the kernel trapped"}; }
 void barrier() { running->wait(Thread::State::at_barrier); }
 
 unsigned shuffle_down(unsigned mask, unsigned value, unsigned distance) {

@@ -24,8 +24,9 @@ struct Grid {
   std::span<const std::byte> module;
   int ordinal;
   unsigned blocks;
+  Index3 shape;
   unsigned threads;
-  std::array<std::size_t, 3> offsets{};
+  std::array<std::size_t, 4> offsets{};
   alignas(16) std::array<std::byte, max_parameter_bytes> parameters{};
 };
 

@@ -8,7 +8,7 @@ namespace stand_in {
 /// A module exports one, as `stand_in_kernel`.
 struct Kernel {
   void (*run)(void* const* parameters);
-  unsigned long parameter_bytes[3];
+  unsigned long parameter_bytes[4];  ///< 0 for one that it lacks.
   int max_threads;
   char* shared_begin;
   char* shared_end;
@@ -22,7 +22,11 @@ struct Index3 {
 
 Index3 thread_index();
 Index3 block_index();
+Index3 block_size();
 Index3 grid_size();
+/// Counts x fastest, as warps do.
+unsigned thread_rank();
+[[noreturn]] void trap();
 void barrier();
 unsigned shuffle_down(unsigned mask, unsigned value, unsigned distance);
 

@@ -57,8 +57,8 @@ TEST_F(Teeth, PassesTheKernelsAsTheyAre) {
 }
 
 TEST_F(Teeth, FailsADroppedBarrier) {
-  EXPECT_SAYS(fault("group_barrier();", "", 0), "no barrier");
-  EXPECT_SAYS(fault("group_barrier();", "", 1), "no barrier");
+  EXPECT_SAYS(fault("FLIPFOLD_BARRIER();", "", 0), "no barrier");
+  EXPECT_SAYS(fault("FLIPFOLD_BARRIER();", "", 1), "no barrier");
 }
 
 TEST_F(Teeth, FailsAWrongShuffleMask) {

@@ -1,6 +1,8 @@
 // Arrays that own their memory, and copies between devices.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -26,6 +28,7 @@ struct RawArray {
 RawArray allocate(Backend& backend, Element element, const Shape& shape);
 RawArray download(const RawView& source);
 void copy(const RawView& destination, const RawView& source);
+void require_one_element(const Shape& shape);
 void read_only_element(void* destination, const RawView& source);
 
 }  // namespace detail
@@ -66,9 +69,9 @@ class Array {
   T item() const
     requires(!std::is_void_v<T>)
   {
-    T value;
-    detail::read_only_element(&value, raw_.view);
-    return value;
+    std::array<std::byte, sizeof(T)> bytes;
+    detail::read_only_element(bytes.data(), raw_.view);
+    return std::bit_cast<T>(bytes);
   }
 
  private:

@@ -53,6 +53,7 @@ class Device {
   /// An array whose elements are not yet set.
   template <class T>
   Array<T> allocate(const Shape& shape) const {
+    static_assert(std::is_trivially_copyable_v<T>, "an Array's elements are moved as bytes");
     return Array<T>(detail::allocate(*backend_, Element::of<T>(), shape));
   }
   AnyArray allocate(Element element, const Shape& shape) const {

@@ -14,7 +14,7 @@
 
 namespace flipfold {
 
-/// `opaque` is any other trivially copyable type, of any size. It can only be reversed.
+/// `opaque` is any other type, of any size. It can be reversed, or reduced with a user's operator.
 enum class DType : std::uint8_t {
   boolean,
   i8,
@@ -124,7 +124,6 @@ struct Element {
 
   template <class T>
   static constexpr Element of() {
-    static_assert(std::is_trivially_copyable_v<T>, "flipfold moves elements as bytes");
     return dtype_of<T> == DType::opaque ? opaque(sizeof(T)) : Element(dtype_of<T>);
   }
 

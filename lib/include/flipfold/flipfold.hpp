@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flipfold/array.hpp"        // IWYU pragma: export
+#include "flipfold/custom.hpp"       // IWYU pragma: export
 #include "flipfold/device.hpp"       // IWYU pragma: export
 #include "flipfold/error.hpp"        // IWYU pragma: export
 #include "flipfold/prepared.hpp"     // IWYU pragma: export

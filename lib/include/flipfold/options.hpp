@@ -92,6 +92,8 @@ struct ReduceOptions {
   std::optional<Scalar> init = std::nullopt;
   /// The result's type. A destination's own type says the same thing.
   std::optional<DType> dtype = std::nullopt;
+  /// For a sum of floats: the true sum, rounded once, and so the same bits on every device.
+  bool exact = false;
 
   /// As in ReverseOptions.
   std::optional<std::int64_t> items_per_thread = std::nullopt;

@@ -81,7 +81,8 @@ class View : public detail::RawView {
   /// Adds `const`, or forgets the static type.
   template <class From>
     requires std::convertible_to<From*, T*> &&
-             (std::is_void_v<T> || std::same_as<const From, const T>)
+             (std::same_as<const From, const T> ||
+              (std::is_void_v<T> && std::is_trivially_copyable_v<From>))
   View(const View<From>& other) : RawView(other) {}
 
   /// The first element. Throws for a view of device memory.
@@ -191,14 +192,19 @@ View<const T> view(const Array<T>& array) {
   return array.view();
 }
 
-/// What a call can read: a View, an Array or a contiguous container.
+/// A View, an Array or a contiguous container.
 template <class X>
-concept Input = requires(X& x) { flipfold::view(x); };
+concept Viewable = requires(X& x) { flipfold::view(x); };
 
-/// The element type of an Input, with its `const`.
-template <Input X>
+/// Its element type, with its `const`.
+template <Viewable X>
 using ElementOf =
     typename std::remove_cvref_t<decltype(flipfold::view(std::declval<X&>()))>::element_type;
+
+/// What a call can read. Only a reduction of lambdas takes elements that cannot be copied as bytes.
+template <class X>
+concept Input =
+    Viewable<X> && (std::is_void_v<ElementOf<X>> || std::is_trivially_copyable_v<ElementOf<X>>);
 
 /// What a call can write: an Input whose elements are not `const`.
 template <class X>

@@ -1,0 +1,22 @@
+# `meson test -C build --benchmark --verbose` runs them.
+benchmarks = executable(
+  'benchmarks',
+  'collectives.cpp',
+  'exact_sums.cpp',
+  'main.cpp',
+  'user_operators.cpp',
+  custom_target(
+    input: files('collectives.cl'),
+    output: 'benchmark_text.hpp',
+    command: [embed, '@OUTPUT@', 'flipfold::benchmarks::benchmark_text', '@INPUT@'],
+  ),
+  dependencies: conformance_dep,
+)
+foreach device : ['cpu', 'opencl', 'cuda']
+  benchmark('features on ' + device, benchmarks, args: device, timeout: 900)
+endforeach
+
+if have_cub
+  block_reduce = custom_target(input: 'block_reduce.cu', output: 'block_reduce', kwargs: by_nvcc)
+  benchmark('collectives against cub', find_program('env'), args: block_reduce)
+endif

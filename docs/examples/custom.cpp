@@ -1,0 +1,76 @@
+// usage: custom [DEVICE]
+#include <cstdio>
+#include <flipfold/flipfold.hpp>
+#include <string>
+#include <vector>
+
+namespace ff = flipfold;
+
+// clang-format off
+FLIPFOLD_COMMUTATIVE_REDUCTION(MeanVariance,
+  struct Moments { float count, mean, squares; };
+  Moments map(float x) {
+    Moments one = {1, x, 0};
+    return one;
+  }
+  Moments combine(Moments a, Moments b) {
+    float count = a.count + b.count, gap = b.mean - a.mean, share = b.count / count;
+    Moments both = {count, a.mean + gap * share, a.squares + b.squares + gap * gap * a.count * share};
+    return both;
+  });
+
+FLIPFOLD_COMMUTATIVE_REDUCTION(Bounds,
+  struct Point { float x, y; };
+  struct Box { Point low, high; };
+  Box map(Point p) {
+    Box box = {p, p};
+    return box;
+  }
+  Box combine(Box a, Box b) {
+    Box box = {{fmin(a.low.x, b.low.x), fmin(a.low.y, b.low.y)},
+               {fmax(a.high.x, b.high.x), fmax(a.high.y, b.high.y)}};
+    return box;
+  });
+
+FLIPFOLD_REDUCTION(Product,
+  struct Matrix { int64_t a, b, c, d; };
+  Matrix combine(Matrix x, Matrix y) {
+    Matrix product = {x.a * y.a + x.b * y.c, x.a * y.b + x.b * y.d,
+                      x.c * y.a + x.d * y.c, x.c * y.b + x.d * y.d};
+    return product;
+  });
+
+FLIPFOLD_COMMUTATIVE_REDUCTION(Dot,
+  float map(float x, float y) { return x * y; }
+  float combine(float a, float b) { return a + b; });
+// clang-format on
+
+int main(int argc, char** argv) try {
+  auto device = ff::Device::open(argc > 1 ? argv[1] : "cpu");
+  const std::vector<float> numbers{2, 4, 4, 4, 5, 5, 7, 9};
+
+  auto samples = device.upload(numbers);
+  MeanVariance::Moments moments = ff::reduce(MeanVariance{}, samples);
+  std::printf("%.3f %.3f\n", moments.mean, moments.squares / moments.count);  // prints: 5.000 4.000
+
+  const std::vector<Bounds::Point> corners{{1, 5}, {-2, 3}, {0, 8}, {4, 4}, {6, 1}, {5, 2}};
+  auto triangles = device.upload(ff::view(corners, {2, 3}));
+  auto boxes = ff::reduce(Bounds{}, triangles, {.dims = {1}}).to_vector();
+  std::printf("%g %g\n", boxes[0].low.x, boxes[1].high.y);  // prints: -2 4
+
+  // The continued fraction of pi: the order of its terms matters.
+  const std::vector<Product::Matrix> terms{{7, 1, 1, 0}, {15, 1, 1, 0}, {1, 1, 1, 0}};
+  Product::Matrix pi = ff::reduce(Product{}, device.upload(terms), {.init = {{3, 1, 1, 0}}});
+  std::printf("%d/%d\n", static_cast<int>(pi.a), static_cast<int>(pi.c));  // prints: 355/113
+
+  float dot = ff::reduce(Dot{}, ff::zip(samples, samples.view().slice(0, 0, 8, -1)));
+  std::printf("%g\n", dot);  // prints: 172
+
+  const std::vector<std::string> words{"flip", "and", "fold"};
+  auto join = ff::reduction([](const std::string& a, const std::string& b) { return a + " " + b; });
+  std::string sentence = ff::reduce(join, words);
+  std::puts(sentence.c_str());  // prints: flip and fold
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return dynamic_cast<const ff::DeviceNotFound*>(&error) != nullptr ? 77 : 1;
+}

@@ -1,0 +1,81 @@
+#include "core/custom_plan.hpp"
+
+#include "core/text.hpp"
+
+namespace flipfold::detail {
+
+void check_values(std::string_view argument, const RawView& view, const ValueType& type) {
+  const Layout& layout = view.layout();
+  if (layout.element() != type.element) {
+    refuse(argument, " has type ", to_string(layout.element()), ", but this reduction needs ",
+           to_string(type.element));
+  }
+  const Address first = view.address();
+  std::int64_t bits =
+      first.host != nullptr ? reinterpret_cast<std::intptr_t>(first.host) : first.offset;
+  for (int d = 0; d < layout.rank(); ++d)
+    bits |= layout.shape()[d] > 1 ? layout.byte_strides()[d] : 0;
+  if (layout.size() != 0 && bits % type.alignment != 0) {
+    refuse(argument, " is misaligned: its start and its strides must be multiples of ",
+           type.alignment, " bytes");
+  }
+}
+
+DimSet check_custom(const CustomCall& call) {
+  const Signature& types = call.reduction->signature();
+  const Shape& shape = call.x.shape();
+  check_values("source", call.x, types.x);
+  check_values("second source", call.y, types.y);
+  if (call.y.shape() != shape) {
+    refuse("second source has shape ", to_string(call.y.shape()), ", but the first has shape ",
+           to_string(shape));
+  }
+  const DimSet dims = checked_dims("dims", call.options.dims, shape.size());
+  for (int d = 0; d < shape.size(); ++d) {
+    if (shape[d] == 0 && contains(dims, d) && call.reduction->init() == nullptr) {
+      refuse("source is empty along dims, and a reduction of nothing is undefined without an init");
+    }
+  }
+  return dims;
+}
+
+Shape result_shape(const Shape& source, DimSet dims, bool keepdims) {
+  Shape shape;
+  for (int d = 0; d < source.size(); ++d) {
+    if (!contains(dims, d) || keepdims) shape.push_back(contains(dims, d) ? 1 : source[d]);
+  }
+  return shape;
+}
+
+CustomPlan plan_custom(const CustomCall& call, DimSet dims, const Layout& destination) {
+  const auto axis_of = [&](std::int64_t dim) {
+    const auto d = static_cast<int>(dim);
+    const bool empty = call.x.size() == 0;
+    return Axis{call.x.shape()[d], empty ? 0 : call.x.layout().byte_strides()[d],
+                empty ? 0 : call.y.layout().byte_strides()[d]};
+  };
+  CustomPlan plan{.reduction = call.reduction, .kept = {}, .reduced = {}, .result = {}};
+  for (int d = 0, out_dim = 0; d < call.x.rank(); ++d) {
+    if (contains(dims, d)) {
+      plan.reduced.push_back(axis_of(d));
+    } else {  // Until they are sorted, `in` is the dim.
+      plan.result.push_back({call.x.shape()[d], d, destination.byte_strides()[out_dim]});
+    }
+    if (!contains(dims, d) || call.options.keepdims) ++out_dim;
+  }
+  sort_axes(plan.result, [&](const Axis& axis) { return distance(axis_of(axis.in)); });
+  for (Axis& axis : plan.result) plan.kept.push_back(axis_of(std::exchange(axis.in, 0)));
+  if (call.reduction->signature().commutative) sort_axes(plan.reduced, distance);
+  for (Axes* const axes : {&plan.kept, &plan.reduced, &plan.result}) merge_to_at_least_one(*axes);
+  return plan;
+}
+
+std::string to_string(const CustomPlan& plan) {
+  const Signature& types = plan.reduction->signature();
+  return concat("plan: custom; ", types.commutative ? "in any order" : "in order", ", to ",
+                to_string(types.total.element),
+                plan.reduction->init() != nullptr ? " with init" : "", "; kept ",
+                to_string(plan.kept), "; reduced ", to_string(plan.reduced), "\n");
+}
+
+}  // namespace flipfold::detail

@@ -1,0 +1,40 @@
+// The planner for reductions with a user's operator.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/axes.hpp"
+#include "core/checks.hpp"
+#include "flipfold/custom_erased.hpp"
+
+namespace flipfold::detail {
+
+/// Outputs are numbered row-major over `kept`, and terms over `reduced`. Unless the operator
+/// commutes, the reduced axes are in the order of their dims. No axis is flipped.
+struct CustomPlan {
+  std::shared_ptr<const CustomReduction> reduction;
+
+  /// Each of the three has at least one axis.
+  Axes kept;     ///< `in` is in bytes of the first array, and `out` in bytes of the second.
+  Axes reduced;  ///< The same.
+  Axes result;   ///< `out` is in bytes of the destination.
+
+  std::int64_t outputs() const { return volume(kept); }
+  std::int64_t terms() const { return volume(reduced); }
+};
+
+/// Checks all but the destination and the knobs, and returns the dims that are reduced.
+DimSet check_custom(const CustomCall& call);
+
+Shape result_shape(const Shape& source, DimSet dims, bool keepdims);
+
+/// The view's elements are of this type, and each is where C++ may read one.
+void check_values(std::string_view argument, const RawView& view, const ValueType& type);
+
+CustomPlan plan_custom(const CustomCall& call, DimSet dims, const Layout& destination);
+
+std::string to_string(const CustomPlan& plan);
+
+}  // namespace flipfold::detail

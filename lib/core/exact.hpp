@@ -1,0 +1,36 @@
+// What the back ends share of exact sums.
+//
+// An exact sum has two stages. The first reads at memory speed and keeps an estimate for each
+// output: two f64s, and a bound on how far their sum is from the true one. If every number within
+// the bound rounds alike, that is the result. If not, the output is marked as in doubt, and the
+// second stage recounts it in an integer that is wide enough for any sum.
+#pragma once
+
+#include <cstdint>
+
+#include "core/ordered_key.hpp"
+
+namespace flipfold::detail {
+
+/// The wide integers have room for the carries of this many terms.
+inline constexpr std::int64_t max_exact_terms = std::int64_t{1} << 42;
+
+/// The float type that an exact sum is rounded to.
+struct Rounding {
+  constexpr explicit Rounding(DType type)
+      : nan(key_code(type, false).quiet_nan),
+        doubt(nan + 1),
+        least_normal(type == DType::f16 ? 0x1p-14 : 0x1p-126),
+        shift(0x1p52 / static_cast<double>(key_code(type, false).nans + 1)) {}
+
+  std::uint64_t nan;    ///< The bits of the only NaN that is a result.
+  std::uint64_t doubt;  ///< Another NaN, which marks an output for the second stage.
+
+  /// For a type narrower than f64. Let p be the power of two at or below x > 0, or `least_normal`
+  /// if that is more. Then an ulp of `p * shift` is an ulp of x in the type, so adding that and
+  /// taking it away again rounds x, once. Converting by way of f32 would round twice.
+  double least_normal;
+  double shift;
+};
+
+}  // namespace flipfold::detail

@@ -1,0 +1,43 @@
+// Who takes which steps of which slots, in kernels/reduce.cl and kernels/custom.cl.
+#pragma once
+
+#include <cstdint>
+
+#include "device/launch.hpp"
+
+namespace flipfold::detail::device {
+
+/// The most terms that one of a thread's running totals takes in a pass. The spec's bound allows
+/// it.
+inline constexpr std::int64_t max_lane_terms = 1024;
+
+/// What one pass has to do, and with what.
+struct Work {
+  std::int64_t slots;
+  std::int64_t steps;
+  std::int64_t threads;  ///< Of a group.
+  std::int64_t items;
+  std::int64_t step_terms;  ///< How many a step adds to one running total.
+  bool members_adjacent;
+  bool merging;
+};
+
+struct Shares {
+  std::int64_t team;
+  std::int64_t seats;
+  std::int64_t rounds;
+  std::int64_t slot_groups;
+  std::int64_t parts;
+  std::int64_t part_steps;
+
+  std::int64_t groups() const { return slot_groups * parts; }
+  /// The members of `Arguments` from `groups` to `part_steps`.
+  void add_to(Arguments& arguments) const;
+};
+
+Shares share(const Work& work, const Knobs& knobs, const Traits& traits);
+
+/// Whether a slot's next pack is nearer in memory than the next slot is.
+bool steps_are_adjacent(const Axes& slots, const Axes& steps);
+
+}  // namespace flipfold::detail::device

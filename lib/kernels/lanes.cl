@@ -1,0 +1,29 @@
+// A thread's accumulators, as what reduce.cl asks of them. estimate_lanes.cl has the other kind.
+
+#if MERGING
+typedef Total Input;
+#define take(x, position) (x)
+#else
+typedef Element Input;
+#define take lift
+#endif
+
+typedef struct {
+  Lane of[LANES];
+} Lanes;
+
+FUNCTION void clear_lane(Lanes* lanes, int i) { lanes->of[i] = IDENTITY; }
+
+FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index position) {
+  lanes->of[i] = combine(lanes->of[i], take(x, position));
+}
+
+// The total of the output whose first lane is `first`.
+FUNCTION Total total_of_lanes(const Lanes* lanes, int first) {
+  Total total = lanes->of[first];
+  UNROLL_LANES for (int r = 1; r < LANE_DEPTH; ++r) {
+    const Total next = lanes->of[first + r * INNER];
+    total = combine(total, next);
+  }
+  return total;
+}

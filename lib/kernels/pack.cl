@@ -1,0 +1,22 @@
+// The shape of an item of reduce.cl, whose head explains it, and of the lanes that take it.
+
+#define SLOT_OUTPUTS (OUTER * INNER)
+#define PACK (SLOT_OUTPUTS * REDUCED)
+
+#if FOLDED
+#define LANES SLOT_OUTPUTS
+#define LANE_OF(i) ((i) / (REDUCED * INNER) * INNER + (i) % INNER)
+#else
+#define LANES PACK
+#define LANE_OF(i) (i)
+#endif
+
+// Each output has this many lanes, INNER apart.
+#define LANE_DEPTH (LANES / SLOT_OUTPUTS)
+
+// Lanes that fit in registers need constant indices.
+#if PACK <= 64
+#define UNROLL_LANES UNROLL
+#else
+#define UNROLL_LANES
+#endif
