@@ -169,6 +169,7 @@ if gtest.found()
   lib_tests = executable(
     'lib_tests',
     'api/api_test.cpp',
+    'api/collectives_test.cpp',
     'api/custom_test.cpp',
     'api/exact_test.cpp',
     'api/large_test.cpp',

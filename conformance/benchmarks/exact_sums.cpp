@@ -12,14 +12,16 @@ namespace {
 
 using conformance::random_word;
 
-/// Term `k` of `n`, such that every output is in doubt, and its sum is known: 0, or else just past
-/// a tie. The exponents are from the type's whole range, subnormals included.
+/// Term `k` of `n`, of the slowest data that is known. Four terms come to just past a tie, and any
+/// more to 0. The exponents are from the type's whole range, subnormals included.
 template <class T>
 T worst_term(std::int64_t k, std::int64_t n) {
   using Limits = std::numeric_limits<T>;
   constexpr int least = Limits::min_exponent - Limits::digits;
   constexpr int most = Limits::max_exponent - 30;
   if (n == 4) return std::ldexp(T{1}, std::array{most, most - Limits::digits, 0, least}[k]);
+  if (n == 8)
+    return std::ldexp(T(k < 4 ? 1.1 : -1.1), most - static_cast<int>(k % 4) * (most - least) / 3);
   const std::uint64_t word = random_word(1, k % (n / 2));
   const T size = std::ldexp(1 + static_cast<T>(word >> 41) / (1 << 23),
                             least + static_cast<int>(word / 2 % (most - least)));
@@ -69,6 +71,7 @@ void measure_each_shape(const Device& device) {
   for (const std::int64_t rows : {std::int64_t{8192}, short_rows}) {
     for (const int dim : {0, 1}) measure<T>(device, rows, dim);
   }
+  measure<T>(device, short_rows / 2, 1);
 }
 
 }  // namespace

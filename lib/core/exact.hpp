@@ -18,15 +18,17 @@ inline constexpr std::int64_t max_exact_terms = std::int64_t{1} << 42;
 /// The float type that an exact sum is rounded to.
 struct Rounding {
   constexpr explicit Rounding(DType type)
-      : nan(key_code(type, false).quiet_nan),
+      : narrow(type != DType::f64),
+        nan(key_code(type, false).quiet_nan),
         doubt(nan + 1),
         least_normal(type == DType::f16 ? 0x1p-14 : 0x1p-126),
         shift(0x1p52 / static_cast<double>(key_code(type, false).nans + 1)) {}
 
+  bool narrow;          ///< It is not f64.
   std::uint64_t nan;    ///< The bits of the only NaN that is a result.
   std::uint64_t doubt;  ///< Another NaN, which marks an output for the second stage.
 
-  /// For a type narrower than f64. Let p be the power of two at or below x > 0, or `least_normal`
+  /// For a narrow type. Let p be the power of two at or below x > 0, or `least_normal`
   /// if that is more. Then an ulp of `p * shift` is an ulp of x in the type, so adding that and
   /// taking it away again rounds x, once. Converting by way of f32 would round twice.
   double least_normal;

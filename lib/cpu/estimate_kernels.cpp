@@ -95,8 +95,6 @@ struct Spread {
 
 /// How the lanes of f64 terms are added up. Each term goes straight into an estimate.
 struct DoubleTerms {
-  static constexpr int column_rows = bands;
-
   struct Row {
     Estimate<V64> lanes;
 
@@ -113,19 +111,20 @@ struct DoubleTerms {
     }
   };
 
-  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, int rows, bool fresh,
+  template <int Rows>
+  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, bool fresh,
                                      const auto& row) {
     Estimate<V64> lanes =
         fresh ? Estimate<V64>{row(0), hn::Zero(d64), hn::Zero(d64)} : load_at(to, j);
-    for (int r = fresh ? 1 : 0; r < rows; ++r) lanes.add(row(r));
+    if (!fresh) lanes.add(row(0));
+#pragma GCC unroll 3
+    for (int r = 1; r < Rows; ++r) lanes.add(row(r));
     store_at(to, j, lanes);
   }
 };
 
 /// The same for f32 terms, a block of which is added plainly before it goes into an estimate.
 struct FloatTerms {
-  static constexpr int column_rows = 2 * bands;
-
   struct Row {
     V64 sum;
     Spread spread;
@@ -144,31 +143,50 @@ struct FloatTerms {
     }
   };
 
-  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, int rows, bool fresh,
+  /// A block that may have lost something is added again, as f64s are.
+  template <int Rows>
+  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, bool fresh,
                                      const auto& row) {
     const V32 first = row(0);
     V64 lower_sum = lower(first);
     V64 upper_sum = upper(first);
     Spread spread = Spread::empty();
     spread.add(first);
-    for (int r = 1; r < rows; ++r) {
+#pragma GCC unroll 3  // Any more, and it spills.
+    for (int r = 1; r < Rows; ++r) {
       const V32 x = row(r);
       lower_sum = lower_sum + lower(x);
       upper_sum = upper_sum + upper(x);
       spread.add(x);
     }
-    const V32 at_risk = spread.at_risk();
-    add_block(to, j, lower_sum, lower(at_risk), fresh);
-    add_block(to, j + lanes64, upper_sum, upper(at_risk), fresh);
+    if (HWY_UNLIKELY(!hn::AllTrue(d32, hn::Eq(spread.at_risk(), hn::Zero(d32))))) {
+      DoubleTerms::add_columns<Rows>(to, j, fresh, [&](int r) HWY_ATTR { return lower(row(r)); });
+      DoubleTerms::add_columns<Rows>(to, j + lanes64, fresh,
+                                     [&](int r) HWY_ATTR { return upper(row(r)); });
+    } else if (fresh) {
+      store_at(to, j, {lower_sum, hn::Zero(d64), hn::Zero(d64)});
+      store_at(to, j + lanes64, {upper_sum, hn::Zero(d64), hn::Zero(d64)});
+    } else {
+      const V64 lower_lost = add_to_high(to.high + j, lower_sum);
+      const V64 upper_lost = add_to_high(to.high + j + lanes64, upper_sum);
+      if (hn::AllTrue(du64,
+                      hn::Eq(hn::BitCast(du64, hn::Or(lower_lost, upper_lost)), hn::Zero(du64))))
+        return;
+      add_to_low(to, j, lower_lost);
+      add_to_low(to, j + lanes64, upper_lost);
+    }
   }
 
-  static HWY_INLINE void add_block(EstimateArrays to, std::int64_t j, V64 sum, V64 at_risk,
-                                   bool fresh) {
-    const V64 bound = at_risk * hn::Set(d64, column_rows * 0x1p-53);
-    if (fresh) return store_at(to, j, {sum, hn::Zero(d64), bound});
+  static HWY_INLINE V64 add_to_high(double* high, V64 x) {
+    V64 sum = hn::LoadU(d64, high);
+    const V64 lost = add_and_lose(sum, x);
+    hn::StoreU(sum, d64, high);
+    return lost;
+  }
+
+  static HWY_INLINE void add_to_low(EstimateArrays to, std::int64_t j, V64 x) {
     Estimate<V64> lanes = load_at(to, j);
-    lanes.add(sum);
-    lanes.bound = lanes.bound + bound;
+    lanes.add_low(x);
     store_at(to, j, lanes);
   }
 };
@@ -221,30 +239,37 @@ struct EstimateLoops {
     for (std::int64_t r = bands * band; r < panel.rows; ++r) add_rows<1>(to, panel, r, 0, spread);
   }
 
-  /// Adds `rows` rows of a panel, `step` bytes apart.
-  static HWY_INLINE void add_columns(EstimateArrays to, const Panel& panel, const std::byte* row,
-                                     int rows, std::int64_t step, bool fresh) {
-    std::int64_t j = 0;
-    for (; j + lanes <= panel.length; j += lanes) {
-      Terms::add_columns(to, j, rows, fresh,
-                         [&](int r) HWY_ATTR { return read(row + r * step + j * in_size); });
+  /// Adds `Rows` rows at a time, from far apart, and then what is left by halves.
+  template <int Rows>
+  static HWY_INLINE void add_columns(EstimateArrays to, const Panel panel, bool fresh) {
+    const std::int64_t band = panel.rows / Rows;
+    const std::int64_t step = band * panel.row_stride;
+    for (std::int64_t r = 0; r < band; ++r, fresh = false) {
+      const std::byte* const row = panel.data + r * panel.row_stride;
+      std::int64_t j = 0;
+      for (; j + lanes <= panel.length; j += lanes) {
+        Terms::template add_columns<Rows>(
+            to, j, fresh, [&](int b) HWY_ATTR { return read(row + b * step + j * in_size); });
+      }
+      for (int b = 0; b < Rows && j < panel.length; ++b) {
+        add_last_columns(to, j, panel, row + b * step, fresh && b == 0);
+      }
     }
-    if (j == panel.length) return;
-    Terms::add_columns(to, j, rows, fresh, [&](int r) HWY_ATTR {
-      return Loops::read_partial(row + r * step + j * in_size, panel.length - j, panel.end, {});
+    if constexpr (Rows > 1) {
+      const std::int64_t left = panel.rows % Rows;
+      if (left != 0) add_columns<Rows / 2>(to, panel.some_rows(panel.rows - left, left), fresh);
+    }
+  }
+
+  static HWY_NOINLINE void add_last_columns(EstimateArrays to, std::int64_t j, const Panel& panel,
+                                            const std::byte* row, bool fresh) {
+    Terms::template add_columns<1>(to, j, fresh, [&](int /*row*/) HWY_ATTR {
+      return Loops::read_partial(row + j * in_size, panel.length - j, panel.end, {});
     });
   }
 
-  static void columns(EstimateArrays to, const Panel& shared, bool fresh) {
-    const Panel panel = shared;  // As in FoldLoops.
-    const std::int64_t band = panel.rows / Terms::column_rows;
-    const std::int64_t stride = panel.row_stride;
-    for (std::int64_t r = 0; r < band; ++r, fresh = false) {
-      add_columns(to, panel, panel.data + r * stride, Terms::column_rows, band * stride, fresh);
-    }
-    if (const auto left = static_cast<int>(panel.rows % Terms::column_rows); left != 0) {
-      add_columns(to, panel, panel.data + (panel.rows - left) * stride, left, stride, fresh);
-    }
+  static void columns(EstimateArrays to, const Panel& panel, bool fresh) {
+    add_columns<2 * bands>(to, panel, fresh);
   }
 };
 
@@ -295,8 +320,14 @@ HWY_INLINE V64 rounded(const Estimate<V64>& estimate, DType type, const Rounding
     const auto certain = hn::And(hn::Eq(sum - reach, sum + reach), hn::IsFinite(error));
     return hn::IfThenElse(certain, sum, doubt);
   }
-  const V64 reach =
-      hn::IfThenZeroElse(hn::Eq(error, zero), error + error + hn::Abs(sum) * hn::Set(d64, 0x1p-51));
+  // If the true sum is known to lie on one side of `sum`, then the odd one of the two f64s about it
+  // rounds as it does.
+  const auto sided = hn::Gt(hn::Abs(lost), estimate.bound + estimate.bound);
+  const auto bits = hn::BitCast(du64, sum);
+  const auto odd = (bits - hn::ShiftRight<63>(bits ^ hn::BitCast(du64, lost))) | hn::Set(du64, 1);
+  sum = hn::IfThenElse(sided, hn::BitCast(d64, odd), sum);
+  const V64 reach = hn::IfThenZeroElse(hn::Or(sided, hn::Eq(error, zero)),
+                                       error + error + hn::Abs(sum) * hn::Set(d64, 0x1p-51));
   const V64 least = round_narrow(sum - reach, rounding);
   const V64 most = round_narrow(hn::Neg(hn::Neg(sum) - reach), rounding);  // So -0 stays -0.
   const auto alike = hn::RebindMask(d64, hn::Eq(hn::BitCast(du64, least), hn::BitCast(du64, most)));

@@ -10,9 +10,18 @@
 namespace flipfold::detail::cpu {
 namespace {
 
-template <class T>
-void add_terms(WideSum& sum, const std::byte* terms, std::int64_t count, std::int64_t stride) {
-  for (std::int64_t i = 0; i < count; ++i) sum.add(*reinterpret_cast<const T*>(terms + i * stride));
+/// The low bytes of `bits`. A size that is known here costs no call.
+void put(std::byte* to, std::uint64_t bits, int size) {
+  size == 2   ? std::memcpy(to, &bits, 2)
+  : size == 4 ? std::memcpy(to, &bits, 4)
+              : std::memcpy(to, &bits, 8);
+}
+
+/// A result of `size` bytes, with room to read 8.
+std::uint64_t bits_at(const std::byte* from, int size) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, from, sizeof bits);
+  return bits << (64 - 8 * size) >> (64 - 8 * size);
 }
 
 }  // namespace
@@ -30,14 +39,15 @@ bool Recounts::choose(const ResultWriter& writer, std::int64_t first, std::int64
   outputs_ = outputs;
   count_ = 0;
   for (std::int64_t j = 0; j < outputs; ++j) {
-    if (std::memcmp(&results_[j * size], &doubt, size) == 0) chosen_[count_++] = j;
+    if (bits_at(&results_[j * size], size) == doubt) chosen_[count_++] = j;
   }
   return count_ != 0;
 }
 
 void Recounts::add(WideSum& sum, const std::byte* terms, std::int64_t count,
                    std::int64_t stride) const {
-  (recipe_.work == DType::f32 ? add_terms<float> : add_terms<double>)(sum, terms, count, stride);
+  recipe_.work == DType::f32 ? sum.add<float>(terms, count, stride)
+                             : sum.add<double>(terms, count, stride);
 }
 
 void Recounts::add_columns(const Panel& panel) {
@@ -69,20 +79,20 @@ void Recounts::merge(const std::byte* state) {
 }
 
 void Recounts::finish(const ResultWriter& writer, std::int64_t first) {
-  const Convert convert = find_conversion(DType::f64, recipe_.output);
-  const std::uint64_t nan = Rounding(recipe_.output).nan;
+  const Rounding rounding(recipe_.output);
   const int size = size_of(recipe_.output);
+  std::array<double, max_width> sums;
   for (std::int64_t i = 0; i < count_; ++i) {
-    if (recipe_.has_init) {
-      const std::uint64_t init = recipe_.init[(first + chosen_[i]) & 1];
-      sums_[i].add(recipe_.work == DType::f32
-                       ? std::bit_cast<float>(static_cast<std::uint32_t>(init))
-                       : std::bit_cast<double>(init));
-    }
-    const double sum = sums_[i].take(recipe_.output);
-    std::byte* const result = &results_[chosen_[i] * size];
-    convert(result, reinterpret_cast<const std::byte*>(&sum), 1);
-    if (std::isnan(sum)) std::memcpy(result, &nan, size);
+    const std::uint64_t& init = recipe_.init[(first + chosen_[i]) & 1];
+    if (recipe_.has_init) add(sums_[i], reinterpret_cast<const std::byte*>(&init), 1, 0);
+    sums[i] = sums_[i].take(rounding);
+  }
+  alignas(8) std::array<std::byte, 8 * max_width> converted;
+  find_conversion(DType::f64, recipe_.output)(
+      converted.data(), reinterpret_cast<const std::byte*>(sums.data()), count_);
+  for (std::int64_t i = 0; i < count_; ++i) {
+    put(&results_[chosen_[i] * size],
+        std::isnan(sums[i]) ? rounding.nan : bits_at(&converted[i * size], size), size);
   }
   writer.write(results_.data(), recipe_.output, first, outputs_);
 }

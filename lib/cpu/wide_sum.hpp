@@ -4,9 +4,11 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
-#include "flipfold/dtype.hpp"
+#include "core/exact.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -14,25 +16,19 @@ namespace flipfold::detail::cpu {
 /// for `max_exact_terms` of them, so nothing is carried until the end.
 class WideSum {
  public:
-  void add(double x) {
-    const auto bits = std::bit_cast<std::uint64_t>(x);
-    const auto exponent = static_cast<unsigned>(bits >> 52 & 0x7ff);
-    const auto sign = static_cast<std::int64_t>(bits) >> 63;
-    const auto fraction = static_cast<std::int64_t>(bits & (hidden_bit - 1));
-    if (exponent == 0x7ff) {
-      infinities_ |= fraction != 0 ? positive | negative : sign == 0 ? positive : negative;
-      return;
-    }
-    const unsigned place = exponent == 0 ? 0 : exponent - 1;
-    const std::int64_t significand = exponent == 0 ? fraction : fraction | hidden_bit;
-    limbs_[place / 32] += Limb{(significand ^ sign) - sign} * (std::int64_t{1} << place % 32);
-    used_ |= std::uint64_t{1} << place / 32;
+  /// Adds `count` floats or doubles, `stride` bytes apart.
+  template <class T>
+  void add(const std::byte* terms, std::int64_t count, std::int64_t stride) {
+    std::uint64_t used = 0;
+    for (std::int64_t i = 0; i < count; ++i)
+      used |= add_bits(std::bit_cast<std::int64_t>(double{load<T>(terms + i * stride)}));
+    used_ |= used;
   }
 
   void add(const WideSum& other);
 
-  /// The sum, rounded to `type` and held in an f64. A sum of 0 is +0. It leaves this one empty.
-  double take(DType type);
+  /// The sum, rounded and held in an f64. A sum of 0 is +0. It leaves this one empty.
+  double take(const Rounding& rounding);
 
   void clear();
 
@@ -43,6 +39,29 @@ class WideSum {
   /// A NaN counts as both.
   static constexpr unsigned positive = 1;
   static constexpr unsigned negative = 2;
+
+  template <class T>
+  static T load(const std::byte* from) {
+    T x;
+    std::memcpy(&x, from, sizeof x);
+    return x;
+  }
+
+  /// Returns the bit of the limb that it went to.
+  std::uint64_t add_bits(std::int64_t bits) {
+    const auto exponent = static_cast<unsigned>(bits >> 52 & 0x7ff);
+    const std::int64_t sign = bits >> 63;
+    const std::int64_t fraction = bits & (hidden_bit - 1);
+    if (exponent == 0x7ff) [[unlikely]] {
+      infinities_ |= fraction != 0 ? positive | negative : sign == 0 ? positive : negative;
+      return 0;
+    }
+    const unsigned place = exponent == 0 ? 0 : exponent - 1;
+    const std::int64_t significand =
+        (((exponent == 0 ? fraction : fraction | hidden_bit)) ^ sign) - sign;
+    limbs_[place / 32] += Limb{significand} << place % 32;
+    return std::uint64_t{1} << place / 32;
+  }
 
   std::array<Limb, 64> limbs_{};
   std::uint64_t used_ = 0;  ///< A bit for each limb that may not be 0.

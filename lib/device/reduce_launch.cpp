@@ -119,10 +119,12 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
       traits.defaults.aligns_packs ? alignment_of(pass, variant.pack) : access_bytes(pass.size);
   const std::int64_t pack = std::int64_t{variant.pack.elements()} * pass.size;
   choose_items(shaping, traits.defaults.reduce_items, pack, operands.knobs, traits);
-  variant.folded =
-      traits.defaults.folds_packs && shaping.items * variant.pack.reduced <= max_lane_terms;
   const Axes slots = slots_of(pass, variant.pack);
   const Axes steps = steps_of(pass, variant.pack);
+  // To join two estimates costs more than to add a term to one.
+  variant.folded =
+      (traits.defaults.folds_packs && shaping.items * variant.pack.reduced <= max_lane_terms) ||
+      (op.exact && variant.pack.outer > 1 && volume(steps) == 1);
 
   variant.members_adjacent = steps_are_adjacent(slots, steps);
   const Shares shares = share({.slots = volume(slots),

@@ -159,6 +159,7 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("SINGLE_STEP", reduce.single_step);
   out.define("FOLDED", reduce.folded);
   const bool exact = reduce.op.exact;
+  out.define("EXACT", exact);
   return concat(text::teams_cl, text::collectives_h, text::pack_cl, text::elements_cl,
                 exact ? concat(text::exact_cl, text::estimate_cl) : std::string(text::operators_cl),
                 exact && !reduce.merging ? text::estimate_lanes_cl : text::lanes_cl,

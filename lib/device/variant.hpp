@@ -102,8 +102,8 @@ struct RecountVariant {
 
   /// Room for the range of `work`, the carries of `max_exact_terms`, and a sign.
   int limbs() const { return op.work == DType::f64 ? 68 : 11; }
-  /// A thread that has a core to itself takes a cache line's worth of columns.
-  int width() const { return shaping.block == 1 ? 16 : 1; }
+  /// A thread that has a core to itself takes several cache lines' worth of columns.
+  int width() const { return shaping.block == 1 ? 64 : 1; }
 
   auto operator<=>(const RecountVariant&) const = default;
 };

@@ -14,8 +14,9 @@
 // Each output has this many lanes, INNER apart.
 #define LANE_DEPTH (LANES / SLOT_OUTPUTS)
 
-// Lanes that fit in registers need constant indices.
-#if PACK <= 64
+// Lanes that fit in registers need constant indices. A CPU runtime vectorises an exact sum's only
+// as a loop.
+#if PACK <= 64 && (FOLDED || !EXACT)
 #define UNROLL_LANES UNROLL
 #else
 #define UNROLL_LANES

@@ -63,6 +63,7 @@ FUNCTION void carry(WideSum* sum) {
   i64 carried = 0;
   ROLLED for (int i = 0; i < LIMBS; ++i) {
     const i64 limb = sum->limbs[i] + carried;
+    if (limb == 0 && carried == 0) continue;
     sum->limbs[i] = (i32)(u32)limb;
     carried = (limb - sum->limbs[i]) >> 32;
   }

@@ -83,9 +83,8 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
 
 // The tree under every collective. It needs no identity, since a member without a neighbour waits.
 //
-//   member    0   1   2   3   4
-//             |__/    |__/    |
-//             |______/        |
+//   member    0   1   2   3   4   5          A level through the scratch joins four, which halves
+//             |__/___/___/    |__/           the number of barriers. A level of shuffles joins two.
 //             |______________/
 //
 // A group may hold several teams, each with its own scratch, in which slots are `stride` apart.
@@ -94,29 +93,27 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
 //
 // `in_warps` promises that a team's members are neighbouring threads, and that it lies inside one
 // warp or starts at the start of one. The first levels are then shuffles, and a warp has one slot.
-#define FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(name, T, combine)                                      \
-  FLIPFOLD_FUNCTION T name##_reduce_over_team(FLIPFOLD_LOCAL T* scratch, T value, int stride,   \
-                                              int member, int count, int size, bool in_warps) { \
-    const int warp = in_warps ? FLIPFOLD_WARP : 1;                                              \
-    for (int span = 1; span < warp; span *= 2) {                                                \
-      const T next = FLIPFOLD_SHUFFLE_DOWN(value, span);                                        \
-      if (FLIPFOLD_HAS_NEIGHBOUR(member, span, count)) value = combine(value, next);            \
-    }                                                                                           \
-    if (warp > 1 && size <= warp) return value;                                                 \
-    if (member < count && member % warp == 0) scratch[member / warp * stride] = value;          \
-    FLIPFOLD_BARRIER();                                                                         \
-    for (int span = warp; span < size; span *= 2) {                                             \
-      if (FLIPFOLD_HAS_NEIGHBOUR(member, span, count)) {                                        \
-        value = combine(value, scratch[(member + span) / warp * stride]);                       \
-        scratch[member / warp * stride] = value;                                                \
-      }                                                                                         \
-      FLIPFOLD_BARRIER();                                                                       \
-    }                                                                                           \
-    return value;                                                                               \
+#define FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(name, T, combine)                                         \
+  FLIPFOLD_FUNCTION T name##_reduce_over_team(FLIPFOLD_LOCAL T* scratch, T value, int stride,      \
+                                              int member, int count, int size, bool in_warps) {    \
+    const int warp = in_warps ? FLIPFOLD_WARP : 1;                                                 \
+    for (int span = 1; span < warp; span *= 2) {                                                   \
+      const T next = FLIPFOLD_SHUFFLE_DOWN(value, span);                                           \
+      if ((member & (2 * span - 1)) == 0 && member + span < count) value = combine(value, next);   \
+    }                                                                                              \
+    if (warp > 1 && size <= warp) return value;                                                    \
+    if (member < count && member % warp == 0) scratch[member / warp * stride] = value;             \
+    FLIPFOLD_BARRIER();                                                                            \
+    for (int span = warp; span < size; span *= 4) {                                                \
+      if ((member & (4 * span - 1)) == 0 && member + span < count) {                               \
+        for (int other = member + span; other < member + 4 * span && other < count; other += span) \
+          value = combine(value, scratch[other / warp * stride]);                                  \
+        scratch[member / warp * stride] = value;                                                   \
+      }                                                                                            \
+      FLIPFOLD_BARRIER();                                                                          \
+    }                                                                                              \
+    return value;                                                                                  \
   }
-
-#define FLIPFOLD_HAS_NEIGHBOUR(member, span, count) \
-  (((member) & (2 * (span) - 1)) == 0 && (member) + (span) < (count))
 
 #define FLIPFOLD_DEFINE_COLLECTIVES(name, T, combine)                                             \
   typedef T name##_value;                                                                         \

@@ -1,6 +1,7 @@
 // The side of custom_erased.hpp that is compiled with a user's types. Only custom.hpp needs this.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,7 +19,9 @@ template <class R, class... Elements>
 struct Typed {
   using X = std::tuple_element_t<0, std::tuple<Elements...>>;
   using Y = std::tuple_element_t<sizeof...(Elements) - 1, std::tuple<Elements...>>;
-  static constexpr bool maps = requires { &R::map; };
+  // The first finds a map that does not take these elements, and the second one that is overloaded.
+  static constexpr bool maps =
+      requires { &R::map; } || requires(R r, Elements... elements) { r.map(elements...); };
   static_assert(maps || sizeof...(Elements) == 1, "a reduction of two arrays needs a map");
 
   static auto lift([[maybe_unused]] R& reduction, const X& x, [[maybe_unused]] const Y& y) {
@@ -102,21 +105,24 @@ class TypedStack final : public TotalStack {
 
   /// Four terms at a time, so that a total waits for the one before it only once.
   template <bool Dense>
-  void add_rest(Cell* __restrict cells, const Terms terms) {
+  void add_rest(Cell* cells, const Terms terms) {
     std::int64_t r = 1;
     for (; r + 4 <= terms.count; r += 4) {
-      const auto add_four = [&](std::int64_t j) {
-        add(cells[j], combine(combine(term<Dense>(terms, j, r), term<Dense>(terms, j, r + 1)),
-                              combine(term<Dense>(terms, j, r + 2), term<Dense>(terms, j, r + 3))));
+      const auto four = [&](std::int64_t j) __attribute__((always_inline)) {
+        return combine(combine(term<Dense>(terms, j, r), term<Dense>(terms, j, r + 1)),
+                       combine(term<Dense>(terms, j, r + 2), term<Dense>(terms, j, r + 3)));
       };
       std::int64_t j = 0;
       if constexpr (Dense &&
                     std::is_arithmetic_v<Total>) {  // At -O2, only a fixed count vectorises.
         for (; j + 16 <= terms.outputs; j += 16) {
-          for (std::int64_t i = 0; i < 16; ++i) add_four(j + i);
+          std::array<Total, 16> more;
+          for (std::size_t i = 0; i < more.size(); ++i)
+            more[i] = four(j + static_cast<std::int64_t>(i));
+          for (std::size_t i = 0; i < more.size(); ++i) add((cells + j)[i], more[i]);
         }
       }
-      for (; j < terms.outputs; ++j) add_four(j);
+      for (; j < terms.outputs; ++j) add(cells[j], four(j));
     }
     for (; r < terms.count; ++r) {
       for (std::int64_t j = 0; j < terms.outputs; ++j) add(cells[j], term<Dense>(terms, j, r));
