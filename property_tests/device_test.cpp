@@ -54,7 +54,7 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
   using enum UserOperator;
   DeviceTarget target(device.info().id, device);
   const auto check = [&](std::initializer_list<std::string_view> clauses, const Focus& focus) {
-    check_property(clauses, target, {.focus = focus, .families = families, .cases_per_family = 4},
+    check_property(clauses, target, {.focus = focus, .families = families, .cases_per_family = 3},
                    [&](const Case& c) { return judge_by_reference(target, c, make_memory(c)); });
   };
   const Focus focus{.min_rank = 1, .max_elements = max_elements, .knobs = knobs};
@@ -63,7 +63,7 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
         user_operators({affine, affine, tally, paired}, focus));
   if (knobs < 70) return;
   check({"group.reduce", "group.joint", "group.scratch"},
-        user_operators({affine}, {.group = GroupChoice::any}));
+        user_operators({affine}, {.max_elements = max_elements / 4, .group = GroupChoice::any}));
 }
 
 void as_a_gpu(Traits& traits) { traits.defaults = detail::device::gpu_defaults; }

@@ -14,7 +14,7 @@ properties = executable(
 
 # [name, GoogleTest filter, suites besides this folder's, how to run it]
 runs = [
-  ['reference against oracle', 'On/Reference.*', [], long_test],
+  ['reference against oracle', 'On/*Reference.*', [], long_test],
   ['laws on cpu', 'LawsOnCpu.*:CheckLaws.*', [], long_test],
   ['laws on opencl', 'On/Laws.*/opencl', ['opencl', 'slow'], long_test],
   ['opencl against reference', 'Compiled.AgreesWithTheReference', ['opencl'], long_test],

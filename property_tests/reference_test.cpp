@@ -64,7 +64,10 @@ TEST_P(Reference, SumsExactlyAsMpfrDoes) {
   census->expect_every_reduction();
 }
 
-TEST_P(Reference, FoldsAUsersOperatorAsTheOracleDoes) {
+// No SIMD target has a hand in these.
+using PortableReference = Reference;
+
+TEST_P(PortableReference, FoldsAUsersOperatorAsTheOracleDoes) {
   using enum UserOperator;
   DeviceTarget target("cpu", Device(cpu::make_backend({.bytes_per_thread = 64})));
   check_property({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
@@ -79,13 +82,18 @@ TEST_P(Reference, FoldsAUsersOperatorAsTheOracleDoes) {
       agrees_with_oracle(target));
 }
 
+std::string name_of(const ::testing::TestParamInfo<Reference::ParamType>& test) {
+  return std::get<0>(test.param) + "_threads_" + std::to_string(std::get<1>(test.param));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Reference,
                          ::testing::Combine(::testing::ValuesIn(cpu::simd_targets()),
                                             ::testing::Values(1, 2, 3)),
-                         [](const auto& test) {
-                           return std::get<0>(test.param) + "_threads_" +
-                                  std::to_string(std::get<1>(test.param));
-                         });
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(On, PortableReference,
+                         ::testing::Combine(::testing::Values(cpu::simd_targets().front()),
+                                            ::testing::Values(1, 2, 3)),
+                         name_of);
 
 }  // namespace
 }  // namespace flipfold::conformance

@@ -212,7 +212,7 @@ std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size,
   Case shared;
   draw_recipe(shared, focus);
   if (focus.group != GroupChoice::none)
-    return draw_group_family(shared, focus.group, cases, max_group_size);
+    return draw_group_family(shared, focus, cases, max_group_size);
   draw_knobs(shared, focus, max_block_size);
   draw_form(shared, focus);
   const ShapePattern pattern = draw_shape_pattern(focus);

@@ -49,18 +49,18 @@ void plant_cancelling_pairs(Case& c) {
   }
 }
 
-std::vector<Case> draw_group_family(const Case& recipe, GroupChoice choice, int cases,
+std::vector<Case> draw_group_family(const Case& recipe, const Focus& focus, int cases,
                                     std::int64_t max_size) {
   // OpenCL promises 32 KiB of local memory.
   const Index group = draw_group(std::min(max_size, 24'000 / recipe.element.size));
   const std::int64_t size = element_count(group);
   const bool joint =
-      choice == GroupChoice::joint || (choice == GroupChoice::any && draw_chance(50));
+      focus.group == GroupChoice::joint || (focus.group == GroupChoice::any && draw_chance(50));
   const bool has_init = draw_chance(50);
   std::vector<Case> family(static_cast<std::size_t>(cases), recipe);
   for (Case& c : family) {
-    const std::int64_t rows =
-        draw_from<std::int64_t>({1, 2, 5, std::min<std::int64_t>(size + 1, 70)});
+    const std::int64_t most = std::clamp<std::int64_t>(focus.max_elements / size, 2, 70);
+    const std::int64_t rows = std::min(draw_from<std::int64_t>({1, 2, 5, size + 1}), most);
     std::int64_t terms =
         joint ? draw_between(has_init ? 0 : 1, draw_from({size, 3 * size + 2})) : size;
     if (joint && has_init && draw_chance(10)) terms = 0;

@@ -14,7 +14,7 @@ namespace flipfold::conformance {
 void plant_cancelling_pairs(Case& c);
 
 /// Cases with the operator and type of `recipe`, for one group of up to `max_size` work-items.
-std::vector<Case> draw_group_family(const Case& recipe, GroupChoice choice, int cases,
+std::vector<Case> draw_group_family(const Case& recipe, const Focus& focus, int cases,
                                     std::int64_t max_size);
 
 }  // namespace flipfold::conformance
