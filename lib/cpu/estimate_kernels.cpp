@@ -112,7 +112,7 @@ struct DoubleTerms {
   };
 
   template <int Rows>
-  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, bool fresh,
+  static HWY_INLINE bool add_columns(EstimateArrays to, std::int64_t j, bool fresh,
                                      const auto& row) {
     Estimate<V64> lanes =
         fresh ? Estimate<V64>{row(0), hn::Zero(d64), hn::Zero(d64)} : load_at(to, j);
@@ -120,6 +120,7 @@ struct DoubleTerms {
 #pragma GCC unroll 3
     for (int r = 1; r < Rows; ++r) lanes.add(row(r));
     store_at(to, j, lanes);
+    return false;
   }
 };
 
@@ -145,7 +146,7 @@ struct FloatTerms {
 
   /// A block that may have lost something is added again, as f64s are.
   template <int Rows>
-  static HWY_INLINE void add_columns(EstimateArrays to, std::int64_t j, bool fresh,
+  static HWY_INLINE bool add_columns(EstimateArrays to, std::int64_t j, bool fresh,
                                      const auto& row) {
     const V32 first = row(0);
     V64 lower_sum = lower(first);
@@ -163,18 +164,21 @@ struct FloatTerms {
       DoubleTerms::add_columns<Rows>(to, j, fresh, [&](int r) HWY_ATTR { return lower(row(r)); });
       DoubleTerms::add_columns<Rows>(to, j + lanes64, fresh,
                                      [&](int r) HWY_ATTR { return upper(row(r)); });
-    } else if (fresh) {
+      return false;
+    }
+    if (fresh) {
       store_at(to, j, {lower_sum, hn::Zero(d64), hn::Zero(d64)});
       store_at(to, j + lanes64, {upper_sum, hn::Zero(d64), hn::Zero(d64)});
-    } else {
-      const V64 lower_lost = add_to_high(to.high + j, lower_sum);
-      const V64 upper_lost = add_to_high(to.high + j + lanes64, upper_sum);
-      if (hn::AllTrue(du64,
-                      hn::Eq(hn::BitCast(du64, hn::Or(lower_lost, upper_lost)), hn::Zero(du64))))
-        return;
+      return true;
+    }
+    const V64 lower_lost = add_to_high(to.high + j, lower_sum);
+    const V64 upper_lost = add_to_high(to.high + j + lanes64, upper_sum);
+    if (!hn::AllTrue(du64,
+                     hn::Eq(hn::BitCast(du64, hn::Or(lower_lost, upper_lost)), hn::Zero(du64)))) {
       add_to_low(to, j, lower_lost);
       add_to_low(to, j + lanes64, upper_lost);
     }
+    return false;
   }
 
   static HWY_INLINE V64 add_to_high(double* high, V64 x) {
@@ -241,14 +245,15 @@ struct EstimateLoops {
 
   /// Adds `Rows` rows at a time, from far apart, and then what is left by halves.
   template <int Rows>
-  static HWY_INLINE void add_columns(EstimateArrays to, const Panel panel, bool fresh) {
+  static HWY_INLINE bool add_columns(EstimateArrays to, const Panel panel, bool fresh) {
     const std::int64_t band = panel.rows / Rows;
     const std::int64_t step = band * panel.row_stride;
+    bool whole = panel.length % lanes == 0;
     for (std::int64_t r = 0; r < band; ++r, fresh = false) {
       const std::byte* const row = panel.data + r * panel.row_stride;
       std::int64_t j = 0;
       for (; j + lanes <= panel.length; j += lanes) {
-        Terms::template add_columns<Rows>(
+        whole &= Terms::template add_columns<Rows>(
             to, j, fresh, [&](int b) HWY_ATTR { return read(row + b * step + j * in_size); });
       }
       for (int b = 0; b < Rows && j < panel.length; ++b) {
@@ -257,8 +262,10 @@ struct EstimateLoops {
     }
     if constexpr (Rows > 1) {
       const std::int64_t left = panel.rows % Rows;
-      if (left != 0) add_columns<Rows / 2>(to, panel.some_rows(panel.rows - left, left), fresh);
+      if (left != 0)
+        whole &= add_columns<Rows / 2>(to, panel.some_rows(panel.rows - left, left), fresh);
     }
+    return whole;
   }
 
   static HWY_NOINLINE void add_last_columns(EstimateArrays to, std::int64_t j, const Panel& panel,
@@ -268,8 +275,8 @@ struct EstimateLoops {
     });
   }
 
-  static void columns(EstimateArrays to, const Panel& panel, bool fresh) {
-    add_columns<2 * bands>(to, panel, fresh);
+  static bool columns(EstimateArrays to, const Panel& panel, bool fresh) {
+    return add_columns<2 * bands>(to, panel, fresh);
   }
 };
 

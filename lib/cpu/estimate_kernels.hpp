@@ -23,8 +23,9 @@ struct EstimateArrays {
 struct Estimator {
   /// Adds row `r`, which is no longer than `max_row_length`, to output `r * spread`.
   void (*rows)(EstimateArrays to, const Panel& panel, std::int64_t spread);
-  /// Adds column `j` to output `j`. If `fresh`, what `to` holds is stale.
-  void (*columns)(EstimateArrays to, const Panel& panel, bool fresh);
+  /// Adds column `j` to output `j`. If `fresh`, what `to` holds is stale. Returns true only if it
+  /// was, and each `high` is now its sum, and finite.
+  bool (*columns)(EstimateArrays to, const Panel& panel, bool fresh);
   int input_size;
 };
 

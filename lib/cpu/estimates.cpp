@@ -34,10 +34,12 @@ Estimates::Estimates(const Recipe& recipe, Arena& arena, std::int64_t width)
 void Estimates::start(std::int64_t outputs) {
   outputs_ = outputs;
   fresh_ = true;
+  whole_ = false;
 }
 
 EstimateArrays Estimates::current() {
   const EstimateArrays arrays = arrays_at(memory_, width_);
+  whole_ = false;
   if (std::exchange(fresh_, false)) {
     std::fill_n(arrays.high, outputs_, -0.0);
     std::fill_n(arrays.low, outputs_, 0.0);
@@ -51,7 +53,7 @@ void Estimates::add_columns(const Panel& panel) {
                                   ? copies_per_row(panel, estimator_->input_size, wide_enough)
                                   : 1;
   if (copies == 1) {
-    estimator_->columns(arrays_at(memory_, width_), panel, std::exchange(fresh_, false));
+    whole_ = estimator_->columns(arrays_at(memory_, width_), panel, std::exchange(fresh_, false));
     return;
   }
 
@@ -100,9 +102,10 @@ void Estimates::add_init(std::int64_t first) {
 
 void Estimates::finish(const ResultWriter& writer, std::int64_t first) {
   if (recipe_.has_init) add_init(first);
+  const bool converts_at_once = whole_ && size_of(recipe_.output) > 2;
   const EstimateArrays estimates = current();
   const auto* const rounded = reinterpret_cast<const std::byte*>(estimates.high);
-  if (round_estimates(estimates, outputs_, recipe_)) {
+  if (converts_at_once || round_estimates(estimates, outputs_, recipe_)) {
     writer.write(rounded, DType::f64, first, outputs_);
     return;
   }

@@ -36,7 +36,7 @@ class Estimates {
   bool has_doubts() const { return has_doubts_; }
 
  private:
-  /// The estimates, cleared if nothing has been added yet.
+  /// The estimates, to be changed. They are cleared if nothing has been added yet.
   EstimateArrays current();
   void add_init(std::int64_t first);
 
@@ -47,6 +47,8 @@ class Estimates {
   std::byte* memory_;
   std::int64_t outputs_ = 0;
   bool fresh_ = true;
+  bool whole_ =
+      false;  ///< Each `high` is known to be its sum, as that of a short row nearly always is.
   bool has_doubts_ = false;
 };
 

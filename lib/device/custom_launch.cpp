@@ -12,6 +12,8 @@ namespace {
 /// A pack's tree is unrolled. One that keeps order does not vectorise, and gains little from width.
 constexpr std::int64_t max_commutative_pack = 64;
 constexpr std::int64_t max_ordered_pack = 16;
+/// Columns so few that their totals can stay in registers.
+constexpr std::int64_t max_narrow_pack = 16;
 /// One value for each thread of a group. A CPU runtime keeps several such on one stack.
 constexpr std::int64_t max_group_bytes = std::int64_t{512} << 10;
 
@@ -52,6 +54,9 @@ void choose_pack(CustomVariant& variant, const Pass& pass, std::int64_t total_si
       variant.shaping.block == 1 && pass.is_dense(pass.kept.back()) && volume(pass.reduced) > 0;
   if (variant.across) {
     variant.pack = power_of_two_up_to(defaults.column_pack_bytes / std::max(size, total_size));
+    variant.narrow =
+        pass.kept.back().extent <= std::min<std::int64_t>(variant.pack, max_narrow_pack);
+    if (variant.narrow) variant.pack = static_cast<int>(pass.kept.back().extent);
     return;
   }
   if (!pass.is_dense(along)) return;

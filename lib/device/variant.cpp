@@ -189,6 +189,7 @@ std::string define_kernel(Definitions& out, const CustomVariant& custom, bool /*
   out.define("Y_ALIGNMENT", custom.y_alignment);
   out.define("ACTIVE", custom.active);
   out.define("ACROSS", custom.across);
+  out.define("NARROW", custom.narrow);
   out.define("TEAMS", custom.teams);
   out.define("MEMBERS_ADJACENT", custom.members_adjacent);
   return concat(text::teams_cl, text::collectives_h, user.code, text::custom_cl);

@@ -119,6 +119,7 @@ struct CustomVariant {
   int y_alignment = 1;
   int active = 1;
   bool across = false;
+  bool narrow = false;
   bool merging = false;
   bool teams = false;
   bool members_adjacent = false;

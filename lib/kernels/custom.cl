@@ -8,6 +8,7 @@
 //
 //   PACK     the elements of one step, which are neighbours in both arrays
 //   ACROSS   those belong to as many outputs, and not all to one; a group is then one thread
+//   NARROW   they are the whole of the innermost kept axis
 //   ACTIVE   the threads that take part: as many as local memory has a slot for
 
 typedef struct ALIGNED(X_ALIGNMENT) {
@@ -84,7 +85,7 @@ FUNCTION void reduce_slot(GLOBAL u8* output, Start arrays, const Arguments* a, I
                           Index number, Index begin, Index end) {
   const Place place = locate(a->slot_axes, KEPT_RANK, number);
   const Start slot = moved(arrays, place);
-  const Index outputs = smaller(PACK, a->kept_extent - place.last * PACK);
+  const Index outputs = NARROW ? PACK : smaller(PACK, a->kept_extent - place.last * PACK);
   Total totals[PACK];
   const Start top = moved(slot, locate(a->step_axes, REDUCED_RANK, begin));
   for (Index j = 0; j < outputs; ++j) totals[j] = term_at(top, j);
