@@ -16,6 +16,11 @@ sanitizing = get_option('b_sanitize') != 'none'
 # A mapped element is rounded before it is added, so a square must not fuse with a sum.
 add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language: 'cpp')
 
+# Inline checks take GCC a third of its time. ASan also finds what those two of UBSan's would.
+if sanitizing and cpp.get_id() == 'gcc'
+  add_project_arguments('--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null,object-size', language: 'cpp')
+endif
+
 gtest = dependency('gtest', required: get_option('tests'), include_type: 'system')
 
 # Tests leave the user's caches alone. The sanitizer build, inside the plain one, shares its PoCL's.

@@ -92,9 +92,8 @@ simd_kernels = static_library(
   'cpu/transpose_kernels.cpp',
   include_directories: [public_include, private_include],
   dependencies: highway,
-  # GCC takes minutes over ASan's inline checks of so many small temporaries. ASan also finds what
-  # those two of UBSan's would.
-  cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize-address-use-after-scope', '-fno-sanitize=null,object-size'] : [],
+  # GCC takes minutes over the scopes of so many small temporaries.
+  cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['-fno-sanitize-address-use-after-scope'] : [],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
 )
 
@@ -149,6 +148,7 @@ libflipfold = static_library(
   objects: simd_kernels.extract_all_objects(recursive: false),
   include_directories: [public_include, private_include],
   dependencies: [highway, openmp, opencl, cuda],
+  override_options: sanitizing ? unoptimised : [],
 )
 
 flipfold_dep = declare_dependency(link_with: libflipfold, include_directories: public_include)

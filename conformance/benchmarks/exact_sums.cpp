@@ -30,6 +30,7 @@ T worst_term(std::int64_t k, std::int64_t n) {
 
 template <class T>
 void measure(const Device& device, std::int64_t rows, int dim) {
+  using Real = std::conditional_t<sizeof(T) == 8, double, float>;
   const std::int64_t size = (std::int64_t{256} << 20) / sizeof(T);
   const Shape shape{rows, size / rows};
   const std::int64_t terms = shape[dim];
@@ -41,8 +42,10 @@ void measure(const Device& device, std::int64_t rows, int dim) {
   const Array<T> ordinary = device.upload(view(values, shape));
   const std::vector<T> wanted =
       sum(view(values, shape), {.dims = {dim}, .exact = true, .threads = 1}).to_vector();
-  for (std::int64_t i = 0; i < size; ++i)
-    values[i] = worst_term<T>(dim == 0 ? i / shape[1] : i % shape[1], terms);
+  for (std::int64_t i = 0; i < size; ++i) {
+    const Real term = worst_term<Real>(dim == 0 ? i / shape[1] : i % shape[1], terms);
+    values[i] = T(std::is_same_v<T, Float16> ? std::fmod(term, Real{65504}) : term);
+  }
   const Array<T> worst = device.upload(view(values, shape));
 
   Array<T> out = device.allocate<T>({size / terms});
@@ -52,8 +55,9 @@ void measure(const Device& device, std::int64_t rows, int dim) {
   call(ordinary, true)();
   const bool ordinary_is_right = out.to_vector() == wanted;
   call(worst, true)();
-  const T known =
-      terms == 4 ? std::nextafter(worst_term<T>(0, 4), std::numeric_limits<T>::infinity()) : 0;
+  const T known(terms == 4
+                    ? std::nextafter(worst_term<Real>(0, 4), std::numeric_limits<Real>::infinity())
+                    : 0);
   if (!ordinary_is_right || out.to_vector() != std::vector<T>(size / terms, known))
     throw Error("an exact sum is wrong");
 
@@ -80,6 +84,9 @@ void exact_sums(const Device& device) {
   fmt::print("\n{:<34}{:>12}{:>10}{:>12}\n", "case", "default", "exact", "worst data");
   measure_each_shape<float>(device);
   measure_each_shape<double>(device);
+  measure<Float16>(device, 1, 1);
+  measure<BFloat16>(device, 1, 1);
+  measure<BFloat16>(device, 8192, 0);
 }
 
 }  // namespace flipfold::benchmarks

@@ -65,7 +65,8 @@ class Command(unittest.TestCase):
 
 class Files(Command):
     def test_every_version_order_and_byte_order(self):
-        for version in (1, 0), (2, 0), (3, 0):
+        # A device has no hand in reading a header, and each run on it compiles or loads a kernel.
+        for version in [(1, 0), (2, 0), (3, 0)] if DEVICE == "cpu" else [(1, 0)]:
             for order in "CF":
                 for code in "<f4", ">f4", ">i2", ">c16":
                     with self.subTest(version=version, order=order, code=code):

@@ -20,6 +20,8 @@ class Mutant final : public adapter::HostAdapter {
              "ops=sum,min,max,argmax types=u8,i8,i32,f16,f32 results=default forms=into,alloc "
              "checks=none"
              " maps=abs,square block_size=1:1024 items_per_thread=1:16",
+             "ops=sum types=f32 results=default features=exact forms=into,alloc checks=none "
+             "maps=abs,square",
              "ops=prod types=bytes results=input features=operator,group forms=into,alloc "
              "checks=none block_size=1:1024"}};
   }
@@ -31,6 +33,7 @@ class Mutant final : public adapter::HostAdapter {
     const bool faulty =
         !words_.empty() && reverses == (words_[1] == "reverse") && whole == (words_[2] == "whole");
     (reverses             ? reverse
+     : call.exact         ? sum_exactly
      : call.user_operator ? reduce_custom
                           : reduce)(call, Fault{faulty ? words_[0] : ""});
   }

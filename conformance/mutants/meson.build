@@ -1,5 +1,5 @@
 # Its faults include undefined behaviour, so it is not for a sanitizer.
-mutant = executable('mutant', 'custom.cpp', 'dims.cpp', 'main.cpp', 'reduce.cpp', 'reverse.cpp', dependencies: adapter_dep)
+mutant = executable('mutant', 'custom.cpp', 'dims.cpp', 'exact.cpp', 'main.cpp', 'reduce.cpp', 'reverse.cpp', dependencies: adapter_dep)
 
 suites = ['mutants', 'slow']
 test('the twin passes', flipfold, args: ['conform', '--target', 'exec:\'@0@\''.format(mutant.full_path())], depends: mutant, suite: suites, kwargs: long_test)

@@ -45,6 +45,8 @@ def check(number, fault, op, element, path, clause, needs):
         assert verdicts(twin, *selection, *needs)[0].returncode == 0, "the kernel's twin passes"
     if element == "bytes":
         easy = easy.replace("bytes", "bytes3") + " operator=affine"
+    if fault == "near-exact":
+        easy += " exact"
     if fault == "clobber":
         selection[1] = "view.start" if op == "sum" else "view.size"
     if fault == "no-progress":

@@ -19,8 +19,8 @@ class Collectives : public testing::OnEither {
   std::vector<int> run(int block, const std::string& body) const {
     const auto kernel = driver()->compile(detail::concat(
         "#define BLOCK ", block, "\n", driver()->prelude(), collectives::source(), R"(
-        FUNCTION int deeper(int a, int b) { return 1 + (a > b ? a : b); }
-        FLIPFOLD_DEFINE_COLLECTIVES(depths, int, deeper)
+        FUNCTION int depths_combine(int a, int b) { return 1 + (a > b ? a : b); }
+        FLIPFOLD_DEFINE_COLLECTIVES(depths, int, depths_combine)
         KERNEL void run(GLOBAL int* out, GLOBAL int* in, i64 zero) {
           LOCAL_ARRAY int scratch[FLIPFOLD_SCRATCH_SLOTS(BLOCK)];
           int result = -1;)",
@@ -46,13 +46,34 @@ TEST_P(Collectives, TellTheHostTheSizeOfTheirScratch) {
   EXPECT_EQ(run(33, "result = sizeof scratch").front(), bytes(sizeof(int), 33));
 }
 
+TEST_P(Collectives, KeepTheirIndexToTheElement) {
+  EXPECT_EQ(run(1,
+                "int both[2] = {-1, -1}, i = 0; FLIPFOLD_JOINT_REDUCE(depths, both[i], scratch, i, "
+                "1, 7 + i); result = both[0]"),
+            std::vector{7});
+}
+
 TEST_P(Collectives, GiveNoResultForAnEmptyRangeWithNoInit) {
   EXPECT_EQ(run(3, "FLIPFOLD_JOINT_REDUCE(depths, result, scratch, i, zero, in[i])"),
             std::vector(3, -1));
   if (GetParam() != "cuda" || !device().info().emulated)
     return;  // A trap would lose a real GPU's context.
-  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "trapped", testing::refusal<DeviceError>([&] {
-                        run(3, "result = flipfold::joint_reduce(scratch, in, in + zero, deeper)");
+  EXPECT_PRED_FORMAT2(
+      ::testing::IsSubstring, "trapped", testing::refusal<DeviceError>([&] {
+        run(3, "result = flipfold::joint_reduce(scratch, in, in + zero, depths_combine)");
+      }));
+}
+
+TEST_P(Collectives, DoNotCompileWithTheWrongScratch) {
+  if (GetParam() != "cuda") {  // There the scratch is a typed pointer to local memory.
+    EXPECT_THROW(run(3, "result = depths_reduce_over_group(out, 0)"), DeviceError);
+    return;
+  }
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "scratch is too small",
+                      testing::refusal<DeviceError>([&] {
+                        run(3,
+                            "__shared__ flipfold::Scratch<int, 3> ints; result = "
+                            "flipfold::reduce_over_group(&ints, 1, 0.0, depths_combine)");
                       }));
 }
 

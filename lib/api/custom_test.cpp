@@ -43,6 +43,10 @@ FLIPFOLD_COMMUTATIVE_REDUCTION(Functions,
   }
   double combine(double a, double b) { return a + b; });
 
+FLIPFOLD_COMMUTATIVE_REDUCTION(CountLarge,
+  bool map(float x) { return x > 5e-1; }
+  float combine(float a, float b) { return a + b; });
+
 FLIPFOLD_REDUCTION(Wide, struct Row { uint32_t x[250]; };
   Row combine(Row a, Row b) { a.x[249] = b.x[249]; return a; });
 FLIPFOLD_REDUCTION(TooWide, struct Row { uint32_t x[257]; }; Row combine(Row a, Row) { return a; });
@@ -102,6 +106,12 @@ TEST_P(Custom, HasEveryFunctionOfTheSubset) {
               1e-6);
 }
 
+TEST_P(Custom, ConvertsAMappedNumberToWhatTheOperatorTakes) {
+  EXPECT_EQ(
+      reduce(CountLarge(), device().upload(std::vector{1.F, 0.F, 2.F}), {.init = 0.5F}).item(),
+      2.5F);
+}
+
 TEST_P(Custom, PreparedKeepsItsOwnInit) {
   auto numbers = device().upload(std::vector{1.F, 2.F});
   const PreparedCall step =
@@ -144,6 +154,8 @@ TEST_P(CustomOnDevice, RefusesWhatItWouldMisread) {
   const Device single = device_with([](auto& traits) { traits.info.has_f64 = false; });
   EXPECT_HAS(refusal<Unsupported>([&] { (void)reduce(Functions(), single.allocate<float>({3})); }),
              "uses double");
+  EXPECT_HAS(refusal<Unsupported>([&] { (void)reduce(CountLarge(), single.allocate<float>({3})); }),
+             "a literal");
 }
 
 TEST_P(CustomOnDevice, QuotesTheUsersTextInACompileError) {
@@ -202,6 +214,13 @@ TEST(Lambdas, NeedNoDefaultConstructor) {
   EXPECT_TRUE(reduce(commutative_reduction(std::less(), std::logical_and()),
                      zip(std::array{1, 2}, std::array{1.5, 2.5}))
                   .item());
+}
+
+TEST(Lambdas, OnWiderNumbersWidenTheElements) {
+  const std::vector<std::uint8_t> bytes{200, 100};
+  EXPECT_EQ(reduce(reduction([](std::int64_t a, std::int64_t b) { return a * b; }), bytes).item(),
+            20'000);
+  EXPECT_EQ(reduce(reduction(std::plus()), bytes).item(), 300);
 }
 
 TEST(Lambdas, PassOnWhatTheyThrow) {

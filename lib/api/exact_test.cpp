@@ -77,10 +77,23 @@ TEST(ExactOnCpu, IgnoresTheCallersRoundingModeAndLeavesItAsItWas) {
   _mm_setcsr(_mm_getcsr() | 0x8040);  // Subnormals are read and written as zero.
 #endif
   const float total = sum(terms, {.exact = true});
+  const float tiny = sum(std::vector<float>(), {.init = 0x1.cp-149, .exact = true});
   const int mode = std::fegetround();
   std::fesetenv(&before);
   EXPECT_EQ(total, 1 + 0x1p-23F);
+  EXPECT_EQ(tiny, 0x1p-148F);
   EXPECT_EQ(mode, FE_DOWNWARD);
+}
+
+TEST(ExactOnCpu, RecountsMoreTermsThanABinHolds) {
+  // The largest and the least of one bin, with each sign in turn.
+  constexpr int half = 5'000'000;
+  std::vector<float> terms(2 * half + 1, 0x1.fffffep8F);
+  std::fill_n(terms.begin() + half, half, -0x1.fffffep8F);
+  terms[half - 1] = 0x1.000002p1F;
+  terms[half] = -2;
+  terms.back() = 0x1p-45F;
+  EXPECT_EQ(sum(terms, {.init = 0, .exact = true, .threads = 1}).item(), 0x1p-22F + 0x1p-45F);
 }
 
 TEST(ExactOnCpu, IsUnsupportedPastTheRoomOfItsIntegers) {

@@ -37,14 +37,28 @@ std::vector<Token> tokenise(Word body) {
   for (std::size_t start = 0, end = 0; start < body.size(); start = end) {
     end = start + 1;
     if (body[start] == ' ') continue;
-    const bool number = is_digit(body[start]);
-    while ((number || is_letter(body[start])) && end < body.size() &&
-           (is_letter(body[end]) || is_digit(body[end]) || (number && body[end] == '.'))) {
+    const bool number =
+        is_digit(body[start]) || (body[start] == '.' && end < body.size() && is_digit(body[end]));
+    const auto continues_number = [&](char c) {
+      return c == '.' ||
+             ((c == '+' || c == '-') && is_one_of(body.substr(end - 1, 1), {"e", "E", "p", "P"}));
+    };
+    while (
+        (number || is_letter(body[start])) && end < body.size() &&
+        (is_letter(body[end]) || is_digit(body[end]) || (number && continues_number(body[end])))) {
       ++end;
     }
     tokens.push_back({body.substr(start, end - start), start > 0 && body[start - 1] == ' '});
   }
   return tokens;
+}
+
+/// The keyword, or a literal of that type.
+bool is_double(const Token& token) {
+  const Word word = token.text;
+  if (word.size() < 2 || (!is_digit(word[0]) && word[0] != '.')) return word == "double";
+  const bool hex = word[1] == 'x' || word[1] == 'X';
+  return word.find_first_of(hex ? "pP" : ".eE") != Word::npos && (word.back() | 0x20) != 'f';
 }
 
 /// A token as a device is to see it.
@@ -107,7 +121,7 @@ class Translator {
           text_.name, " has `", odd->text,
           "`, which is not the same on every device; use types of a fixed width, such as int64_t");
     }
-    text_.uses_f64 = find(tokens_, {"double"}) != Tokens(tokens_).end();
+    text_.uses_f64 = std::any_of(tokens_.begin(), tokens_.end(), is_double);
     text_.code = concat("#line 1 \"", text_.name, "\"\n");
     for (Tokens rest = tokens_; !rest.empty();) rest = rest.subspan(add_declaration(rest));
     if (text_.combine.empty()) refuse(text_.name, " has no function `combine` that is plain C");

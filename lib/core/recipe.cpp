@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/default_arithmetic.hpp"
 #include "core/exact.hpp"
 #include "core/text.hpp"
 
@@ -149,7 +150,11 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
                 .output = real_part(result),
                 .divide = op == Op::mean,
                 .exact = options.exact};
-  if (options.exact) check_exact(op, input, terms);
+  std::optional<DefaultArithmetic> arithmetic;  // For the rounding of `init`.
+  if (options.exact) {
+    check_exact(op, input, terms);
+    arithmetic.emplace();
+  }
 
   if (options.init) {
     if (!rules.takes_init) {

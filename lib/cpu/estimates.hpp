@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/default_arithmetic.hpp"
+#include "core/default_arithmetic.hpp"
 #include "cpu/estimate_kernels.hpp"
 #include "cpu/result_writer.hpp"
 

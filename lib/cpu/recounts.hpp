@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/default_arithmetic.hpp"
+#include "core/default_arithmetic.hpp"
 #include "cpu/fold_kernels.hpp"
 #include "cpu/result_writer.hpp"
 #include "cpu/wide_sum.hpp"

@@ -1,6 +1,7 @@
 #include "cpu/wide_sum.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <utility>
 
@@ -48,13 +49,33 @@ double rounded(const Digit* digit, const Rounding& rounding) {
 
 }  // namespace
 
-void WideSum::add(const WideSum& other) {
+void WideSum::add_to_bins(const std::byte* terms, std::int64_t count, std::int64_t stride) {
+  constexpr std::int64_t room = std::int64_t{1} << 22;
+  assert(count <= room);
+  if (binned_ + count > room) empty_bins();
+  binned_ += count;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto x = load<float>(terms + i * stride);
+    bins_[std::bit_cast<std::uint32_t>(x) >> 26 & 31] += x;
+  }
+}
+
+void WideSum::empty_bins() {
+  if (std::exchange(binned_, 0) == 0) return;
+  for (double& bin : bins_) {
+    if (bin != 0) used_ |= add_bits(std::bit_cast<std::int64_t>(std::exchange(bin, 0)));
+  }
+}
+
+void WideSum::add(WideSum other) {
+  other.empty_bins();
   for (std::size_t i = 0; i < limbs_.size(); ++i) limbs_[i] += other.limbs_[i];
   used_ |= other.used_;
   infinities_ |= other.infinities_;
 }
 
 double WideSum::take(const Rounding& rounding) {
+  empty_bins();
   std::array<Digit, 64 + 5> digits;  // A limb reaches four places above its own.
   Digit* last = digits.data();
   *last = {0, INT32_MIN};
@@ -80,6 +101,7 @@ double WideSum::take(const Rounding& rounding) {
 }
 
 void WideSum::clear() {
+  empty_bins();
   for (; used_ != 0; used_ &= used_ - 1) limbs_[std::countr_zero(used_)] = 0;
   infinities_ = 0;
 }

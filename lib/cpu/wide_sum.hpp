@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "core/exact.hpp"
 
@@ -19,13 +20,15 @@ class WideSum {
   /// Adds `count` floats or doubles, `stride` bytes apart.
   template <class T>
   void add(const std::byte* terms, std::int64_t count, std::int64_t stride) {
+    if (std::is_same_v<T, float> && count >= worth_binning)
+      return add_to_bins(terms, count, stride);
     std::uint64_t used = 0;
     for (std::int64_t i = 0; i < count; ++i)
       used |= add_bits(std::bit_cast<std::int64_t>(double{load<T>(terms + i * stride)}));
     used_ |= used;
   }
 
-  void add(const WideSum& other);
+  void add(WideSum other);
 
   /// The sum, rounded and held in an f64. A sum of 0 is +0. It leaves this one empty.
   double take(const Rounding& rounding);
@@ -36,6 +39,8 @@ class WideSum {
   __extension__ using Limb = __int128;
 
   static constexpr std::int64_t hidden_bit = std::int64_t{1} << 52;
+  /// Fewer floats than this do not pay for emptying the bins.
+  static constexpr std::int64_t worth_binning = 16;
   /// A NaN counts as both.
   static constexpr unsigned positive = 1;
   static constexpr unsigned negative = 2;
@@ -46,6 +51,9 @@ class WideSum {
     std::memcpy(&x, from, sizeof x);
     return x;
   }
+
+  void add_to_bins(const std::byte* terms, std::int64_t count, std::int64_t stride);
+  void empty_bins();
 
   /// Returns the bit of the limb that it went to.
   std::uint64_t add_bits(std::int64_t bits) {
@@ -66,6 +74,11 @@ class WideSum {
   std::array<Limb, 64> limbs_{};
   std::uint64_t used_ = 0;  ///< A bit for each limb that may not be 0.
   unsigned infinities_ = 0;
+
+  /// A quicker way in for floats. Those of eight neighbouring exponents span 31 bits, so an f64
+  /// adds 2^22 of them with no error.
+  std::array<double, 32> bins_{};
+  std::int64_t binned_ = 0;
 };
 
 }  // namespace flipfold::detail::cpu

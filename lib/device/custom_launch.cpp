@@ -150,8 +150,8 @@ CustomVariant checked_variant(const CustomReduction& reduction, const Knobs& kno
                              device.id, "; define it with FLIPFOLD_REDUCTION"));
   }
   if (text->uses_f64 && !device.has_f64) {
-    throw Unsupported(
-        concat(text->name, " uses double, which ", device.id, " (", device.name, ") lacks"));
+    throw Unsupported(concat(text->name, " uses double, or a literal of it such as 0.5, which ",
+                             device.id, " (", device.name, ") lacks"));
   }
   const std::int64_t largest = std::max({types.x.size(), types.y.size(), types.total.size()});
   if (largest > max_total_bytes) {

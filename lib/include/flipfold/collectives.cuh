@@ -43,6 +43,23 @@ struct Collectives {
   }
 };
 
+/// Scratch for values of T. A Scratch that was made for a smaller type does not convert.
+template <class T>
+struct ScratchFor {
+  using Type = ScratchFor;  // Naming it so keeps T from being deduced here.
+
+  FLIPFOLD_FUNCTION ScratchFor(void* bytes) : slots(static_cast<T*>(bytes)) {}
+  template <class U, int Threads>
+  FLIPFOLD_FUNCTION ScratchFor(Scratch<U, Threads>* scratch)
+      : ScratchFor(static_cast<void*>(scratch)) {
+    static_assert(
+        sizeof(U) >= sizeof(T) && alignof(U) >= alignof(T),
+        "this scratch is too small for the result's type, which is that of init if there is one");
+  }
+
+  T* slots;
+};
+
 /// The type of an iterator's elements, which a proxy reference would hide.
 template <class Iterator>
 struct ValueOf {
@@ -60,27 +77,29 @@ struct ValueOf<const T*> {
 }  // namespace detail
 
 template <class T, class Operator>
-FLIPFOLD_FUNCTION T reduce_over_group(void* scratch, T value, Operator op) {
-  return detail::Collectives<T, Operator>{op}.of_reduce_over_group(static_cast<T*>(scratch), value);
+FLIPFOLD_FUNCTION T reduce_over_group(typename detail::ScratchFor<T>::Type scratch, T value,
+                                      Operator op) {
+  return detail::Collectives<T, Operator>{op}.of_reduce_over_group(scratch.slots, value);
 }
 
 /// The values are converted to the type of `init`.
 template <class Value, class T, class Operator>
-FLIPFOLD_FUNCTION T reduce_over_group(void* scratch, Value value, T init, Operator op) {
-  return detail::Collectives<T, Operator>{op}.of_reduce_over_group_init(static_cast<T*>(scratch),
-                                                                        value, init);
+FLIPFOLD_FUNCTION T reduce_over_group(typename detail::ScratchFor<T>::Type scratch, Value value,
+                                      T init, Operator op) {
+  return detail::Collectives<T, Operator>{op}.of_reduce_over_group_init(scratch.slots, value, init);
 }
 
 /// An empty range has no result, and ends the kernel with a trap.
 template <class Iterator, class Operator, class T = typename detail::ValueOf<Iterator>::Type>
-FLIPFOLD_FUNCTION T joint_reduce(void* scratch, Iterator first, Iterator last, Operator op) {
-  return detail::Collectives<T, Operator>{op}.joint(static_cast<T*>(scratch), first, last);
+FLIPFOLD_FUNCTION T joint_reduce(typename detail::ScratchFor<T>::Type scratch, Iterator first,
+                                 Iterator last, Operator op) {
+  return detail::Collectives<T, Operator>{op}.joint(scratch.slots, first, last);
 }
 
 template <class Iterator, class T, class Operator>
-FLIPFOLD_FUNCTION T joint_reduce(void* scratch, Iterator first, Iterator last, T init,
-                                 Operator op) {
-  return detail::Collectives<T, Operator>{op}.joint(static_cast<T*>(scratch), first, last, init);
+FLIPFOLD_FUNCTION T joint_reduce(typename detail::ScratchFor<T>::Type scratch, Iterator first,
+                                 Iterator last, T init, Operator op) {
+  return detail::Collectives<T, Operator>{op}.joint(scratch.slots, first, last, init);
 }
 
 }  // namespace flipfold

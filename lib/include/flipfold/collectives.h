@@ -116,11 +116,12 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
   }
 
 #define FLIPFOLD_DEFINE_COLLECTIVES(name, T, combine)                                             \
-  typedef T name##_value;                                                                         \
-  FLIPFOLD_FUNCTION T name##_combine(T left, T right) { return combine(left, right); }            \
-  FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(name, T, name##_combine)                                       \
+  typedef T flipfold_##name##_value;                                                              \
+  FLIPFOLD_FUNCTION T flipfold_##name##_combine(T left, T right) { return combine(left, right); } \
+  FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(name, T, flipfold_##name##_combine)                            \
   /* Of the values of the first `count` work-items. */                                            \
-  FLIPFOLD_FUNCTION T name##_reduce_over_first(FLIPFOLD_LOCAL T* scratch, T value, int count) {   \
+  FLIPFOLD_FUNCTION T flipfold_##name##_reduce_over_first(FLIPFOLD_LOCAL T* scratch, T value,     \
+                                                          int count) {                            \
     const int size = FLIPFOLD_GROUP_SIZE;                                                         \
     const int rank = FLIPFOLD_GROUP_RANK;                                                         \
     value = name##_reduce_over_team(scratch, value, 1, rank, count, size, true);                  \
@@ -133,15 +134,16 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
     return value;                                                                                 \
   }                                                                                               \
   FLIPFOLD_FUNCTION T name##_reduce_over_group(FLIPFOLD_LOCAL T* scratch, T value) {              \
-    return name##_reduce_over_first(scratch, value, FLIPFOLD_GROUP_SIZE);                         \
+    return flipfold_##name##_reduce_over_first(scratch, value, FLIPFOLD_GROUP_SIZE);              \
   }                                                                                               \
   FLIPFOLD_FUNCTION T name##_reduce_over_group_init(FLIPFOLD_LOCAL T* scratch, T value, T init) { \
-    return name##_combine(init, name##_reduce_over_group(scratch, value));                        \
+    return flipfold_##name##_combine(init, name##_reduce_over_group(scratch, value));             \
   }
 
-// Sets `result` to the fold of the expression `element`, for each `i` from 0 up to `count`. With no
-// elements it leaves `result` as it was. A work-item takes a run of neighbours, which keeps their
-// order. One that has none evaluates element 0, so as to hold some T, and that goes unused.
+// Sets the private variable `result` to the fold of the expression `element`, for each `i` from 0
+// up to `count`. With no elements it leaves `result` as it was. A work-item takes a run of
+// neighbours, which keeps their order. One that has none evaluates element 0, so as to hold some T,
+// and that goes unused.
 #define FLIPFOLD_JOINT_REDUCE(name, result, scratch, i, count, element)                          \
   do {                                                                                           \
     const FLIPFOLD_INDEX flipfold_count = (count);                                               \
@@ -150,25 +152,32 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
     const int flipfold_rank = FLIPFOLD_GROUP_RANK;                                               \
     const FLIPFOLD_INDEX flipfold_each = flipfold_count / flipfold_size;                         \
     const int flipfold_longer = (int)(flipfold_count - flipfold_each * flipfold_size);           \
-    FLIPFOLD_INDEX i = flipfold_rank < flipfold_longer ? flipfold_rank * (flipfold_each + 1)     \
-                       : flipfold_each > 0 ? flipfold_rank * flipfold_each + flipfold_longer     \
-                                           : 0;                                                  \
+    const FLIPFOLD_INDEX flipfold_first =                                                        \
+        flipfold_rank < flipfold_longer ? flipfold_rank * (flipfold_each + 1)                    \
+        : flipfold_each > 0             ? flipfold_rank * flipfold_each + flipfold_longer        \
+                                        : 0;                                                                 \
     const FLIPFOLD_INDEX flipfold_end =                                                          \
-        i + flipfold_each + (flipfold_rank < flipfold_longer ? 1 : 0);                           \
-    name##_value flipfold_total = (element);                                                     \
-    for (++i; i < flipfold_end; ++i) flipfold_total = name##_combine(flipfold_total, (element)); \
-    (result) = name##_reduce_over_first(scratch, flipfold_total,                                 \
-                                        flipfold_each > 0 ? flipfold_size : flipfold_longer);    \
+        flipfold_first + flipfold_each + (flipfold_rank < flipfold_longer ? 1 : 0);              \
+    FLIPFOLD_LOCAL flipfold_##name##_value* const flipfold_scratch = (scratch);                  \
+    /* `result` is named outside the scope of `i`, which may hide a variable of the caller's. */ \
+    flipfold_##name##_value* const flipfold_result = &(result);                                  \
+    FLIPFOLD_INDEX i = flipfold_first;                                                           \
+    flipfold_##name##_value flipfold_total = (element);                                          \
+    for (++i; i < flipfold_end; ++i)                                                             \
+      flipfold_total = flipfold_##name##_combine(flipfold_total, (element));                     \
+    *flipfold_result = flipfold_##name##_reduce_over_first(                                      \
+        flipfold_scratch, flipfold_total, flipfold_each > 0 ? flipfold_size : flipfold_longer);  \
   } while (0)
 
 // The same, with `init` on the left. With no elements, that is the result.
-#define FLIPFOLD_JOINT_REDUCE_INIT(name, result, scratch, i, count, element, init)               \
-  do {                                                                                           \
-    const FLIPFOLD_INDEX flipfold_terms = (count);                                               \
-    const name##_value flipfold_init = (init);                                                   \
-    name##_value flipfold_all = flipfold_init;                                                   \
-    FLIPFOLD_JOINT_REDUCE(name, flipfold_all, scratch, i, flipfold_terms, element);              \
-    (result) = flipfold_terms > 0 ? name##_combine(flipfold_init, flipfold_all) : flipfold_init; \
+#define FLIPFOLD_JOINT_REDUCE_INIT(name, result, scratch, i, count, element, init)         \
+  do {                                                                                     \
+    const FLIPFOLD_INDEX flipfold_terms = (count);                                         \
+    const flipfold_##name##_value flipfold_init = (init);                                  \
+    flipfold_##name##_value flipfold_all = flipfold_init;                                  \
+    FLIPFOLD_JOINT_REDUCE(name, flipfold_all, scratch, i, flipfold_terms, element);        \
+    (result) = flipfold_terms > 0 ? flipfold_##name##_combine(flipfold_init, flipfold_all) \
+                                  : flipfold_init;                                         \
   } while (0)
 
 // NOLINTEND(bugprone-macro-parentheses)

@@ -188,7 +188,12 @@ auto find_types() {
     }();
     static_assert(all_stand_for(given, wanted),
                   "the source's elements are not what this reduction takes");
-    return decltype(typed_for<R>(wanted))();
+    using Types = decltype(typed_for<R>(wanted));
+    using Total = typename Types::Total;
+    static_assert(std::is_same_v<typename Types::Combined, Total> &&
+                      std::is_same_v<decltype(parameters_of(&R::combine)), TypeList<Total, Total>>,
+                  "combine must take two totals and return one, all of one type");
+    return Types();
   }
 }
 

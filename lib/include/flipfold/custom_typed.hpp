@@ -34,8 +34,14 @@ struct Typed {
     }
   }
 
-  using Total =
+  using Mapped =
       decltype(lift(std::declval<R&>(), std::declval<const X&>(), std::declval<const Y&>()));
+  using Combined = std::decay_t<decltype(std::declval<R&>().combine(std::declval<Mapped>(),
+                                                                    std::declval<Mapped>()))>;
+  /// An operator on wider numbers widens them. Any other result, such as an expression template, is
+  /// converted back.
+  using Total = std::conditional_t<std::is_arithmetic_v<Mapped> && std::is_arithmetic_v<Combined>,
+                                   Combined, Mapped>;
 };
 
 /// `Slot` is the type of the destination's elements: the total's, or something that it assigns to.
@@ -91,10 +97,10 @@ class TypedStack final : public TotalStack {
   template <bool Dense>
   Total term(const Terms& terms, std::int64_t output, std::int64_t number) {
     const Step across = Dense ? Step{sizeof(X), sizeof(Y)} : terms.across;
-    return Types::lift(
+    return static_cast<Total>(Types::lift(
         reduction_,
         *reinterpret_cast<const X*>(terms.x + output * across.x + number * terms.down.x),
-        *reinterpret_cast<const Y*>(terms.y + output * across.y + number * terms.down.y));
+        *reinterpret_cast<const Y*>(terms.y + output * across.y + number * terms.down.y)));
   }
 
   Total combine(Total left, Total right) {

@@ -2,7 +2,7 @@
 
 #include <cfenv>
 
-namespace flipfold::detail::cpu {
+namespace flipfold::detail {
 
 /// While one lives, its thread rounds to nearest, keeps subnormals and traps nothing. Linking any
 /// library that was built with -ffast-math is enough to make a program flush subnormals.
@@ -20,4 +20,4 @@ class DefaultArithmetic {
   std::fenv_t before_;
 };
 
-}  // namespace flipfold::detail::cpu
+}  // namespace flipfold::detail
