@@ -26,6 +26,7 @@ class Folder {
   void run() {
     const auto [outputs, terms] = split_dims(call_, fault_);
     std::vector<Value> totals;
+    totals.reserve(outputs.count());
     for (std::int64_t number = 0; number < outputs.count(); ++number) {
       totals.push_back(fold(terms, call_.source.data<std::byte>() + outputs.start(number).first));
     }

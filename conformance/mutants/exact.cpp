@@ -18,8 +18,8 @@ class Expansion {
     plain_ += x;
     if (!std::isfinite(x)) return;
     std::size_t kept = 0;
-    for (std::size_t i = 0; i < parts_.size(); ++i) {
-      if (const double lost = absorb(x, parts_[i]); lost != 0) parts_[kept++] = lost;
+    for (const double part : parts_) {
+      if (const double lost = absorb(x, part); lost != 0) parts_[kept++] = lost;
     }
     parts_.resize(kept);
     parts_.push_back(x);

@@ -19,7 +19,7 @@ using testing::refusal;
 // clang-format off
 // Its names are the kernel's own, and keywords of OpenCL or CUDA. Its members have padding.
 FLIPFOLD_REDUCTION(Hash,
-  enum { BLOCK = 9 };
+  enum { BLOCK = 9 };  // NOLINT(performance-enum-size): it is C
   struct Total { uint8_t half; uint64_t local, global[BLOCK]; };
   static inline uint64_t min(const uint64_t Index) { return Index * 0x9e3779b97f4a7c15ULL | 1; }
   Total map(uint16_t x, const int32_t threadIdx) {

@@ -93,6 +93,8 @@ struct Spread {
   }
 };
 
+static_assert(max_row_length <= 1 << 13, "53 bits must hold a row of f16s");
+
 /// How the lanes of f64 terms are added up. Each term goes straight into an estimate.
 struct DoubleTerms {
   struct Row {
@@ -125,6 +127,8 @@ struct DoubleTerms {
 };
 
 /// The same for f32 terms, a block of which is added plainly before it goes into an estimate.
+/// A row of f16s, which are `Halves`, spans 51 bits at most, and never loses anything.
+template <bool Halves>
 struct FloatTerms {
   struct Row {
     V64 sum;
@@ -133,7 +137,7 @@ struct FloatTerms {
     static HWY_INLINE Row empty() { return {hn::Set(d64, -0.0), Spread::empty()}; }
     HWY_INLINE void add(V32 x) {
       sum = sum + (lower(x) + upper(x));
-      spread.add(x);
+      if constexpr (!Halves) spread.add(x);
     }
     HWY_INLINE Estimate<double> total(std::int64_t length) const {
       const Spread all{hn::SumOfLanes(d32, spread.magnitudes),
@@ -198,7 +202,9 @@ struct FloatTerms {
 template <class Reader>
 struct EstimateLoops {
   using Loops = FoldLoops<Reader, Add>;
-  using Terms = std::conditional_t<sizeof(typename Reader::Lane) == 8, DoubleTerms, FloatTerms>;
+  using Terms =
+      std::conditional_t<sizeof(typename Reader::Lane) == 8, DoubleTerms,
+                         FloatTerms<std::is_same_v<Reader, Read<Float16, float, Map::identity>>>>;
   static constexpr std::int64_t lanes = Loops::lanes;
   static constexpr std::int64_t in_size = Loops::in_size;
 

@@ -66,7 +66,7 @@ class WideSum {
     }
     const unsigned place = exponent == 0 ? 0 : exponent - 1;
     const std::int64_t significand =
-        (((exponent == 0 ? fraction : fraction | hidden_bit)) ^ sign) - sign;
+        ((exponent == 0 ? fraction : fraction | hidden_bit) ^ sign) - sign;
     limbs_[place / 32] += Limb{significand} << place % 32;
     return std::uint64_t{1} << place / 32;
   }

@@ -79,7 +79,7 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
 
 #define FLIPFOLD_SCRATCH_SLOTS(group_size) (((group_size) + FLIPFOLD_WARP - 1) / FLIPFOLD_WARP)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type, and `i` a name
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-branch-clone): T is a type, and a warp may be 1
 
 // The tree under every collective. It needs no identity, since a member without a neighbour waits.
 //
@@ -180,6 +180,6 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
                                   : flipfold_init;                                         \
   } while (0)
 
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-branch-clone)
 
 #endif

@@ -25,12 +25,12 @@
 #define FLIPFOLD_COMMUTATIVE_REDUCTION(Name, ...) \
   FLIPFOLD_DEFINE_REDUCTION(Name, true, #__VA_ARGS__, __VA_ARGS__)
 
-#define FLIPFOLD_DEFINE_REDUCTION(Name, commutative, text, ...) \
-  struct Name {                                                 \
-    __VA_ARGS__                                                 \
-    static constexpr bool flipfold_commutative = commutative;   \
-    static constexpr const char* flipfold_name = #Name;         \
-    static constexpr const char* flipfold_body = text;          \
+#define FLIPFOLD_DEFINE_REDUCTION(Name, commutative, text, ...)          \
+  struct Name {                                                          \
+    __VA_ARGS__                                                          \
+    static constexpr bool flipfold_commutative = commutative;            \
+    [[maybe_unused]] static constexpr const char* flipfold_name = #Name; \
+    [[maybe_unused]] static constexpr const char* flipfold_body = text;  \
   }
 
 namespace flipfold {

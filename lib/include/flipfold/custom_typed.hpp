@@ -103,7 +103,7 @@ class TypedStack final : public TotalStack {
         *reinterpret_cast<const Y*>(terms.y + output * across.y + number * terms.down.y)));
   }
 
-  Total combine(Total left, Total right) {
+  Total combine(Total&& left, Total&& right) {
     return static_cast<Total>(reduction_.combine(std::move(left), std::move(right)));
   }
 

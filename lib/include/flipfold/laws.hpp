@@ -18,16 +18,19 @@ namespace flipfold {
 namespace detail {
 
 template <class Total>
-bool equal_totals(Total a, Total b) {
+bool equal_totals(const Total& a, const Total& b) {
   if constexpr (std::equality_comparable<Total>) {
     return a == b;
   } else {
     static_assert(std::is_trivially_copyable_v<Total>, "give the type an ==");
+    Total left = a;
+    Total right = b;
 #if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&a);
-    __builtin_clear_padding(&b);
+    __builtin_clear_padding(&left);
+    __builtin_clear_padding(&right);
 #endif
-    return std::memcmp(&a, &b, sizeof a) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    return std::memcmp(&left, &right, sizeof left) == 0;
   }
 }
 
