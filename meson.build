@@ -60,6 +60,6 @@ if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidchec
     endif
   endif
 endif
-if gtest.found()
+if gtest.found() and not sanitizing
   subdir('docs')
 endif

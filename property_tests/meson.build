@@ -1,6 +1,6 @@
 properties = executable(
   'properties',
-  'check_laws_test.cpp',
+  sanitizing ? [] : 'check_laws_test.cpp',  # It is mostly RapidCheck, and slow to instrument.
   'device_test.cpp',
   'laws_test.cpp',
   'oclgrind_test.cpp',
