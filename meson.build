@@ -25,7 +25,7 @@ gtest = dependency('gtest', required: get_option('tests'), include_type: 'system
 
 # Tests leave the user's caches alone. The sanitizer build, inside the plain one, shares its PoCL's.
 pocl_cache = meson.project_build_root() / (fs.name(meson.project_build_root()) == 'sanitize' ? '..' : '.') / 'pocl-cache'
-test_environment = {'FLIPFOLD_CACHE_DIR': '', 'POCL_CACHE_DIR': pocl_cache}
+test_environment = {'PYTHONDONTWRITEBYTECODE': '1', 'FLIPFOLD_CACHE_DIR': '', 'POCL_CACHE_DIR': pocl_cache}
 if sanitizing
   test_environment += {
     'ASAN_OPTIONS': 'allocator_may_return_null=1',
@@ -44,11 +44,12 @@ wanted = get_option('command')
 cli11 = dependency('CLI11', required: wanted, include_type: 'system')
 fmt = dependency('fmt', required: wanted, include_type: 'system')
 json = dependency('nlohmann_json', required: wanted, include_type: 'system')
+md4c = dependency('md4c-html', required: wanted, include_type: 'system')
 mpfr = dependency('mpfr', required: wanted)
 rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted)
 
 have_cub = false
-if cli11.found() and fmt.found() and json.found() and mpfr.found() and rapidcheck.found()
+if cli11.found() and fmt.found() and json.found() and md4c.found() and mpfr.found() and rapidcheck.found()
   subdir('spec')
   subdir('conformance')
   if gtest.found()

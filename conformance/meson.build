@@ -21,6 +21,19 @@ group_text = custom_target(
   command: [embed, '@OUTPUT@', 'flipfold::conformance::group_text', '@INPUT@'],
 )
 
+report_text = custom_target(
+  input: files('report/page.css'),
+  output: 'report_text.hpp',
+  command: [embed, '@OUTPUT@', 'flipfold::conformance::report_text', '@INPUT@'],
+)
+
+commit = vcs_tag(
+  command: ['git', 'describe', '--always', '--dirty', '--abbrev=12'],
+  fallback: 'unknown',
+  input: 'files/commit.hpp.in',
+  output: 'commit.hpp',
+)
+
 version_define = '-DFLIPFOLD_VERSION="@0@"'.format(meson.project_version())
 
 conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, openmp, dependency('threads')]
@@ -33,15 +46,19 @@ bookkeeping = static_library(
   'files/junit.cpp',
   'files/npy.cpp',
   'files/npy_header.cpp',
+  'files/origin.cpp',
   'files/output_file.cpp',
   'files/python_literal.cpp',
-  'files/results.cpp',
+  'files/read_results.cpp',
+  'files/write_results.cpp',
   'generators/boundaries.cpp',
   'generators/features.cpp',
   'parity/case_list.cpp',
-  'parity/parity.cpp',
+  'parity/contest.cpp',
+  'parity/field.cpp',
   'parity/race.cpp',
   'parity/summary.cpp',
+  'parity/timekeeper.cpp',
   'parity/traffic.cpp',
   'replay/emit.cpp',
   'replay/save.cpp',
@@ -54,6 +71,8 @@ bookkeeping = static_library(
   'targets/user_call.cpp',
   'workers/catalogue.cpp',
   'workers/interrupt.cpp',
+  'workers/shared_arrays.cpp',
+  commit,
   group_text,
   parity_text,
   reproducer_text,
@@ -82,6 +101,7 @@ libconformance = static_library(
   'parity/ceiling.cpp',
   'parity/cpu_ceiling.cpp',
   'parity/device_ceiling.cpp',
+  'parity/result_check.cpp',
   'targets/device_target.cpp',
   'targets/support.cpp',
   'targets/user_operators.cpp',
@@ -100,6 +120,25 @@ conformance_dep = declare_dependency(
   dependencies: [flipfold_internals, fmt],
 )
 
+libreport = static_library(
+  'report',
+  'report/changes.cpp',
+  'report/charts.cpp',
+  'report/collection.cpp',
+  'report/conformance_sections.cpp',
+  'report/html_writer.cpp',
+  'report/markdown_writer.cpp',
+  'report/overview_sections.cpp',
+  'report/phrases.cpp',
+  'report/report.cpp',
+  'report/spec_html.cpp',
+  'report/speed_sections.cpp',
+  'report/versus_section.cpp',
+  report_text,
+  dependencies: [conformance_dep, spec_dep, md4c],
+  override_options: unoptimised,
+)
+
 flipfold = executable(
   'flipfold',
   'command/array_commands.cpp',
@@ -108,7 +147,9 @@ flipfold = executable(
   'command/main.cpp',
   'command/parity_command.cpp',
   'command/replay_command.cpp',
+  'command/report_command.cpp',
   'command/run_options.cpp',
+  link_with: libreport,
   cpp_args: version_define,
   dependencies: [conformance_dep, cli11],
   override_options: unoptimised,
@@ -118,6 +159,8 @@ subdir('adapters')
 if not sanitizing
   subdir('benchmarks')
 endif
+
+run_target('parity-report', command: [files('../tools/parity_report'), flipfold, meson.project_build_root()], depends: peers)
 
 if gtest.found()
   conformance_tests = executable(
@@ -153,7 +196,7 @@ if gtest.found()
     endif
   endforeach
 
-  foreach name, suites : {'Isolation': [], 'Timing': [], 'Findings': ['slow']}
+  foreach name, suites : {'Isolation': [], 'Findings': ['slow']}
     test(
       name.to_lower() + ' with mock adapters',
       numpy_python,
@@ -162,7 +205,10 @@ if gtest.found()
       kwargs: long_test,
     )
   endforeach
-  foreach name : ['numpy', 'torch', 'julia', 'eigen', 'boost-compute']
+  test('parity', numpy_python, args: [files('parity/parity_test.py'), flipfold], suite: 'report', kwargs: long_test)
+  test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
+  test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
+  foreach name : ['numpy', 'torch', 'julia', 'eigen', 'std', 'boost-compute']
     test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name], suite: ['adapters', 'slow'], kwargs: long_test)
   endforeach
 

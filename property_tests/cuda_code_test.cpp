@@ -8,7 +8,7 @@
 #include "device/launch.hpp"
 #include "judge/expectation.hpp"
 #include "kernel_text.hpp"
-#include "parity/parity.hpp"
+#include "parity/case_list.hpp"
 #include "parity_text.hpp"
 #include "ptx.hpp"
 #include "targets/user_operators.hpp"

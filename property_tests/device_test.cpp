@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "generators/family.hpp"
-#include "parity/parity.hpp"
+#include "parity/case_list.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"

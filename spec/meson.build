@@ -7,7 +7,7 @@ oracle_header = custom_target(
 )
 
 spec_text = custom_target(
-  input: chapters,
+  input: files('README.md') + chapters,
   output: 'spec_text.hpp',
   command: [embed, '@OUTPUT@', 'flipfold::conformance::spec_text', '@INPUT@'],
 )

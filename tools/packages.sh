@@ -20,18 +20,22 @@ pocl-opencl-icd PoCL, or another OpenCL runtime
 libcli11-dev CLI11
 libfmt-dev fmt
 nlohmann-json3-dev nlohmann/json
+libmd4c-html0-dev md4c, with its HTML renderer
+libmd4c-dev md4c, which that needs
 libmpfr-dev MPFR
 librapidcheck-dev RapidCheck
 libgtest-dev GoogleTest
 libboost-context-dev Boost.Context, for the tests of CUDA
 libboost-dev Boost.Compute, as a target
 libeigen3-dev Eigen 3.4, as a target
+libtbb-dev oneTBB, for the standard algorithms as a target
 python3-numpy NumPy, as a target
 EOF
       ;;
     test)
       cat <<'EOF'
 oclgrind Oclgrind
+chromium-headless-shell Chromium, to test the report
 EOF
       ;;
     wheels) echo python3-pip pip ;;

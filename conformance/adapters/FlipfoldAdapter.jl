@@ -14,15 +14,15 @@ struct Unsupported <: Exception
 end
 
 "There is a destination whatever the form. For a reduction it keeps each reduced dim."
-struct Call
+struct Call{Source,Destination,Dims,Range,Init}
     op::String
     form::String
-    source::Any
-    destination::Any
-    dims::Any  # A tuple, or `:`.
-    range::Any  # A range that counts from 1, or `nothing`.
+    source::Source
+    destination::Destination
+    dims::Dims  # A tuple, or `:`.
+    range::Range  # A range that counts from 1, or `nothing`.
     map::String
-    init::Any  # A number, or `nothing`.
+    init::Init  # A number, or `nothing`.
     knobs::NamedTuple
     exact::Bool  # Only for an adapter that declares `features=exact`.
 end
@@ -32,6 +32,7 @@ const TYPES = Dict(
     "u8" => UInt8, "u16" => UInt16, "u32" => UInt32, "u64" => UInt64,
     "f16" => Float16, "f32" => Float32, "f64" => Float64, "c64" => ComplexF32, "c128" => ComplexF64,
 )
+const LAST = Ref{Any}()  # A result that goes nowhere need not be computed.
 const KNOBS = ("items_per_thread", "block_size", "threads")
 
 """
@@ -79,6 +80,16 @@ end
 
 knobs_of(fields) = (; (Symbol(key) => parse(Int, fields[key]) for key in KNOBS if haskey(fields, key))...)
 
+"It is compiled for the call's own types, so that the loop costs nothing."
+function time_calls(run::Run, call, repeats, synchronize) where {Run}
+    start = time_ns()
+    for _ in 1:repeats
+        LAST[] = run(call)
+    end
+    synchronize()
+    time_ns() - start
+end
+
 "Copies a result that a function returned, which must need no conversion."
 function deliver(result, destination)
     result === destination && return
@@ -97,7 +108,7 @@ which returns its result, or the destination that it has written. `array` is the
 type: `upload` and `download` convert a vector of bytes to it and back.
 """
 function serve(; name, supports, functions, version="", device="cpu", hardware="", array=Array,
-    upload=bytes -> convert(array, bytes), download=Array, synchronize=() -> nothing,
+    upload=bytes -> convert(array, bytes), download=buffer -> convert(Array, buffer), synchronize=() -> nothing,
     refusals=Union{ArgumentError,BoundsError,DimensionMismatch,InexactError})
     haskey(ENV, "FLIPFOLD_PROTOCOL") || error("This is an adapter. Run flipfold conform --target exec:THIS")
     requests, replies, memory = fdio(3), fdio(3), 4
@@ -135,25 +146,35 @@ function serve(; name, supports, functions, version="", device="cpu", hardware="
         end
         reply = guarded() do
             if verb == "time"
-                knobbed = Call((getfield(call, i) for i in 1:8)..., merge(call.knobs, knobs_of(fields)))
-                run = functions[call.op]
-                start = time_ns()
-                foreach(_ -> run(knobbed), 1:parse(Int, fields["repeats"]))
-                synchronize()
-                return ("done", "nanoseconds" => time_ns() - start)
+                knobs = merge(call.knobs, knobs_of(fields))
+                knobbed = Call((getfield(call, i) for i in 1:8)..., knobs, call.exact)
+                time_calls(functions[call.op], knobbed, 0, synchronize)
+                taken = time_calls(functions[call.op], knobbed, parse(Int, fields["repeats"]), synchronize)
+                return ("done", "nanoseconds" => taken)
             end
             verb in ("run", "load") || throw(Unsupported("no verb $verb"))
             starts, sizes = integers(fields["starts"]), integers(fields["sizes"])
+            if sum(sizes) > 2^26  # Or the last case's arrays might be collected while this one is timed.
+                buffers, call, LAST[] = [], nothing, nothing
+                GC.gc()
+            end
             buffers = [upload(transfer(:read, Vector{UInt8}(undef, size), start)) for (start, size) in zip(starts, sizes)]
             call = make_call(fields, buffers)
             # A function is compiled as it runs, so all of this has the time limit for compiling.
             outcome = guarded() do
+                start = time_ns()
                 result = functions[call.op](call)
                 synchronize()
+                taken = time_ns() - start
                 deliver(result, call.destination)
-                ("done",)
+                ("done", "nanoseconds" => taken)
             end
-            verb == "run" && foreach((buffer, start) -> transfer(:write, download(buffer), start), buffers, starts)
+            if verb == "run"
+                foreach((buffer, start) -> transfer(:write, download(buffer), start), buffers, starts)
+            else
+                home = buffers[parse(Int, fields["destination.buffer"])+1]
+                transfer(:write, download(home), parse(Int, fields["result_start"]))
+            end
             outcome
         end
         send(replies, reply...)

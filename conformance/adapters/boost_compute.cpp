@@ -7,6 +7,8 @@
 #include <boost/compute/algorithm/reduce.hpp>
 #include <boost/compute/algorithm/reverse.hpp>
 #include <boost/compute/algorithm/reverse_copy.hpp>
+#include <boost/compute/algorithm/transform_reduce.hpp>
+#include <boost/compute/lambda.hpp>
 #include <boost/compute/system.hpp>
 #include <boost/version.hpp>
 
@@ -42,6 +44,7 @@ class BoostCompute final : public ff::Adapter<bc::buffer> {
                        std::to_string(BOOST_VERSION / 100 % 1000),
             .supports = {"ops=reverse types=u8,i32,i64,f32 forms=into,inplace" + flat + ",empty",
                          "ops=sum types=i32,f32 results=input forms=into" + flat,
+                         "ops=sum types=f32 results=input forms=into maps=square" + flat + ",map",
                          "ops=min,max,argmin,argmax types=i32,f32 forms=into "
                          "differences=unordered-zeros,unordered-nan" +
                              flat},
@@ -94,6 +97,10 @@ class BoostCompute final : public ff::Adapter<bc::buffer> {
   void reduce(const Call& call) {
     const auto first = begin<T>(call.source);
     const auto last = first + call.source.size();
+    if (call.map == "square") {
+      return bc::transform_reduce(first, last, begin<T>(call.destination),
+                                  bc::lambda::_1 * bc::lambda::_1, bc::plus<T>(), queue_);
+    }
     if (call.op == "sum") return bc::reduce(first, last, begin<T>(call.destination), queue_);
     if (call.op == "min")
       return bc::reduce(first, last, begin<T>(call.destination), bc::min<T>(), queue_);

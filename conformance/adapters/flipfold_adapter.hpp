@@ -169,7 +169,11 @@ class Mapping {
   explicit Mapping(const Message& request)
       : starts_(request.integers("starts").value()),
         sizes_(request.integers("sizes").value()),
-        length_(static_cast<std::size_t>(starts_.back() + sizes_.back() + 1)),
+        result_start_(request.integer("result_start")),
+        length_(static_cast<std::size_t>(
+            1 + (result_start_
+                     ? *result_start_ + sizes_.at(request.integer("destination.buffer").value())
+                     : starts_.back() + sizes_.back()))),
         base_(mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
                    memory_descriptor, 0)) {
     if (base_ == MAP_FAILED) throw std::runtime_error("cannot map the shared memory");
@@ -180,11 +184,13 @@ class Mapping {
 
   std::size_t buffers() const { return sizes_.size(); }
   std::byte* start(std::size_t i) const { return static_cast<std::byte*>(base_) + starts_[i]; }
+  std::byte* result() const { return static_cast<std::byte*>(base_) + result_start_.value(); }
   std::size_t size(std::size_t i) const { return static_cast<std::size_t>(sizes_[i]); }
 
  private:
   Integers starts_;
   Integers sizes_;
+  std::optional<std::int64_t> result_start_;
   std::size_t length_;
   void* base_;
 };
@@ -204,14 +210,21 @@ class Session {
       const Mapping mapping(request);
       load(request, mapping);
       Message outcome = guarded([&] {
+        const auto start = Clock::now();
         adapter_.prepare(call_);
         send({"running"});
         adapter_.run(call_);
         adapter_.synchronize();
+        Message done = done_since(start);
         adapter_.deliver(call_);
-        return Message{"done"};
+        return done;
       });
-      if (request.verb == "load") return outcome;
+      if (request.verb == "load") {
+        const auto i = static_cast<std::size_t>(call_.destination.buffer - buffers_.data());
+        if (outcome.verb == "done")
+          adapter_.download(buffers_[i], mapping.result(), mapping.size(i));
+        return outcome;
+      }
       // After a refusal too, which must have written nothing.
       for (std::size_t i = 0; i < buffers_.size() && outcome.verb != "failed"; ++i) {
         adapter_.download(buffers_[i], mapping.start(i), mapping.size(i));
@@ -222,6 +235,13 @@ class Session {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  static Message done_since(Clock::time_point start) {
+    const std::chrono::nanoseconds taken = Clock::now() - start;
+    return Message{"done"}.add("nanoseconds", std::to_string(taken.count()));
+  }
+
   template <class Action>
   static Message guarded(const Action& action) {
     try {
@@ -280,11 +300,10 @@ class Session {
     const std::int64_t repeats = request.integer("repeats").value();
     adapter_.prepare(call);
     send({"running"});
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     for (std::int64_t i = 0; i < repeats; ++i) adapter_.run(call);
     adapter_.synchronize();
-    const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
-    return Message{"done"}.add("nanoseconds", std::to_string(taken.count()));
+    return done_since(start);
   }
 
   Adapter<Buffer>& adapter_;

@@ -103,6 +103,9 @@ class Adapter:
     def prepare(self, call: Call) -> None:
         """Do what is not to be timed, such as compiling. It has a time limit of its own."""
 
+    def forget(self) -> None:
+        """Let go of what `prepare` kept, before the next call's buffers are made."""
+
     def run(self, call: Call) -> Any:
         """Write `call.destination`; or return a result, for `deliver`."""
         raise NotImplementedError
@@ -189,14 +192,21 @@ class _Session:
         if verb not in ("run", "load"):
             raise Unsupported(f"no verb {verb}")
         self.loaded = None
+        self.adapter.forget()
         starts, sizes = _integers(fields["starts"]), _integers(fields["sizes"])
-        shared = np.frombuffer(mmap.mmap(MEMORY, starts[-1] + sizes[-1] + 1), np.uint8)
+        home = int(fields["destination.buffer"])
+        result_start = int(fields.get("result_start", 0))
+        end = result_start + sizes[home] if verb == "load" else starts[-1] + sizes[-1]
+        flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
+        shared = np.frombuffer(mmap.mmap(MEMORY, end + 1, flags), np.uint8)
         parts = [shared[start:][:size] for start, size in zip(starts, sizes)]
         buffers = [self.adapter.upload(part) for part in parts]
         call = self.call(fields, buffers)
         reply = self.guarded(self.run, call)
         if verb == "load":
             self.loaded = call
+            if reply[0] == "done":
+                shared[result_start:end] = self.adapter.download(buffers[home])
         elif reply[0] != "failed":  # After a refusal too, which must have written nothing.
             for part, buffer in zip(parts, buffers):
                 part[:] = self.adapter.download(buffer)
@@ -237,16 +247,18 @@ class _Session:
         )
 
     def run(self, call: Call) -> Reply:
+        start = time.perf_counter_ns()
         self.adapter.prepare(call)
         _send("running")
         result = self.adapter.run(call)
         self.adapter.synchronize()
+        taken = time.perf_counter_ns() - start
         if result is not None and result is not call.destination:
             try:
                 self.adapter.deliver(result, call.destination)
             except TypeError as error:  # Not the library's refusal, whatever `refusals` has.
                 return "failed", [("message", error)]
-        return "done", []
+        return "done", [("nanoseconds", taken)]
 
     def time(self, call: Call, fields: Fields) -> Reply:
         knobs = {

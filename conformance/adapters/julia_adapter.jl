@@ -9,11 +9,23 @@ function flip(call)
         whole = call.form == "inplace" ? reverse! : reverse
         return whole(call.source, first(call.range), last(call.range))
     end
-    call.form == "inplace" ? reverse!(call.source; call.dims) : reverse(call.source; call.dims)
+    call.form == "inplace" && return reverse!(call.source; call.dims)
+    source, dims = call.source, call.dims
+    valid = dims === (:) || (allunique(dims) && all(in(1:ndims(source)), dims))
+    call.form == "into" && valid || return reverse(source; dims)
+    # `reverse` takes no destination, so its users copy a view.
+    steps = ntuple(d -> dims === (:) || d in dims ? (size(source, d):-1:1) : (1:1:size(source, d)), ndims(source))
+    call.destination .= view(source, steps...)
 end
 
 start(call) = call.init === nothing ? (;) : (; init=convert(eltype(call.destination), call.init))
-fold(f) = call -> f(MAPS[call.map], call.source; call.dims, start(call)...)
+function fold(f, f!)
+    function (call)
+        into = call.form == "into" && call.dims !== (:) && all(>(0), call.dims) && call.init === nothing && !isempty(call.source)
+        map = MAPS[call.map]
+        into ? f!(map, call.destination, call.source) : f(map, call.source; call.dims, start(call)...)
+    end
+end
 test(f) = call -> f(!iszero, call.source; call.dims)
 bits(op) = call -> reduce(op, call.source; call.dims, start(call)...)
 
@@ -33,7 +45,7 @@ function both(call)
     pairs isa Tuple ? pairs : collect(Iterators.flatten(pairs))
 end
 
-dense = "layouts=offset out_layouts=offset ranks=1:8 checks=dims,empty"
+dense = "layouts=offset out_layouts=offset ranks=1:8 checks=dims,empty threads=1:1024"
 reducing = "$dense forms=into,alloc results=default differences=duplicates-ignored,high-dims-ignored"
 integers = "i8,i16,i32,i64,u8,u16,u32,u64"
 floats = "f16,f32,f64"
@@ -52,8 +64,8 @@ serve(;
         "ops=bit_xor types=$integers $reducing dims=omitted options=init,keepdims",
     ],
     functions=Dict(
-        "reverse" => flip, "sum" => fold(sum), "prod" => fold(prod), "min" => fold(minimum),
-        "max" => fold(maximum), "minmax" => both, "argmin" => position(argmin),
+        "reverse" => flip, "sum" => fold(sum, sum!), "prod" => fold(prod, prod!), "min" => fold(minimum, minimum!),
+        "max" => fold(maximum, maximum!), "minmax" => both, "argmin" => position(argmin),
         "argmax" => position(argmax), "any" => test(any), "all" => test(all), "count" => test(count),
         "bit_and" => bits(&), "bit_or" => bits(|), "bit_xor" => bits(xor),
     ),

@@ -13,14 +13,26 @@ endforeach
 
 adapter_dep = declare_dependency(include_directories: include_directories('.'))
 
-# Other libraries' code is not ours to sanitize.
+# Other libraries' code is not ours to sanitize. On the CPU, it gets the flags that a user who cared
+# for speed would give it.
+peers = []
+at_full_speed = {
+  'cpp_args': ['-DNDEBUG', cpp.get_supported_arguments('-march=native', '-ffp-contract=fast')],
+  'override_options': ['optimization=3'],
+}
 eigen = dependency('eigen3', version: '>= 3.4', required: false, include_type: 'system')
 if eigen.found() and not sanitizing
-  executable('eigen', 'eigen.cpp', cpp_args: '-DNDEBUG', dependencies: [eigen, dependency('threads')])
+  peers += executable('eigen', 'eigen.cpp', dependencies: [eigen, dependency('threads')], kwargs: at_full_speed)
+endif
+
+# libstdc++ runs its parallel algorithms on oneTBB, and vectorises them with OpenMP's pragmas.
+tbb = dependency('tbb', version: '>= 2021', required: false, include_type: 'system')
+if tbb.found() and cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <version>') != '' and not sanitizing
+  peers += executable('std_algorithms', 'std_algorithms.cpp', dependencies: [tbb, openmp], kwargs: at_full_speed)
 endif
 
 if have_opencl and cpp.check_header('boost/compute/version.hpp') and not sanitizing
-  executable('boost_compute', 'boost_compute.cpp', dependencies: opencl, override_options: ['optimization=1'])
+  peers += executable('boost_compute', 'boost_compute.cpp', dependencies: opencl, override_options: ['optimization=1'])
 endif
 
 # It is written for the CUB of CUDA 12.9 and later.
@@ -41,5 +53,5 @@ if have_cub
     'depfile': '@BASENAME@.d',
     'build_by_default': true,
   }
-  custom_target(input: 'cub.cu', output: 'cub', kwargs: by_nvcc)
+  peers += custom_target(input: 'cub.cu', output: 'cub', kwargs: by_nvcc)
 endif

@@ -1,13 +1,14 @@
 """NumPy."""
 
-from typing import Any
+from functools import partial
+from typing import Any, Callable
 
 import numpy as np
 from flipfold_adapter import Adapter, Call
 
 INTEGERS = "i8,i16,i32,i64,u8,u16,u32,u64"
 REALS = f"bool,{INTEGERS},f16,f32,f64"
-COMMON = "ranks=0:32 checks=dims,empty"
+COMMON = "ranks=0:32 checks=dims,empty threads=1:1024"
 REDUCING = f"{COMMON} differences=positive-zero-sum,unordered-zeros options=keepdims,empty"
 
 FOLDS: dict[str, Any] = {
@@ -42,10 +43,26 @@ class NumPy(Adapter):
         f"ops=bit_and,bit_or,bit_xor types=bool,{INTEGERS} {REDUCING},init",
     ]
 
+    def prepare(self, call: Call) -> None:
+        self.bound = self.bind(call)
+
+    def forget(self) -> None:
+        self.bound = lambda: None
+
     def run(self, call: Call) -> Any:
+        return self.bound()
+
+    def deliver(self, result: Any, destination: Any) -> None:
+        super().deliver(np.asarray(result), destination)
+
+    @staticmethod
+    def bind(call: Call) -> Callable[[], Any]:
+        """Choose the arguments here, so that only NumPy's own work is timed."""
+        source, destination, dims = call.source, call.destination, call.dims
+        if call.op == "reverse" and call.form == "alloc":
+            return lambda: np.flip(source, dims).copy()
         if call.op == "reverse":
-            flipped = np.flip(call.source, call.dims)
-            return flipped.copy() if call.form == "alloc" else np.copyto(call.destination, flipped)
+            return lambda: np.copyto(destination, np.flip(source, dims))
 
         options: dict[str, Any] = {"axis": call.dims, "keepdims": call.keepdims}
         if call.op.startswith("arg") and call.dims:
@@ -56,7 +73,7 @@ class NumPy(Adapter):
             options["dtype"] = call.destination.dtype
         if call.form != "alloc" and call.op != "count":
             options["out"] = call.destination
-        return np.asarray(FOLDS[call.op](call.source, **options))
+        return partial(FOLDS[call.op], source, **options)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ usage: torch_adapter.py [cpu | cuda | cuda:N]
 """
 
 import sys
-from typing import Any
+from functools import partial
+from typing import Any, Callable
 
 import torch  # type: ignore[import]
 from flipfold_adapter import Adapter, Bytes, Call, Layout, unavailable
@@ -27,7 +28,7 @@ TYPES = {
 FLOATS = "f16,bf16,f32,f64"
 REALS = f"i8,i16,i32,i64,u8,{FLOATS}"
 VIEWS = (
-    "ranks=0:32 checks=dims,empty"
+    "ranks=0:32 checks=dims,empty threads=1:1024"
     " layouts=offset,permuted,gaps,broadcast out_layouts=offset,permuted,gaps"
 )
 REDUCING = (
@@ -54,6 +55,7 @@ class Torch(Adapter):
 
     def __init__(self, device: str) -> None:
         self.device = "cuda:0" if device == "cuda" else device
+        self.threads = torch.get_num_threads()
         if self.device != "cpu":
             if not torch.cuda.is_available():
                 unavailable(f"PyTorch {torch.__version__} has no CUDA device")
@@ -69,10 +71,22 @@ class Torch(Adapter):
         start = layout.offset // layout.element_bytes
         return tensor.set_(buffer.untyped_storage(), start, layout.shape, strides)
 
+    def prepare(self, call: Call) -> None:
+        torch.set_num_threads(min(call.threads or self.threads, self.threads))
+        self.bound = self.bind(call)
+
+    def forget(self) -> None:
+        self.bound = lambda: None
+
     def run(self, call: Call) -> Any:
+        return self.bound()
+
+    @staticmethod
+    def bind(call: Call) -> Callable[[], Any]:
+        """Choose the arguments here, so that only PyTorch's own work is timed."""
         every = tuple(range(call.source.dim()))
-        if call.op == "reverse":
-            return torch.flip(call.source, every if call.dims is None else call.dims)
+        if call.op == "reverse":  # It has no `out`.
+            return partial(torch.flip, call.source, every if call.dims is None else call.dims)
 
         options: dict[str, Any] = {"dim": call.dims, "keepdim": call.keepdims}
         if call.op in ("sum", "prod", "mean") and (call.dtype or call.form == "into"):
@@ -80,14 +94,14 @@ class Torch(Adapter):
         if call.op in ("prod", "argmin", "argmax") and call.dims:
             options["dim"] = call.dims[0]
         elif call.op == "prod":
-            total = torch.prod(call.source, dtype=options.get("dtype"))
-            return total.reshape(call.destination.shape)
+            total = partial(torch.prod, call.source, dtype=options.get("dtype"))
+            return lambda: total().reshape(call.destination.shape)
         elif call.op in ("min", "max") and call.dims is None:
             options["dim"] = every
         if call.form == "into":
             options["out"] = call.destination
         name = {"min": "amin", "max": "amax"}.get(call.op, call.op)
-        return getattr(torch, name)(call.source, **options)
+        return partial(getattr(torch, name), call.source, **options)
 
     def synchronize(self) -> None:
         if self.device != "cpu":

@@ -5,7 +5,7 @@
 #include "cases/memory.hpp"
 #include "cases/values.hpp"
 #include "generators/search.hpp"
-#include "parity/parity.hpp"
+#include "parity/case_list.hpp"
 #include "testing/refusal.hpp"
 
 namespace flipfold::conformance {

@@ -9,6 +9,7 @@
 
 #include "cases/values.hpp"
 #include "core/text.hpp"
+#include "cpu/team.hpp"
 #include "flipfold/device.hpp"
 
 namespace flipfold::conformance {
@@ -54,20 +55,39 @@ Place place(std::array<std::int64_t, 2>& sizes, int buffer, Element element, con
   return view;
 }
 
+/// Calls `fill(first, last)` for shares of `count` items, on several threads if there are many.
+void in_shares(std::int64_t count, const auto& fill) {
+  using detail::cpu::share_start;
+  const detail::cpu::Team team({}, 1 + (count >> 22));
+  team.run([&](int member) {
+    fill(share_start(count, team.size(), member), share_start(count, team.size(), member + 1));
+  });
+}
+
 Block noise(std::int64_t size, std::uint64_t seed) {
   Block bytes(size);
-  const std::size_t words = bytes.size() / 8;
-  std::byte* const first = bytes.data();
-  for (std::size_t i = 0; i < words; ++i) {
-    const std::uint64_t word = random_word(seed, i);
-    std::memcpy(first + 8 * i, &word, 8);
-  }
+  const std::int64_t words = size / 8;
+  in_shares(words, [&](std::int64_t first, std::int64_t last) {
+    draw_elements(bytes.data(), DType::i64, Values::random, seed, first, last);
+  });
   const std::uint64_t last = random_word(seed, words);
   std::memcpy(bytes.data() + 8 * words, &last, bytes.size() % 8);
   return bytes;
 }
 
-void fill_source(Memory& memory, const Case& c) {
+void draw_source(Memory& memory, const Case& c) {
+  const Place& source = memory.source;
+  if (!c.source.strides) {
+    return in_shares(element_count(c.shape), [&](std::int64_t first, std::int64_t last) {
+      draw_elements(memory.at(source, source.first), c.element, c.values, c.seed, first, last);
+    });
+  }
+  source.for_each([&](std::int64_t position, std::int64_t byte) {
+    draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
+  });
+}
+
+void repeat_data(Memory& memory, const Case& c) {
   const Place& source = memory.source;
   std::vector<Bytes> data;
   data.reserve(c.data.size());
@@ -75,23 +95,24 @@ void fill_source(Memory& memory, const Case& c) {
     data.push_back(parse_literal("data", literal, c.element));
   }
   // Dense data that repeats is written once, and then doubled.
-  const bool doubles = !data.empty() && !c.source.strides;
+  const bool doubles = !c.source.strides;
   const std::int64_t count = element_count(c.shape);
   const std::int64_t period = std::min(count, std::ssize(data));
   (doubles ? Place{source.buffer, source.first, c.element, {period}, {1}} : source)
       .for_each([&](std::int64_t position, std::int64_t byte) {
-        if (data.empty()) {
-          draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
-        } else {
-          const Bytes& element = data[position % data.size()];
-          std::copy(element.begin(), element.end(), memory.at(source, byte));
-        }
+        const Bytes& element = data[position % data.size()];
+        std::copy(element.begin(), element.end(), memory.at(source, byte));
       });
   for (std::int64_t done = period; doubles && done < count; done *= 2) {
     std::byte* const first = memory.at(source, source.first);
     std::memcpy(first + done * c.element.size, first,
                 std::min(done, count - done) * c.element.size);
   }
+}
+
+void fill_source(Memory& memory, const Case& c) {
+  const Place& source = memory.source;
+  c.data.empty() ? draw_source(memory, c) : repeat_data(memory, c);
   for (const Plant& plant : c.plants) {
     const Bytes element = parse_literal("plant", plant.literal, c.element);
     std::copy(element.begin(), element.end(), memory.at(source, source.locate(plant.position)));

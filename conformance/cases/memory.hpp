@@ -68,6 +68,8 @@ struct Memory {
   Place source;
   Place destination;  ///< For the allocating form, where a target copies the array that it returns.
 
+  const Block& destination_buffer() const { return buffers[destination.buffer]; }
+
   std::byte* at(const Place& place, std::int64_t byte) {
     return buffers[place.buffer].data() + byte;
   }

@@ -28,9 +28,13 @@ double draw_spread(std::uint64_t choice, DType type, std::uint64_t seed) {
                     std::max(top - below, 2 - most - p));
 }
 
+double unit_of(std::uint64_t word) {
+  return static_cast<double>(static_cast<std::int64_t>(word >> 11)) * 0x1p-53;
+}
+
 double draw_float(std::uint64_t seed, std::uint64_t n, Values values, DType type) {
   const std::uint64_t word = random_word(seed, n);
-  const double unit = static_cast<double>(word >> 11) * 0x1p-53;
+  const double unit = unit_of(word);
   if (values == Values::random) return 2 * unit - 1;
   const double sign = (word & 1) != 0 ? -1 : 1;
   const std::uint64_t choice = word >> 1;
@@ -94,6 +98,35 @@ void draw_element(std::byte* to, Element element, Values values, std::uint64_t s
     const std::uint64_t word = random_word(seed, position);
     const bool is_false = type == DType::boolean && values == Values::random && word >> 63 == 0;
     store_low_bytes(to, is_false ? 0 : draw_integer(word, values, element.size), element.size);
+  }
+}
+
+void draw_elements(std::byte* array, Element element, Values values, std::uint64_t seed,
+                   std::int64_t first, std::int64_t last) {
+  // The types of the workloads have loops with no choices in them.
+  const auto fill = [=]<class T>(T /*type*/) {
+    for (std::int64_t i = first; i < last; ++i) {
+      const std::uint64_t word = random_word(seed, i);
+      T* const to = reinterpret_cast<T*>(array) + i;
+      if constexpr (std::is_integral_v<T>) {
+        *to = static_cast<T>(word);
+      } else if constexpr (std::is_floating_point_v<T>) {
+        *to = static_cast<T>(2 * unit_of(word) - 1);
+      } else {
+        *to = T(static_cast<float>(2 * unit_of(word) - 1));
+      }
+    }
+  };
+  switch (values == Values::random ? element.dtype : DType::opaque) {
+    case DType::u8: return fill(std::uint8_t{});
+    case DType::i32: return fill(std::int32_t{});
+    case DType::i64: return fill(std::int64_t{});
+    case DType::f16: return fill(Float16{});
+    case DType::f32: return fill(float{});
+    case DType::f64: return fill(double{});
+    default:
+      for (std::int64_t i = first; i < last; ++i)
+        draw_element(array + i * element.size, element, values, seed, i);
   }
 }
 

@@ -21,4 +21,8 @@ constexpr std::uint64_t random_word(std::uint64_t seed, std::uint64_t n) {
 void draw_element(std::byte* to, Element element, Values values, std::uint64_t seed,
                   std::uint64_t position);
 
+/// The same for the elements from `first` to `last` of a dense array that starts at `array`.
+void draw_elements(std::byte* array, Element element, Values values, std::uint64_t seed,
+                   std::int64_t first, std::int64_t last);
+
 }  // namespace flipfold::conformance

@@ -257,7 +257,7 @@ class Suite(Command):
             return
         self.check_sweep()
         cases = ["sum f32[300,300] dims=0", "reverse u8[100000] inplace"]
-        _, results = self.results("parity", "--case", cases[0], "--case", cases[1])
+        _, results = self.results("parity", "--only", "--case", cases[0], "--case", cases[1])
         self.assertTrue(results["complete"])
         own = [row for row in results["parity"] if row["role"] != "peer"]
         self.assertEqual(
@@ -269,7 +269,7 @@ class Suite(Command):
 
     def check_sweep(self):
         case = "reverse i32[99] block_size=3"
-        printed, results = self.results("parity", "--sweep", "--case", case)
+        printed, results = self.results("parity", "--only", "--sweep", "--case", case)
         if DEVICE == "cpu":
             self.assertIn("has no sweep", printed)
             return

@@ -37,6 +37,9 @@ struct ArrayArguments {
 /// What `conform`, `merge`, `replay` and `parity` take.
 struct SuiteArguments {
   std::vector<std::string> targets;
+  bool peers = false;
+  bool only = false;
+  Given machine;
   Given case_timeout;
   Given compile_timeout;
   Given build_options;
@@ -47,12 +50,13 @@ struct SuiteArguments {
   std::vector<std::string> types;
   Given shard;
   std::string seed = "0";
+  bool quick = false;
   bool thorough = false;
   Given jobs;
   Given time_limit;
 
   std::vector<std::string> cases;
-  Given cases_file;
+  std::vector<std::string> case_files;
   bool sweep = false;
 
   std::vector<std::string> result_files;
@@ -64,13 +68,25 @@ struct SuiteArguments {
   Given emit;
 };
 
+struct ReportArguments {
+  std::vector<std::string> result_files;
+  std::vector<std::string> outputs;
+  Given subject;
+  Given versus;
+  bool column_major = false;
+  std::vector<std::string> baselines;
+  Given fail_on;
+};
+
 int run_devices();
 int run_targets();
+int run_peers();
 int run_reverse(const ArrayArguments& arguments);
 int run_reduce(const ArrayArguments& arguments);
 int run_conform(const SuiteArguments& arguments);
 int run_merge(const SuiteArguments& arguments);
 int run_replay(const SuiteArguments& arguments);
 int run_parity(const SuiteArguments& arguments);
+int run_report(const ReportArguments& arguments);
 
 }  // namespace flipfold::conformance

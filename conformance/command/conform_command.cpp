@@ -40,11 +40,13 @@ Expectations check_files(const SuiteArguments& arguments) {
 }
 
 /// Prints and writes the results, and returns the exit status.
-int report(ConformanceRun& run, const Expectations& expectations, const SuiteArguments& arguments) {
+int report(const Origin& origin, ConformanceRun& run, const Expectations& expectations,
+           const SuiteArguments& arguments) {
   for (TargetResult& result : run.targets)
-    expectations.apply(result, run.filters.empty() && run.shard == "1/1");
+    expectations.apply(result,
+                       run.filters.empty() && run.shard == "1/1" && run.level != Level::quick);
   fmt::print("{}", summarise(run.targets, run.replay_options));
-  if (arguments.json) write_results(*arguments.json, run);
+  if (arguments.json) write_results(*arguments.json, origin, run);
   if (arguments.junit) write_file(*arguments.junit, {junit_of(run.targets, run.replay_options)});
   if (arguments.record) write_file(*arguments.record, {expectations_of(run.targets)});
 
@@ -68,9 +70,13 @@ int report(ConformanceRun& run, const Expectations& expectations, const SuiteArg
 
 int run_conform(const SuiteArguments& arguments) {
   const std::string shard = arguments.shard.value_or("1/1");
-  const Selection selection{take_shard(select_clauses(arguments.filters), shard),
+  const Selection selection{take_shard(select_clauses(arguments.filters), Shard(shard)),
                             select_ops(arguments.ops), select_types(arguments.types),
-                            parse_unsigned("--seed", arguments.seed), arguments.thorough};
+                            parse_unsigned("--seed", arguments.seed),
+                            arguments.thorough ? Level::thorough
+                            : arguments.quick  ? Level::quick
+                                               : Level::standard};
+  const Origin origin = origin_here(arguments.machine);
   const int jobs = jobs_of(arguments.jobs);
   const Deadline deadline(arguments.time_limit);
   const Expectations expectations = check_files(arguments);
@@ -82,42 +88,35 @@ int run_conform(const SuiteArguments& arguments) {
   for (const std::string& filter : arguments.filters) filters += " --filter " + filter;
   for (const std::string& op : selection.ops) filters += " --op " + op;
   for (const std::string& type : selection.types) filters += " --type " + type;
-  ConformanceRun run{selection.seed, selection.thorough, filters, shard,
+  ConformanceRun run{selection.seed, selection.level, filters, shard,
                      arguments.oclgrind ? " --oclgrind" : ""};
   if (arguments.build_options)
     run.replay_options += " --build-options=" + for_a_shell(*arguments.build_options);
-  for (const auto& target : targets) {
-    run.targets.push_back({.target = target->name(),
-                           .device = target->device(),
-                           .unchecked = selection.clauses.size()});
-  }
+  for (const auto& target : targets) run.targets.push_back(unstarted(*target, selection));
   for (std::size_t t = 0; t < targets.size(); ++t) {
-    const Progress progress;
+    Progress progress;
     const auto starts = [&](const TargetResult& so_far, const Clause& next) {
       run.targets[t] = so_far;
-      if (as_it_goes) write_results(*arguments.json, run);
+      if (as_it_goes) write_results(*arguments.json, origin, run);
       progress.show(selection.clauses.size() - so_far.unchecked, selection.clauses.size(),
                     so_far.target, next.id);
     };
     run.targets[t] =
         conform(*targets[t], selection, jobs, {[&] { return deadline.has_passed(); }, starts});
   }
-  return report(run, expectations, arguments);
+  return report(origin, run, expectations, arguments);
 }
 
 int run_merge(const SuiteArguments& arguments) {
   const Expectations expectations = check_files(arguments);
-  ConformanceRun merged = read_results(arguments.result_files.front());
+  const ResultFile first = read_results(arguments.result_files.front());
+  ConformanceRun merged = first.conformance;
   merged.targets.clear();
   std::map<std::string, std::set<std::string>> shards;
-  const auto count_of = [](const ConformanceRun& run) {
-    return run.shard.substr(run.shard.find('/') + 1);
-  };
   for (const std::string& path : arguments.result_files) {
-    const ConformanceRun part = read_results(path);
-    if (part.seed != merged.seed || part.filters != merged.filters ||
-        part.thorough != merged.thorough || part.replay_options != merged.replay_options ||
-        count_of(part) != count_of(merged)) {
+    const ConformanceRun part = read_results(path).conformance;
+    if (part.targets.empty()) detail::refuse(quote(path), " has no conformance results");
+    if (!part.has_settings_of(merged)) {
       detail::refuse(quote(path), " has another seed, filter, level or number of shards than ",
                      quote(arguments.result_files.front()));
     }
@@ -129,20 +128,27 @@ int run_merge(const SuiteArguments& arguments) {
       const auto same =
           std::find_if(merged.targets.begin(), merged.targets.end(),
                        [&](const TargetResult& one) { return one.target == result.target; });
-      (same != merged.targets.end()
-           ? *same
-           : merged.targets.emplace_back(TargetResult{result.target, result.device}))
-          .add(result);
+      if (same != merged.targets.end()) {
+        same->add(result);
+      } else {
+        merged.targets.push_back(result);
+      }
+    }
+  }
+  // Only this command's own expectations apply.
+  for (TargetResult& result : merged.targets) {
+    for (ClauseResult& row : result.clauses) {
+      for (Finding& finding : row.findings) finding.expected = false;
     }
   }
   for (const auto& [target, seen] : shards) {
-    if (std::to_string(seen.size()) != count_of(merged)) {
+    if (std::ssize(seen) != Shard(merged.shard).count) {
       detail::refuse(quote(target), " has only the shards ",
                      fmt::format("{}", fmt::join(seen, ", ")), "; name the file of each");
     }
   }
   merged.shard = "1/1";
-  return report(merged, expectations, arguments);
+  return report(first.origin, merged, expectations, arguments);
 }
 
 }  // namespace flipfold::conformance

@@ -23,6 +23,15 @@ int run_devices() {
   return exit_success;
 }
 
+int run_peers() {
+  Targets targets = open_targets({}, {});
+  add_peers(targets, {});
+  for (const auto& target : targets) {
+    if (!target->is_flipfold()) fmt::print("{}\n", target->name());
+  }
+  return exit_success;
+}
+
 int run_targets() {
   run_devices();
   fmt::print("\n");
@@ -32,8 +41,7 @@ int run_targets() {
       fmt::print("{:15}{}, on {}\n", adapter.name, target->declaration().version,
                  target->device().id);
     } catch (const DeviceNotFound& error) {
-      const std::string_view message = error.what();
-      fmt::print("{:15}{}\n", adapter.name, message.substr(message.find("unavailable")));
+      fmt::print("{:15}unavailable: {}\n", adapter.name, why_unavailable(error));
     }
   }
   return exit_success;

@@ -64,7 +64,8 @@ std::string operator_names() {
 
 void add_targets(CLI::App& app, SuiteArguments& a) {
   add_repeated(app, "--target", "T", a.targets,
-               "A device, an adapter or exec:COMMAND; may be repeated; every device by default");
+               "A device, an adapter or exec:COMMAND, after any LABEL=; may be repeated; every "
+               "device by default");
   add_text(app, "--case-timeout", "SECONDS", a.case_timeout,
            "For a small case's run; 10 by default");
   add_text(app, "--compile-timeout", "SECONDS", a.compile_timeout,
@@ -78,7 +79,8 @@ void add_opencl_options(CLI::App& app, SuiteArguments& a) {
                "Run small cases under Oclgrind, and fail any that it reports");
 }
 
-void add_time_limit(CLI::App& app, SuiteArguments& a) {
+void add_run_options(CLI::App& app, SuiteArguments& a) {
+  add_text(app, "--machine", "NAME", a.machine, "What a report is to call this machine");
   add_text(app, "--time-limit", "SECONDS", a.time_limit, "Start nothing more after this long");
 }
 
@@ -96,6 +98,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   ArrayArguments array;
   SuiteArguments suite;
+  ReportArguments page;
   std::map<const CLI::App*, std::function<int()>> actions;
   const auto add = [&](const char* name, const char* help,
                        std::function<int()> action) -> CLI::App& {
@@ -105,7 +108,9 @@ int run(int argc, char** argv) {
   };
 
   add("devices", "List the devices", run_devices);
-  add("targets", "List the devices and the bundled adapters", run_targets);
+  add("targets", "List the devices and the bundled adapters", [&] {
+    return suite.peers ? run_peers() : run_targets();
+  }).add_flag("--peers", suite.peers, "Only name each adapter that can run on a device here");
 
   CLI::App& reverse =
       add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
@@ -135,11 +140,15 @@ int run(int argc, char** argv) {
   add_repeated(conform, "--op", "OP", suite.ops, "Only cases of these operators, or of reverse");
   add_repeated(conform, "--type", "T", suite.types, "Only cases of these types");
   add_text(conform, "--shard", "I/N", suite.shard, "Only the Ith of N parts, from 1; see merge");
-  conform.add_flag("--thorough", suite.thorough, "More cases, and arrays past 2^31 and 2^32");
+
+  CLI::Option* const quick =
+      conform.add_flag("--quick", suite.quick, "Fewer cases, and no large arrays");
+  conform.add_flag("--thorough", suite.thorough, "More cases, and arrays past 2^31 and 2^32")
+      ->excludes(quick);
   add_text(conform, "-j,--jobs", "N", suite.jobs,
            "Workers for each target; one a core, up to 4, by default");
   add_opencl_options(conform, suite);
-  add_time_limit(conform, suite);
+  add_run_options(conform, suite);
   add_report_options(conform, suite);
 
   CLI::App& merge =
@@ -162,10 +171,32 @@ int run(int argc, char** argv) {
                          [&] { return run_parity(suite); });
   add_targets(parity, suite);
   add_repeated(parity, "--case", "CASE", suite.cases, "A case to time; may be repeated");
-  add_text(parity, "--cases", "FILE", suite.cases_file, "A file of cases, one to a line");
+  add_repeated(parity, "--cases", "FILE", suite.case_files, "A file of cases, one to a line");
+  add_text(parity, "--shard", "I/N", suite.shard, "Only every Nth case, from the Ith");
+  parity.add_flag("--only", suite.only,
+                  "Add no peers, and no device of flipfold's, to the targets");
   parity.add_flag("--sweep", suite.sweep, "Also time a grid of items_per_thread and block_size");
-  add_time_limit(parity, suite);
+  add_run_options(parity, suite);
   add_text(parity, "--json", "F", suite.json, "Also write the results as JSON");
+
+  CLI::App& report = add("report", "Make a page of result files", [&] { return run_report(page); });
+  report.add_option("results", page.result_files, "From conform --json and parity --json")
+      ->required()
+      ->type_name("F.json");
+  add_repeated(report, "-o,--output", "F", page.outputs, "An .html or .md file; may be repeated")
+      ->required();
+  CLI::Option* const subject =
+      add_text(report, "--subject", "T", page.subject, "The target that the report is about");
+  add_text(report, "--versus", "T", page.versus,
+           "Give one table, of the subject against this target")
+      ->needs(subject);
+  report.add_flag("--column-major", page.column_major,
+                  "Show timed cases as Julia would: mirrored, with dims from 1");
+  CLI::Option* const baseline =
+      add_repeated(report, "--baseline", "OLD.json", page.baselines,
+                   "Show what changed since these results; may be repeated");
+  add_text(report, "--fail-on", "broke,slower", page.fail_on, "Exit with 1 after such a change")
+      ->needs(baseline);
 
   // In no group, so that the help leaves it out.
   add("worker", "", [&] { return serve_device(array.device); })
@@ -183,7 +214,8 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     detail::refuse(
-        "name a command: devices, targets, reverse, reduce, conform, merge, replay or parity; see "
+        "name a command: devices, targets, reverse, reduce, conform, merge, replay, parity or "
+        "report; see "
         "flipfold --help");
   }
   const int status = actions.at(app.get_subcommands().front())();

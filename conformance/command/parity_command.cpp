@@ -1,8 +1,9 @@
 // `flipfold parity`.
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
-#include <functional>
+#include <climits>
 
 #include "cases/words.hpp"
 #include "command/progress.hpp"
@@ -10,71 +11,86 @@
 #include "core/text.hpp"
 #include "files/results.hpp"
 #include "files/text_file.hpp"
-#include "workers/catalogue.hpp"
+#include "parity/case_list.hpp"
+#include "parity/summary.hpp"
+#include "parity/timekeeper.hpp"
+#include "runner/selection.hpp"
 #include "workers/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
 
-using Targets = std::vector<std::unique_ptr<WorkerTarget>>;
-
+/// Each line once.
 std::vector<std::string> case_lines(const SuiteArguments& arguments) {
-  std::vector<std::string> lines = arguments.cases;
-  for (const std::string& line : lines) parse_case(line);
-  if (const Given& path = arguments.cases_file) {
-    for (std::string& line : read_case_lines(*path, read_text(*path)))
-      lines.push_back(std::move(line));
+  std::vector<std::string> given = arguments.cases;
+  for (const std::string& line : given) parse_case(line);
+  for (const std::string& path : arguments.case_files) {
+    for (std::string& line : read_case_lines(path, read_text(path)))
+      given.push_back(std::move(line));
   }
-  return lines.empty() ? default_case_lines() : lines;
+  if (given.empty()) given = default_case_lines();
+  const Shard shard(arguments.shard.value_or("1/1"));
+  std::vector<std::string> lines;
+  for (auto line = given.begin(); line != given.end(); ++line) {
+    if (shard.has(line - given.begin()) && std::find(given.begin(), line, *line) == line)
+      lines.push_back(*line);
+  }
+  if (lines.empty()) detail::refuse("shard ", *arguments.shard, " has no cases");
+  return lines;
 }
 
-/// Those that were asked for, with CUB and Thrust beside each CUDA device. An emulated one is
-/// refused if it was asked for, and otherwise left out.
-Targets timed_targets(const SuiteArguments& arguments) {
-  WorkerOptions options = worker_options(arguments);
-  options.disk_cache = true;
-  Targets targets = open_targets(arguments.targets, options);
-  std::erase_if(targets, [&](const auto& target) {
-    if (!target->device().emulated) return false;
-    const std::string reason = target->name() + " is emulated, and so is never timed";
-    if (!arguments.targets.empty()) detail::refuse(reason);
-    fmt::print("{}\n", reason);
-    return true;
-  });
-  for (std::size_t t = 0, asked = targets.size(); t < asked; ++t) {
-    const std::string id = targets[t]->device().id;
-    if (!is_device(targets[t]->name()) || !id.starts_with("cuda")) continue;
-    for (const std::string peer : {"cub", "thrust"}) {
-      const auto is_it = [&](const auto& one) {
-        return one->declaration().library == peer && one->device().id == id;
-      };
-      try {
-        if (std::none_of(targets.begin(), targets.end(), is_it))
-          targets.push_back(
-              open_target(id == "cuda:0" ? peer : fmt::format("{}@{}", peer, id), options));
-      } catch (const DeviceNotFound& error) {
-        fmt::print("{}\n", error.what());
-      }
+/// Each case frees and allocates arrays of the same few sizes, and fresh pages are slow.
+void keep_freed_memory() {
+#ifdef M_MMAP_MAX
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  // NOLINTEND(concurrency-mt-unsafe)
+#endif
+}
+
+ParityRun empty_run(const Lineup& lineup) {
+  ParityRun run{.absent = lineup.absent};
+  for (const Field& field : lineup.fields()) run.tracks.push_back({field.device()});
+  for (const auto& target : lineup.targets) {
+    run.libraries[target->name()] = {target->declaration().library, target->declaration().version};
+  }
+  return run;
+}
+
+/// Whether flipfold or the ceiling, and not just a peer, gave a wrong result.
+bool is_wrong(const ParityRun& run) {
+  const auto is_ours_and_wrong = [](const Entry& entry) {
+    return entry.role != Role::peer && entry.is_wrong();
+  };
+  for (const Track& track : run.tracks) {
+    for (const Contest& contest : track.contests) {
+      if (std::any_of(contest.entries.begin(), contest.entries.end(), is_ours_and_wrong) ||
+          std::any_of(contest.sweep.begin(), contest.sweep.end(), is_ours_and_wrong))
+        return true;
     }
   }
-  return targets;
+  return false;
 }
 
-/// An adapter competes with the targets that name the same device.
-std::vector<Field> fields_of(const Targets& targets) {
-  std::vector<Field> fields;
-  for (const auto& target : targets) {
-    if (is_device(target->name())) fields.push_back({target.get(), {}});
+bool has_sweep(const Track& track, const std::string& target) {
+  return std::any_of(track.contests.begin(), track.contests.end(), [&](const Contest& contest) {
+    return std::any_of(contest.sweep.begin(), contest.sweep.end(),
+                       [&](const Entry& point) { return point.target == target; });
+  });
+}
+
+void print(const ParityRun& run, bool swept) {
+  for (const Track& track : run.tracks) {
+    fmt::print("{}", summarise(track.device, track.contests));
+    for (const std::string& target : targets_of(track.contests)) {
+      if (swept && !has_sweep(track, target))
+        fmt::print("{} has no sweep: it takes neither items_per_thread nor block_size here\n",
+                   target);
+    }
   }
-  for (const auto& target : targets) {
-    if (is_device(target->name())) continue;
-    const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& one) {
-      return (one.flipfold != nullptr ? one.flipfold : one.peers.front())->device().id ==
-             target->device().id;
-    });
-    (field != fields.end() ? *field : fields.emplace_back()).peers.push_back(target.get());
-  }
-  return fields;
+  for (const auto& [target, reason] : run.absent)
+    fmt::print("{} was not run: {}\n", target, reason);
 }
 
 }  // namespace
@@ -83,30 +99,27 @@ int run_parity(const SuiteArguments& arguments) {
   const std::vector<std::string> lines = case_lines(arguments);
   const Deadline deadline(arguments.time_limit);
   const bool as_it_goes = check_results_file(arguments.json);
+  const Origin origin = origin_here(arguments.machine);
+  keep_freed_memory();
   catch_interrupts();
-  const Targets targets = timed_targets(arguments);
-  const std::vector<Field> fields = fields_of(targets);
-  for (const Field& field : fields) {
-    if (arguments.sweep && field.flipfold != nullptr && field.flipfold->device().id == "cpu") {
-      fmt::print("{} ignores items_per_thread and block_size, so it has no sweep\n",
-                 field.flipfold->name());
-    }
-  }
+  WorkerOptions options = worker_options(arguments);
+  options.timed = true;
+  options.arrays = std::make_shared<SharedArrays>();
+  const Lineup lineup = line_up(arguments.targets, arguments.only, options);
+  const std::vector<Field> fields = lineup.fields();
 
-  std::vector<Comparison> comparisons;
+  ParityRun run = empty_run(lineup);
   std::optional<std::string> refusal;
   std::size_t done = 0;
   try {
-    for (; done < lines.size() && !deadline.has_passed(); ++done) {
-      const Progress progress;
-      const Memory memory = make_memory(parse_case(lines[done]));
-      for (const Field& field : fields) {
-        progress.show(done, lines.size(),
-                      (field.flipfold != nullptr ? field.flipfold : field.peers.front())->name(),
-                      lines[done]);
-        comparisons.push_back(compare(field, lines[done], memory, arguments.sweep));
+    for (Progress progress; done < lines.size() && !deadline.has_passed(); ++done) {
+      progress.show(done, lines.size(), "data", lines[done]);
+      Timekeeper timekeeper(lines[done], *options.arrays);
+      for (std::size_t f = 0; f < fields.size(); ++f) {
+        progress.show(done, lines.size(), fields[f].device().id, lines[done]);
+        run.tracks[f].contests.push_back(timekeeper.hold_contest(fields[f], arguments.sweep));
       }
-      if (as_it_goes) write_results(*arguments.json, comparisons, false);
+      if (as_it_goes) write_results(*arguments.json, origin, run);
     }
   } catch (const Error& error) {
     refusal = fmt::format("case {}: {}", quote(lines[done]), error.what());
@@ -115,15 +128,15 @@ int run_parity(const SuiteArguments& arguments) {
   }
 
   // What was timed before a case that could not run is still reported.
-  fmt::print("{}", summarise(comparisons));
+  run.complete = done == lines.size();
+  print(run, arguments.sweep);
   if (refusal) throw Error(*refusal);
-  if (arguments.json) write_results(*arguments.json, comparisons, done == lines.size());
-  if (done < lines.size())
+  if (arguments.json) write_results(*arguments.json, origin, run);
+  if (!run.complete)
     fmt::print("INCOMPLETE: {} of {} cases were not timed\n", lines.size() - done, lines.size());
   if (is_interrupted()) return exit_interrupted;
-  if (std::any_of(comparisons.begin(), comparisons.end(), std::mem_fn(&Comparison::is_wrong)))
-    return exit_nonconforming;
-  if (done < lines.size()) detail::refuse("the run is incomplete");
+  if (is_wrong(run)) return exit_nonconforming;
+  if (!run.complete) detail::refuse("the run is incomplete");
   return exit_success;
 }
 

@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdio>
 #include <string_view>
 
 namespace flipfold::conformance {
 
-/// One line on standard error that rewrites itself, if that is a terminal.
+/// On standard error: one line that rewrites itself on a terminal, and elsewhere a line now and
+/// then.
 class Progress {
  public:
   Progress() = default;
@@ -19,15 +21,19 @@ class Progress {
     if (on_terminal_) std::fputs("\r\033[K", stderr);
   }
 
-  void show(std::size_t done, std::size_t total, std::string_view target,
-            std::string_view doing) const {
-    if (!on_terminal_) return;
-    fmt::print(stderr, "\r\033[K{:.78}",
-               fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing));
+  void show(std::size_t done, std::size_t total, std::string_view target, std::string_view doing) {
+    if (!on_terminal_ && Clock::now() - shown_ < std::chrono::seconds(10)) return;
+    shown_ = Clock::now();
+    const std::string line = fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing);
+    if (on_terminal_) return fmt::print(stderr, "\r\033[K{:.78}", line);
+    fmt::print(stderr, "{}\n", line);
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  Clock::time_point shown_ = Clock::now();
 };
 
 }  // namespace flipfold::conformance

@@ -20,9 +20,15 @@ void print(const std::string& who, const Judgement& judgement) {
              judgement.detail, indented_log(judgement.log));
 }
 
+Outcome load(WorkerTarget& device, const Case& c) {
+  const Memory memory = make_memory(c);
+  device.arrays().stage(memory);
+  return device.load(c, memory);
+}
+
 /// The plan, or why there is none.
 void print_plan(WorkerTarget& device, const Case& c) {
-  const Outcome outcome = device.load(c, make_memory(c));
+  const Outcome outcome = load(device, c);
   if (outcome.status == Outcome::Status::refused) fmt::print("  refused: {}\n", outcome.message);
   if (outcome.status != Outcome::Status::done) return;
   const std::string plan = device.ask({"explain"}).value().at("text");
@@ -52,7 +58,7 @@ void print_second_opinion(const Case& c, const Judgement& first, WorkerOptions o
 
 /// With the knobs that the device would choose, so that Oclgrind runs the same geometry.
 Case as_launched(Case c, WorkerTarget& device) {
-  if (device.load(c, make_memory(c)).status != Outcome::Status::done) return c;
+  if (load(device, c).status != Outcome::Status::done) return c;
   const std::string plan = device.ask({"explain"}).value().at("text");
   for (const auto& [knob, member] : knobs) {
     const std::size_t at = plan.find(fmt::format("{}=", knob));
@@ -103,8 +109,8 @@ int run_replay(const SuiteArguments& arguments) {
       save_view(fs::path(*arguments.save) / (t == 0 ? "got.npy" : fmt::format("got{}.npy", t + 1)),
                 after, after.destination);
     }
-    if (is_device(target.name()) && answered) print_plan(target, c);
-    if (target.name().starts_with("opencl") && !target.device().emulated) {
+    if (target.is_flipfold() && answered) print_plan(target, c);
+    if (target.invocation().starts_with("opencl") && !target.device().emulated) {
       print_second_opinion(answered ? as_launched(c, target) : c, judgement, options);
     }
   }

@@ -70,7 +70,7 @@ std::string junit_of(const std::vector<TargetResult>& results, const std::string
       suite.add(row.clause->id, element,
                 fmt::format("{}{}: {}", shown->expected ? "known " : "", name(shown->verdict),
                             shown->detail),
-                describe(row, result.target, replay_options));
+                describe(row, result, replay_options));
     }
     for (const std::string& line : result.unexpected_passes)
       suite.add(line, "failure", "an unexpected pass");

@@ -132,17 +132,27 @@ Expectation expect(const Case& c, const Memory& before, int max_block_size,
   return expected;
 }
 
+SumBound::SumBound(const Case& c, const Memory& memory, double most)
+    : is_mean_(c.op == Op::mean),
+      in_f64_(accumulator_of(to_oracle(c, c.op.value_or(Op::sum)), c.element) == oracle::f64),
+      terms_(terms_of(c, memory)) {
+  const oracle::Type accumulator = in_f64_ ? oracle::f64 : oracle::f32;
+  per_magnitude_ = std::min(oracle::sum_tolerance(terms_, 1, accumulator),
+                            most * oracle::unit_roundoff(accumulator));
+}
+
+Allowed SumBound::operator()(double sum, double magnitudes) const {
+  oracle::Output output{sum, per_magnitude_ * magnitudes};
+  if (is_mean_) output = oracle::mean_of(output, terms_, in_f64_ ? oracle::f64 : oracle::f32);
+  return {output.value, output.tolerance};
+}
+
 Expectation expect_near(const Case& c, const Memory& before, const std::vector<double>& sums,
                         const std::vector<double>& magnitudes) {
   Expectation expected{.refused = {}, .memory = before, .outputs = {}};
-  const oracle::Type accumulator = accumulator_of(to_oracle(c, c.op.value_or(Op::sum)), c.element);
-  const oracle::Number n = terms_of(c, before);
-  const oracle::Number per_magnitude = oracle::sum_tolerance(n, 1, accumulator);
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    oracle::Output output{sums[i], per_magnitude * magnitudes[i]};
-    if (c.op == Op::mean) output = oracle::mean_of(output, n, accumulator);
-    expected.outputs.push_back({output.value, output.tolerance});
-  }
+  const SumBound bound(c, before);
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    expected.outputs.push_back(bound(sums[i], magnitudes[i]));
   return expected;
 }
 

@@ -1,6 +1,7 @@
 // What the spec's definitions say of a case. This is the only way into the oracle.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -40,6 +41,23 @@ std::vector<std::string> invalid_arguments(const Case& c, int max_block_size,
 
 Expectation expect(const Case& c, const Memory& before, int max_block_size,
                    const Differences& differences = {});
+
+/// What a float sum or mean allows of one output, given the total of its terms and of their
+/// magnitudes.
+class SumBound {
+ public:
+  /// The spec's bound, or `most` times u S where that is less.
+  SumBound(const Case& c, const Memory& memory, double most = HUGE_VAL);
+
+  double per_magnitude() const { return static_cast<double>(per_magnitude_); }
+  Allowed operator()(double sum, double magnitudes) const;
+
+ private:
+  bool is_mean_;
+  bool in_f64_;
+  long double terms_;
+  long double per_magnitude_;
+};
 
 /// For a float sum or mean that is too long for the oracle: the spec's bound, about the totals of
 /// the terms and of their magnitudes as `sums` and `magnitudes` give them.

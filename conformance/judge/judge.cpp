@@ -95,21 +95,16 @@ Judgement check_unchanged(const Memory& expected, const Memory& after, const cha
 
 Judgement check(Expectation expected, const Memory& before, const Run& got,
                 const DeviceInfo& device) {
-  const auto& [status, message, log] = got.outcome;
-  if (status == Status::failed) return {Verdict::fail, "error: " + message};
-  if (status == Status::flagged) {
-    return {Verdict::fail, message,
-            message.find("race") != std::string::npos ? "call.repeatable" : "view.gaps"};
-  }
-  if (status == Status::crashed) return {Verdict::crash, message};
-  if (status == Status::timed_out) return {Verdict::timeout, message};
+  const Status status = got.outcome.status;
+  const std::string& message = got.outcome.message;
+  if (status >= Status::failed) return judge_outcome(got.outcome);
   if (status != Status::done) {
     if (auto wrote = check_unchanged(before, got.memory, "call.refusal");
         wrote.verdict != Verdict::pass) {
       return wrote;
     }
   }
-  if (status == Status::unsupported) return {Verdict::unsupported, message};
+  if (status == Status::unsupported) return judge_outcome(got.outcome);
   if (!expected.refused.empty()) {
     if (status != Status::refused) {
       return {Verdict::fail, "did not refuse its invalid " + expected.refused.front()};
@@ -120,7 +115,7 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
     return {Verdict::differs,
             fmt::format("does not name {}: {}", expected.refused.front(), message), "call.message"};
   }
-  if (status == Status::refused) return {Verdict::fail, "refused a valid call: " + message};
+  if (status == Status::refused) return judge_outcome(got.outcome);
 
   Judgement outputs = check_outputs(expected, got.memory, !device.has_subnormals);
   if (outputs.verdict == Verdict::fail) return outputs;
@@ -131,7 +126,7 @@ Judgement check(Expectation expected, const Memory& before, const Run& got,
 Judgement check_repeats(Target& target, const Case& c, const Memory& before, const Run& first) {
   if (!c.twice) return {};
   const Run second = run(target, c, before);
-  const auto& [status, message, log] = second.outcome;
+  const auto& [status, message, log, seconds] = second.outcome;
   if (status == Status::crashed)
     return {Verdict::crash, "the second time, " + message, "call.repeatable", log};
   if (status == Status::timed_out)
@@ -140,18 +135,6 @@ Judgement check_repeats(Target& target, const Case& c, const Memory& before, con
     return {Verdict::fail, "ended otherwise the second time: " + message, "call.repeatable", log};
   if (second.memory.buffers == first.memory.buffers) return {};
   return {Verdict::fail, "gave other bits the second time", "call.repeatable"};
-}
-
-/// The reference's sums in f64, of the terms or of their magnitudes.
-std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {
-  const Place& source = before.source;
-  ReduceOptions options{.dims = reduce_options(c).dims, .map = c.map, .threads = 1};
-  if (magnitudes && c.map == Map::identity) options.map = Map::abs;
-  return sum
-      .as<double>(AnyConstView(before.at(source, source.first),
-                               Layout(source.element, source.shape, source.strides)),
-                  options)
-      .to_vector();
 }
 
 bool has_leeway(const Case& c) {
@@ -171,9 +154,8 @@ Run reference_run(Case c, const Memory& before) {
 /// For a case with leeway. The oracle would be too slow for a long sum.
 Expectation expect_at_any_size(const Case& c, const Memory& before, int max_block_size,
                                const Differences& differences) {
-  const bool long_sum =
-      (c.op == Op::sum || c.op == Op::mean) && is_float(destination_element(c).dtype) && !c.init &&
-      element_count(c.shape) > oracle_elements && invalid_arguments(c, max_block_size).empty();
+  const bool long_sum = is_plain_float_sum(c) && element_count(c.shape) > oracle_elements &&
+                        invalid_arguments(c, max_block_size).empty();
   if (!long_sum) return expect(c, before, max_block_size, differences);
   return expect_near(c, before, wide_sums(c, before, false), wide_sums(c, before, true));
 }
@@ -209,6 +191,37 @@ Judgement undeclared() {
 }
 
 }  // namespace
+
+Judgement judge_outcome(const Outcome& outcome) {
+  const std::string& message = outcome.message;
+  switch (outcome.status) {
+    case Status::done: return {};
+    case Status::refused: return {Verdict::fail, "refused a valid call: " + message};
+    case Status::unsupported: return {Verdict::unsupported, message};
+    case Status::failed: return {Verdict::fail, "error: " + message};
+    case Status::flagged:
+      return {Verdict::fail, message,
+              message.find("race") != std::string::npos ? "call.repeatable" : "view.gaps"};
+    case Status::crashed: return {Verdict::crash, message};
+    default: return {Verdict::timeout, message};
+  }
+}
+
+bool is_plain_float_sum(const Case& c) {
+  return (c.op == Op::sum || c.op == Op::mean) && is_float(destination_element(c).dtype) &&
+         !c.init && !c.exact;
+}
+
+std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {
+  const Place& source = before.source;
+  ReduceOptions options{.dims = reduce_options(c).dims, .map = c.map, .threads = 1};
+  if (magnitudes && c.map == Map::identity) options.map = Map::abs;
+  return sum
+      .as<double>(AnyConstView(before.at(source, source.first),
+                               Layout(source.element, source.shape, source.strides)),
+                  options)
+      .to_vector();
+}
 
 Judgement judge(Target& target, const Case& c, std::int64_t most, Memory* after) {
   const Support* const support = support_for(target.declaration().supports, c);

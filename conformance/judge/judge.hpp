@@ -1,28 +1,15 @@
 // Runs a case on a target, and says whether what happened is allowed.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "judge/expectation.hpp"
+#include "judge/verdict.hpp"
 #include "targets/target.hpp"
 
 namespace flipfold::conformance {
-
-/// From best to worst.
-enum class Verdict : std::uint8_t { pass, unsupported, differs, fail, timeout, crash };
-
-inline constexpr std::array<std::string_view, 6> verdict_names{"pass", "unsupported", "differs",
-                                                               "fail", "timeout",     "crash"};
-
-constexpr std::string_view name(Verdict verdict) {
-  return verdict_names[static_cast<std::size_t>(verdict)];
-}
-
-/// Whether it breaks a MUST.
-constexpr bool is_failure(Verdict verdict) { return verdict >= Verdict::fail; }
 
 struct Judgement {
   Verdict verdict = Verdict::pass;
@@ -32,6 +19,15 @@ struct Judgement {
   std::string log = {};  ///< What the target printed.
   bool inexact = false;  ///< The wrong output was one that has a tolerance.
 };
+
+/// What the way that a valid call ended says, before its result is looked at.
+Judgement judge_outcome(const Outcome& outcome);
+
+/// Whether it is a rounded sum or mean of real floats with no `init`, which `wide_sums` can judge.
+bool is_plain_float_sum(const Case& c);
+
+/// The reference's sums in f64, of the terms or of their magnitudes.
+std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes);
 
 /// The oracle takes about a second for this many elements.
 inline constexpr std::int64_t oracle_elements = std::int64_t{1} << 22;

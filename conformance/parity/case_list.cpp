@@ -1,6 +1,7 @@
+#include "parity/case_list.hpp"
+
 #include "cases/words.hpp"
 #include "core/text.hpp"
-#include "parity/parity.hpp"
 #include "parity_text.hpp"
 
 namespace flipfold::conformance {

@@ -13,6 +13,13 @@
 
 namespace flipfold::conformance {
 
+/// A loaded case's buffers. How fast memory is depends on where it lies, so the ceiling works on
+/// these where they are long enough. It may change their contents.
+struct Borrowed {
+  Array<std::byte>* source = nullptr;
+  Array<std::byte>* destination = nullptr;
+};
+
 class Ceiling {
  public:
   /// Passes work in chunks of this many bytes. Traffic is rounded down to them, though not to none.
@@ -31,26 +38,31 @@ class Ceiling {
   bool reads_everything(int way);
 
  protected:
-  Ceiling(const Device& device, const Traffic& traffic, std::int64_t spare_output_bytes);
+  Ceiling(const Device& device, const Traffic& traffic, Borrowed borrowed,
+          std::int64_t spare_output_bytes);
 
   std::int64_t chunks_read() const { return chunks_read_; }
   std::int64_t chunks_written() const { return chunks_written_; }  ///< 0 in place.
   bool in_place() const { return in_place_; }
-  View<std::uint64_t> input() { return input_.view(); }
-  View<std::uint64_t> output() { return output_.view(); }
+  View<std::uint64_t> input() const { return input_; }
+  View<std::uint64_t> output() const { return output_; }
 
  private:
+  View<std::uint64_t> words(const Device& device, Array<std::byte>* buffer, std::int64_t bytes);
+
   std::int64_t chunks_read_;
   std::int64_t chunks_written_;
   bool in_place_;
-  Array<std::uint64_t> input_;
-  Array<std::uint64_t> output_;
+  std::vector<Array<std::uint64_t>> own_;
+  View<std::uint64_t> input_;
+  View<std::uint64_t> output_;
   std::uint64_t checksum_ = 0;
 };
 
 /// `threads` is the case's knob.
-std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic,
+std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, Borrowed borrowed,
                                           std::optional<std::int64_t> threads);
-std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic);
+std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic,
+                                             Borrowed borrowed);
 
 }  // namespace flipfold::conformance

@@ -14,7 +14,7 @@ TEST_P(GpuCeiling, ReadsEveryByteInEachOfItsWays) {
       device_with([](auto& traits) { traits.defaults = detail::device::gpu_defaults; });
   for (const Traffic traffic :
        {Traffic{1'000'000, 250'000, false}, Traffic{70'000, 70'000, true}}) {
-    const std::unique_ptr<Ceiling> ceiling = make_device_ceiling(gpu, traffic);
+    const std::unique_ptr<Ceiling> ceiling = make_device_ceiling(gpu, traffic, {});
     ASSERT_GT(ceiling->ways(), 1);
     for (int way = 0; way < ceiling->ways(); ++way)
       EXPECT_TRUE(ceiling->reads_everything(way)) << way;

@@ -114,8 +114,8 @@ HWY_EXPORT(run_share);
 
 class CpuCeiling final : public Ceiling {
  public:
-  CpuCeiling(const Traffic& traffic, std::optional<std::int64_t> threads)
-      : Ceiling(Device::cpu(), traffic, 0), in_(input().data()), out_(output().data()) {
+  CpuCeiling(const Traffic& traffic, Borrowed borrowed, std::optional<std::int64_t> threads)
+      : Ceiling(Device::cpu(), traffic, borrowed, 0), in_(input().data()), out_(output().data()) {
     const int most = static_cast<int>(threads.value_or(Device::cpu().info().compute_units));
     const bool small = traffic.total() < (std::int64_t{8} << 20);
     for (const int streams : {1, 4}) {
@@ -164,9 +164,9 @@ class CpuCeiling final : public Ceiling {
 
 }  // namespace
 
-std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic,
+std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, Borrowed borrowed,
                                           std::optional<std::int64_t> threads) {
-  return std::make_unique<CpuCeiling>(traffic, threads);
+  return std::make_unique<CpuCeiling>(traffic, borrowed, threads);
 }
 
 }  // namespace flipfold::conformance

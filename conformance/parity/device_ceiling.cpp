@@ -68,8 +68,10 @@ std::int64_t spare_bytes(const std::vector<Way>& ways) {
 class DeviceCeiling final : public Ceiling {
  public:
   DeviceCeiling(const Device& device, device::Driver& driver, const Traffic& traffic,
-                std::vector<Way> ways)
-      : Ceiling(device, traffic, spare_bytes(ways)), driver_(driver), ways_(std::move(ways)) {
+                Borrowed borrowed, std::vector<Way> ways)
+      : Ceiling(device, traffic, borrowed, spare_bytes(ways)),
+        driver_(driver),
+        ways_(std::move(ways)) {
     for (const Way& way : ways_) {
       kernels_.push_back(driver.compile(
           fmt::format("#define HAS_F64 0\n#define BLOCK {}\n#define IN_PLACE {:d}\n{}{}", way.block,
@@ -110,11 +112,12 @@ class DeviceCeiling final : public Ceiling {
 
 }  // namespace
 
-std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic) {
+std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic,
+                                             Borrowed borrowed) {
   const auto& backend = dynamic_cast<device::DeviceBackend&>(device.backend());
   const device::Traits& traits = backend.traits();
   return std::make_unique<DeviceCeiling>(
-      device, *backend.driver(), traffic,
+      device, *backend.driver(), traffic, borrowed,
       traits.is_gpu() ? gpu_ways(traits, traffic) : cpu_runtime_ways(traits, traffic));
 }
 

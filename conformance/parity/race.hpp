@@ -2,39 +2,37 @@
 
 #include <vector>
 
+#include "parity/contest.hpp"
 #include "workers/worker_target.hpp"
 
 namespace flipfold::conformance {
 
-/// In seconds per call.
-struct Timing {
-  double median = 0;
-  double least = 0;
-  bool correct = false;
-};
-
 /// Competitors that take turns, so that a noisy moment falls on all of them. Each is timed by its
-/// own worker. A sample queues its calls back to back and ends when the device is idle, so that on
-/// a fast device the wait is not what is measured.
+/// own worker, which is stopped between its turns. A sample queues its calls back to back and ends
+/// when the device is idle, so that on a fast device the wait is not what is measured.
 class Race {
  public:
-  /// `request` is a `time` with no `repeats` yet. `result` gets its times when the race is run.
-  /// Returns false, and enters nothing, if the worker declines.
-  bool enter(Timing& result, WorkerTarget& worker, const Message& request);
+  /// Each of `ways` is a `time` request with no `repeats` yet, and the fastest counts. `entry` gets
+  /// its timing when the race is run, or else the reason why it has none.
+  void enter(Entry& entry, WorkerTarget& worker, const std::vector<Message>& ways);
   void run();
 
  private:
-  struct Entry {
-    Timing* result;
+  struct Runner {
+    Entry* entry;
     WorkerTarget* worker;
     Message request;
     int repeats = 1;
+    int turns = 0;
+    double estimate = 0;
     std::vector<double> samples = {};
 
+    /// Nothing, with the reason in the entry, if the worker declines or is lost.
     std::optional<double> time() const;
+    bool warm_up();
   };
 
-  std::vector<Entry> entries_;
+  std::vector<Runner> runners_;
 };
 
 }  // namespace flipfold::conformance

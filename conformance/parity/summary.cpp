@@ -1,109 +1,108 @@
+#include "parity/summary.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-
-#include "parity/parity.hpp"
 
 namespace flipfold::conformance {
 namespace {
 
-/// Several times a last-level cache.
-constexpr std::int64_t large_bytes = std::int64_t{128} << 20;
-
-std::string duration(double seconds) {
-  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3)
-                         : fmt::format("{:.2f} us", seconds * 1e6);
-}
-
-std::string against_peers(const Comparison& row) {
-  std::string text = "  no peer";
-  if (const PeerTiming* const best = row.best_peer()) {
-    text = fmt::format("  {:13} {:>10}", best->name, duration(best->timing.median));
-    if (row.ceiling) text += fmt::format("  {:5.2f}", row.flipfold->median / best->timing.median);
+std::string against_peers(const Contest& contest, const Entry& own) {
+  std::string text = "no peer";
+  if (const Entry* const best = contest.best_rival(own)) {
+    text = fmt::format("{:13} {:>8}", best->target, format_duration(best->timing.median));
+    if (own.is_timed()) {
+      text += fmt::format("  {:5.2f}{}", own.timing.median / best->timing.median,
+                          is_tie(own.timing, best->timing) ? " tie" : "");
+    }
   }
-  for (const PeerTiming& peer : row.peers) {
-    if (!peer.timing.correct) text += fmt::format("  ({} is WRONG: {})", peer.name, peer.detail);
+  for (const Entry& other : contest.entries) {
+    if (other.is_wrong()) text += fmt::format("  ({} is WRONG: {})", other.target, other.detail);
+    if (contest.beats_ceiling(other)) text += fmt::format("  ({} beat the ceiling)", other.target);
   }
   return text;
 }
 
-/// A line for each block size, and a column for each number of items.
-std::string sweep_table(const Comparison& row) {
-  std::map<std::int64_t, std::string> lines;
-  std::string heads;
-  for (const SweepPoint& point : row.sweep) {
-    lines[point.block_size] += fmt::format("{:>12}", duration(point.timing.median));
-    if (lines.size() == 1)
-      heads += fmt::format("{:>12}", fmt::format("items={}", point.items_per_thread));
+std::string own_columns(const Contest& contest, const Entry& own) {
+  if (!own.is_timed()) return own.is_wrong() ? "WRONG" : "unsupported";
+  std::string text = fmt::format("{:>8}  {:5.0f}%  {:6.1f}", format_duration(own.timing.median),
+                                 100 * own.timing.spread,
+                                 1e-9 * static_cast<double>(contest.bytes) / own.timing.median);
+  if (const Entry* const ceiling = contest.ceiling()) {
+    text += fmt::format("  {:>8}  {:4.0f}%", format_duration(ceiling->timing.median),
+                        100 * ceiling->timing.median / own.timing.median);
   }
-  std::string text = fmt::format("{} on {}\n{:18}{}\n", row.case_line, row.target, "", heads);
-  for (const auto& [block, times] : lines)
-    text += fmt::format("  block_size={:<5}{}\n", block, times);
-  const SweepPoint& best = *row.best_point();
-  return text + fmt::format("  best: items_per_thread={} block_size={}, {}\n",
-                            best.items_per_thread, best.block_size,
-                            best.timing.correct
-                                ? fmt::format("{:.2f} times as fast as the case as given",
-                                              row.flipfold->median / best.timing.median)
-                                : "but its result is WRONG");
+  return text;
 }
 
-std::string table(const std::vector<const Comparison*>& rows) {
-  std::size_t width = 4;
-  for (const Comparison* row : rows) width = std::max(width, row->case_line.size());
-  const bool has_peers = std::any_of(rows.begin(), rows.end(),
-                                     [](const Comparison* row) { return !row->peers.empty(); });
-  const DeviceInfo& device = rows.front()->device;
-  std::string text =
-      fmt::format("{} ({}, {})\n{:{}}  {:>10}  {:>6}  {:>10}  {:>5}{}\n", rows.front()->target,
-                  device.name, device.driver, "case", width, "flipfold", "GB/s", "ceiling", "share",
-                  has_peers ? "  best peer                 ratio" : "");
-  double log_sum = 0;
-  int large = 0;
-  for (const Comparison* row : rows) {
-    text += fmt::format("{:{}}  ", row->case_line, width);
-    if (!row->flipfold) {
-      text += has_peers ? fmt::format("{:37}{}\n", "not run", against_peers(*row))
-                        : "unsupported: " + row->judgement.detail + "\n";
-    } else if (!row->flipfold->correct || !row->ceiling->correct) {
-      text += "WRONG: " +
-              (row->flipfold->correct ? "the ceiling skipped bytes" : row->judgement.detail) + "\n";
-    } else {
-      const double share = row->ceiling->median / row->flipfold->median;
-      text += fmt::format("{:>10}  {:6.1f}  {:>10}  {:4.0f}%{}\n", duration(row->flipfold->median),
-                          static_cast<double>(row->traffic.total()) / row->flipfold->median / 1e9,
-                          duration(row->ceiling->median), 100 * share,
-                          has_peers ? against_peers(*row) : "");
-      if (row->traffic.total() < large_bytes) continue;
-      log_sum += std::log(share);
-      ++large;
-    }
+std::string means(const std::string& target, const Standing& standing) {
+  const auto over = [&](const Standing::Mean& mean) {
+    return fmt::format("over {} {}case{}", mean.cases, standing.of_large_cases ? "large " : "",
+                       mean.cases == 1 ? "" : "s");
+  };
+  std::vector<std::string> parts;
+  if (const auto& mean = standing.to_ceiling; mean.cases > 0)
+    parts.push_back(fmt::format("{:.0f}% of the ceiling {}", 100 / mean.ratio, over(mean)));
+  if (const auto& mean = standing.to_rival; mean.cases > 0)
+    parts.push_back(fmt::format("{:.2f} of the best other's time {}", mean.ratio, over(mean)));
+  return parts.empty() ? "" : fmt::format("{}: {}\n", target, fmt::join(parts, "; "));
+}
+
+std::string knob(const char* name, const std::optional<std::int64_t>& value) {
+  return value ? fmt::format("{}={}", name, *value) : "";
+}
+
+/// A line for each block size, and a column for each number of items.
+std::string sweep_table(const Contest& contest, const Entry& own) {
+  std::string heads;
+  std::string lines;
+  const Entry* first = nullptr;
+  const Entry* last = nullptr;
+  for (const Entry& point : contest.sweep) {
+    if (point.target != own.target) continue;
+    if (first == nullptr) first = &point;
+    if (last == nullptr || point.block_size != last->block_size)
+      lines += fmt::format("\n  {:16}", knob("block_size", point.block_size));
+    if (point.block_size == first->block_size)
+      heads += fmt::format("{:>12}", knob("items", point.items_per_thread));
+    lines += fmt::format("{:>12}", point.is_timed()   ? format_duration(point.timing.median)
+                                   : point.is_wrong() ? "WRONG"
+                                                      : "unsupported");
+    last = &point;
   }
-  if (large == 0) return text;
-  return text +
-         fmt::format("{}: {:.0f}% of the ceiling, as the geometric mean of {} large case{}\n",
-                     rows.front()->target, 100 * std::exp(log_sum / large), large,
-                     large == 1 ? "" : "s");
+  if (first == nullptr) return "";
+  std::string text =
+      fmt::format("\n{} on {}\n{:18}{}{}\n", contest.case_line, own.target, "", heads, lines);
+  if (const Entry* const best = contest.best_point(own.target); best != nullptr && own.is_timed()) {
+    text +=
+        fmt::format("  best: {} {}, {:.2f} times as fast as the case as given{}\n",
+                    knob("items_per_thread", best->items_per_thread),
+                    knob("block_size", best->block_size), own.timing.median / best->timing.median,
+                    is_tie(own.timing, best->timing) ? ", which is a tie" : "");
+  }
+  return text;
 }
 
 }  // namespace
 
-std::string summarise(const std::vector<Comparison>& comparisons) {
-  std::vector<std::vector<const Comparison*>> by_target;
-  for (const Comparison& comparison : comparisons) {
-    const auto found = std::find_if(by_target.begin(), by_target.end(), [&](const auto& rows) {
-      return rows.front()->target == comparison.target;
-    });
-    (found == by_target.end() ? by_target.emplace_back() : *found).push_back(&comparison);
+std::string summarise(const DeviceInfo& device, const std::vector<Contest>& contests) {
+  if (contests.empty()) return "";
+  std::size_t width = 4;
+  for (const Contest& contest : contests) width = std::max(width, contest.case_line.size());
+  const std::vector<std::string> targets = targets_of(contests);
+  std::string text =
+      fmt::format("{} ({}, {})\n{:{}}  {:>8}  spread    GB/s   ceiling  share  {:22}  ratio\n",
+                  targets.front(), device.name, device.driver, "case", width, "time", "best peer");
+  for (const Contest& contest : contests) {
+    const Entry& own = contest.entries.front();
+    text += fmt::format("{:{}}  {:41}  {}\n", contest.case_line, width, own_columns(contest, own),
+                        against_peers(contest, own));
   }
-  std::string text;
-  for (const auto& rows : by_target) text += (text.empty() ? "" : "\n") + table(rows);
-  for (const Comparison& comparison : comparisons) {
-    if (!comparison.sweep.empty()) text += "\n" + sweep_table(comparison);
+  for (const std::string& target : targets) text += means(target, standing_of(target, contests));
+  for (const Contest& contest : contests) {
+    for (const Entry& entry : contest.entries) text += sweep_table(contest, entry);
   }
-  return text;
+  return text + "\n";
 }
 
 }  // namespace flipfold::conformance

@@ -66,7 +66,7 @@ class Replay(unittest.TestCase):
         self.run_here(0, FLIPFOLD, "conform", *words, env=environment)
         self.assertFalse((self.folder / "cache").exists())
         words = ("--target", "opencl", "--case", "reverse i32[5]")
-        self.run_here(0, FLIPFOLD, "parity", *words, env=environment)
+        self.run_here(0, FLIPFOLD, "parity", "--only", *words, env=environment)
         self.assertTrue((self.folder / "cache").exists())
 
 

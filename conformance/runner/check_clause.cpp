@@ -77,21 +77,28 @@ class Checker {
         check(retyped(c, declared.supports).value_or(c), swept_oracle_elements);
     };
     for (const Example& example : clause_.examples) check(example.call, oracle_elements, true);
-    sweep(boundary_cases(clause_.id, declared.compiles && !selection_.thorough));
+    const bool quick = selection_.level == Level::quick;
+    const bool thorough = selection_.level == Level::thorough;
+    sweep(boundary_cases(clause_.id, quick || (declared.compiles && !thorough)));
 
     const std::uint64_t seed = clause_seed(selection_.seed, clause_.id);
+    const int families = declared.compiles ? (quick      ? 1
+                                              : thorough ? 10
+                                                         : 2)
+                                           : (quick      ? 10
+                                              : thorough ? 200
+                                                         : 40);
     for (const Check& one : checks()) {
       if (one.clause != clause_.id) continue;
-      const int families = (declared.compiles ? 2 : 40) * (selection_.thorough ? 5 : 1);
       for (const Case& c :
            draw_cases({one.focus, seed, families, declared.compiles ? 4 : 2}, declared.supports))
         check(c, oracle_elements);
     }
 
     // An emulator would take many minutes over these.
-    if (!declared.device.emulated) {
+    if (!declared.device.emulated && !quick) {
       sweep(large_cases(clause_.id, seed));
-      if (selection_.thorough) sweep(huge_cases(clause_.id));
+      if (thorough) sweep(huge_cases(clause_.id));
     }
     if (selection_.ops.empty() && selection_.types.empty()) result_.row(clause_);
   }

@@ -11,11 +11,18 @@
 
 namespace flipfold::conformance {
 
+TargetResult unstarted(const WorkerTarget& target, const Selection& selection) {
+  return {.target = target.name(),
+          .device = target.device(),
+          .library = {target.declaration().library, target.declaration().version},
+          .invocation = target.invocation(),
+          .unchecked = selection.clauses.size()};
+}
+
 TargetResult conform(WorkerTarget& target, const Selection& selection, int jobs,
                      const Watcher& watcher) {
   std::mutex mutex;
-  TargetResult result{
-      .target = target.name(), .device = target.device(), .unchecked = selection.clauses.size()};
+  TargetResult result = unstarted(target, selection);
   std::size_t next = 0;
   std::exception_ptr failure;
 

@@ -20,4 +20,7 @@ struct Watcher {
 TargetResult conform(WorkerTarget& target, const Selection& selection, int jobs,
                      const Watcher& watcher);
 
+/// The result of a run that has checked nothing yet.
+TargetResult unstarted(const WorkerTarget& target, const Selection& selection);
+
 }  // namespace flipfold::conformance

@@ -11,6 +11,15 @@
 
 namespace flipfold::conformance {
 
+/// How many cases a run takes.
+enum class Level : std::uint8_t { quick, standard, thorough };
+
+/// What is behind a target. Its name is "flipfold" for a device.
+struct Library {
+  std::string name = {};
+  std::string version = {};
+};
+
 /// One kind of case that a clause does not pass.
 struct Finding {
   Verdict verdict = Verdict::fail;
@@ -48,6 +57,8 @@ struct ClauseResult {
 struct TargetResult {
   std::string target;
   DeviceInfo device;
+  Library library = {};
+  std::string invocation = {};             ///< The target without its label, for a replay line.
   std::vector<ClauseResult> clauses = {};  ///< In the spec's order.
   std::size_t unchecked = 0;               ///< The selected clauses that the run did not finish.
   std::vector<std::string> notes = {};     ///< Such as why some cases were not run.

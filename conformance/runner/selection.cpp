@@ -69,16 +69,20 @@ std::vector<std::string> select_types(const std::vector<std::string>& values) {
   });
 }
 
-std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
-                                      std::string_view shard) {
-  const auto parts = split(shard, "/");
-  const std::int64_t number = parts.size() == 2 ? parse_integer("--shard", parts[0]) : 0;
-  const std::int64_t count = parts.size() == 2 ? parse_integer("--shard", parts[1]) : 0;
+Shard::Shard(std::string_view text) {
+  if (const auto parts = split(text, "/"); parts.size() == 2) {
+    number = parse_integer("--shard", parts[0]);
+    count = parse_integer("--shard", parts[1]);
+  }
   if (number < 1 || number > count)
-    detail::refuse("--shard is ", quote(shard), ", but takes I/N, with I from 1 to N");
+    detail::refuse("--shard is ", quote(text), ", but takes I/N, with I from 1 to N");
+}
+
+std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
+                                      const Shard& shard) {
   std::vector<const Clause*> taken;
   for (std::int64_t i = 0; i < std::ssize(clauses); ++i) {
-    if (i % count == number - 1) taken.push_back(clauses[i]);
+    if (shard.has(i)) taken.push_back(clauses[i]);
   }
   return taken;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clauses/clause.hpp"
+#include "runner/result.hpp"
 
 namespace flipfold::conformance {
 
@@ -16,7 +17,7 @@ struct Selection {
   std::vector<std::string> ops = {};
   std::vector<std::string> types = {};
   std::uint64_t seed = 0;
-  bool thorough = false;
+  Level level = Level::standard;
 
   bool takes(const Case& c) const;
 };
@@ -31,8 +32,18 @@ std::vector<const Clause*> select_clauses(const std::vector<std::string>& filter
 std::vector<std::string> select_ops(const std::vector<std::string>& values);
 std::vector<std::string> select_types(const std::vector<std::string>& values);
 
-/// Every Nth clause, from the Ith. `shard` is "I/N", and I counts from 1.
+/// Every Nth item, from the Ith.
+struct Shard {
+  /// Takes "I/N", where I counts from 1. Throws InvalidArgument.
+  explicit Shard(std::string_view text);
+
+  bool has(std::int64_t index) const { return index % count == number - 1; }
+
+  std::int64_t number = 0;
+  std::int64_t count = 0;
+};
+
 std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
-                                      std::string_view shard);
+                                      const Shard& shard);
 
 }  // namespace flipfold::conformance

@@ -79,14 +79,14 @@ std::string totals(const TargetResult& result) {
 
 }  // namespace
 
-std::string describe(const ClauseResult& row, const std::string& target,
+std::string describe(const ClauseResult& row, const TargetResult& result,
                      const std::string& replay_options) {
   const Finding& shown = *row.foremost();
   std::string text =
-      fmt::format("{}: {} on {} ({}:{})\n  {}\n  {}\n", name(shown.verdict), row.clause->id, target,
-                  row.clause->file, row.clause->line, shown.shrunk, shown.detail);
+      fmt::format("{}: {} on {} ({}:{})\n  {}\n  {}\n", name(shown.verdict), row.clause->id,
+                  result.target, row.clause->file, row.clause->line, shown.shrunk, shown.detail);
   text += indented_log(shown.log);
-  text += fmt::format("  {}{}\n", replay_command(shown.shrunk, target), replay_options);
+  text += fmt::format("  {}{}\n", replay_command(shown.shrunk, result.invocation), replay_options);
   std::set<std::string> ops;
   std::set<std::string> types;
   int kinds = 0;
@@ -124,7 +124,7 @@ std::string summarise(const std::vector<TargetResult>& results, const std::strin
       for (const ClauseResult& row : result.clauses) {
         const Finding* const shown = row.foremost();
         if (shown != nullptr && !shown->expected && is_failure(shown->verdict) == failures) {
-          text += "\n" + describe(row, result.target, replay_options);
+          text += "\n" + describe(row, result, replay_options);
         }
       }
     }

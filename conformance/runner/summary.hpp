@@ -14,7 +14,7 @@ std::string summarise(const std::vector<TargetResult>& results,
                       const std::string& replay_options = "");
 
 /// The foremost finding of a row that has any.
-std::string describe(const ClauseResult& row, const std::string& target,
+std::string describe(const ClauseResult& row, const TargetResult& result,
                      const std::string& replay_options);
 
 std::string indented_log(const std::string& log);

@@ -25,6 +25,7 @@ struct Outcome {
   Status status = Status::done;
   std::string message = {};
   std::string log = {};  ///< The end of what it printed during the call.
+  double seconds = 0;    ///< For a `load`: how long it took to prepare, run and synchronise.
 };
 
 /// What a target says of itself.
@@ -40,7 +41,6 @@ class Target {
  public:
   virtual ~Target() = default;
 
-  /// What `--target` takes.
   virtual const std::string& name() const = 0;
   virtual const Declaration& declaration() const = 0;
   const DeviceInfo& device() const { return declaration().device; }

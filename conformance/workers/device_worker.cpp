@@ -61,6 +61,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
     Case c = parse_case(call.line);
     c.items_per_thread = call.items_per_thread;
     c.block_size = call.block_size;
+    buffers_ = {call.source.buffer, call.destination.buffer};
     translated(
         [&] { bound_.emplace(c, view_of(call.source), view_of(call.destination)).compile(); });
   }
@@ -77,6 +78,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
   void forget() override {
     bound_.reset();
     ceiling_.reset();
+    buffers_ = {};
   }
 
   Message answer(const Message& request) override {
@@ -84,15 +86,17 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
       return translated([&] { return Message{"done"}.add("text", bound_->explain()); });
     }
     if (request.verb == "sweep") return knobs_to_sweep();
-    if (request.verb == "ceiling") return make_ceiling(request);
+    if (request.verb == "ceiling") return translated([&] { return make_ceiling(request); });
     if (request.verb == "time_ceiling" && ceiling_) return time_ceiling(request);
     return Adapter::answer(request);
   }
 
  private:
+  /// `cpu` ignores both, so it has none.
   Message knobs_to_sweep() const {
     const auto* const backend = dynamic_cast<detail::device::DeviceBackend*>(&device_.backend());
-    if (backend == nullptr) throw adapter::Unsupported("it ignores both knobs");
+    if (backend == nullptr)
+      return Message{"done"}.add("items_per_thread", "").add("block_size", "");
     const bool gpu = backend->traits().is_gpu();
     return Message{"done"}
         .add("items_per_thread", gpu ? "1,2,4,8" : "1,2,4,64,1024")
@@ -103,8 +107,9 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
   Message make_ceiling(const Message& request) {
     const Traffic traffic{request.integer("read").value(), request.integer("written").value(),
                           request.integer("in_place") == 1};
-    ceiling_ = device_ == Device::cpu() ? make_cpu_ceiling(traffic, request.integer("threads"))
-                                        : make_device_ceiling(device_, traffic);
+    ceiling_ = device_ == Device::cpu()
+                   ? make_cpu_ceiling(traffic, buffers_, request.integer("threads"))
+                   : make_device_ceiling(device_, traffic, buffers_);
     std::vector<int> correct(static_cast<std::size_t>(ceiling_->ways()));
     for (int way = 0; way < ceiling_->ways(); ++way)
       correct[way] = ceiling_->reads_everything(way) ? 1 : 0;
@@ -123,6 +128,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
 
   Device device_;
   std::optional<BoundCase> bound_;
+  Borrowed buffers_;
   std::unique_ptr<Ceiling> ceiling_;
 };
 

@@ -1,4 +1,4 @@
-"""An adapter for suite_test.py. It sums i32 and f32, and misbehaves as it is told at length 67.
+"""An adapter for the tests. It sums i32 and f32, and misbehaves as it is told, mostly at length 67.
 
 usage: mock_adapter_test.py BEHAVIOUR [MORE_OF_ITS_SUPPORTS_LINE]
 """
@@ -25,12 +25,19 @@ class Mock(Adapter):
         " elements=1:20000 layouts=dense out_layouts=dense checks=none " + " ".join(sys.argv[2:])
     ]
 
+    calls = 0
+
     def prepare(self, call):
+        if "alone" in BEHAVIOURS:
+            self.expect_the_others_to_be_stopped()
         if "slow-compile" in BEHAVIOURS and call.source.shape == (67,):
             print("building the kernel", file=sys.stderr)
             time.sleep(1.5)
 
     def run(self, call):
+        self.calls += 1
+        if "slow-once" in BEHAVIOURS and self.calls == 1:
+            time.sleep(0.5)
         if "chatty" in BEHAVIOURS:
             print("done\n\n" + "\xff" * 100_000)
         if call.source.shape == (67,):
@@ -44,10 +51,21 @@ class Mock(Adapter):
             result = result * 0 + 12345
         if "minus-zero" in BEHAVIOURS and call.dims is None and np.all(np.signbit(call.source)):
             result = result if result else -0.0
+        if "wrong-at-4" in BEHAVIOURS and call.items_per_thread == 4:
+            result += 1
+        if "short" in BEHAVIOURS:
+            result = call.source[:-100_000].sum()
+        if "serial" in BEHAVIOURS:
+            result = np.cumsum(call.source)[-1]
         call.destination[...] = result
 
+    def expect_the_others_to_be_stopped(self):
+        others = [path.stem for path in Path().glob("*.pid") if path.stem != str(os.getpid())]
+        states = [Path(f"/proc/{one}/stat").read_text().rpartition(") ")[2][0] for one in others]
+        assert states == ["T"], states
+
     def misbehave(self):
-        if "crash" in BEHAVIOURS:
+        if "crash" in BEHAVIOURS or ("crash-later" in BEHAVIOURS and self.calls > 5):
             print("my last words <&>", file=sys.stderr, flush=True)
             os.kill(os.getpid(), signal.SIGSEGV)
         if "garble" in BEHAVIOURS:
@@ -60,4 +78,6 @@ class Mock(Adapter):
             time.sleep(600)
 
 
+if "alone" in BEHAVIOURS:
+    Path(f"{os.getpid()}.pid").touch()
 Mock().serve()

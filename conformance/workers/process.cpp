@@ -94,7 +94,19 @@ Process::Process(const Command& command, const std::vector<int>& shared) {
 // A closed socket asks it to end, and a checker that wraps it may then have a report to write.
 Process::~Process() { end(is_interrupted() ? 0 : 5); }
 
+void Process::pause() {
+  if (id_ == 0 || std::exchange(paused_, true)) return;
+  kill(-id_, SIGSTOP);
+  siginfo_t change{};
+  waitid(P_PID, static_cast<id_t>(id_), &change, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+void Process::resume() {
+  if (id_ != 0 && std::exchange(paused_, false)) kill(-id_, SIGCONT);
+}
+
 void Process::send(const Message& message) {
+  resume();
   // If it has gone, or does not read, `receive` will say so.
   const std::string text = message.encode();
   ::send(socket_.get(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -138,6 +150,7 @@ bool Process::drain_log() {
 
 std::string Process::end(double seconds) {
   if (id_ == 0) return "";
+  resume();
   socket_ = {};
   // It is not reaped yet, so that its group's number cannot pass to another.
   siginfo_t ending{};

@@ -35,6 +35,8 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  /// Stops all its threads and children until the next `send`, so that none of them spins.
+  void pause();
   void send(const Message& message);
   /// Throws WorkerLost or Interrupted. `awaited` is for the message, as in "compiling".
   Message receive(double seconds, const char* awaited);
@@ -43,6 +45,7 @@ class Process {
   std::string take_log();
 
  private:
+  void resume();
   /// Returns whether it may print more.
   bool drain_log();
   /// Gives it this long to end by itself, and says how it ended.
@@ -50,6 +53,7 @@ class Process {
   [[noreturn]] void lose(const std::string& cause, bool timed_out = false);
 
   pid_t id_ = 0;
+  bool paused_ = false;
   Descriptor socket_;
   Descriptor output_;
   std::string received_;

@@ -1,4 +1,4 @@
-"""conform, replay, merge and parity, on adapters that misbehave.
+"""conform, replay and merge, on adapters that misbehave.
 
 usage: suite_test.py FLIPFOLD [unittest options]
 """
@@ -137,8 +137,8 @@ class Isolation(Suite):
 
     def test_each_bundled_adapter_is_listed_with_its_version_or_how_to_get_it(self):
         printed = self.flipfold(0, "targets")
-        for name in "numpy torch julia eigen boost-compute cub thrust".split():
-            self.assertRegex(printed, rf"(?m)^{name} +(\S+, on \S+$|unavailable: .*to get it, )")
+        for name in "numpy torch julia eigen std boost-compute cub thrust".split():
+            self.assertRegex(printed, rf"(?m)^{name} +(.+, on \S+$|unavailable: .*to get it, )")
 
 
 class Findings(Suite):
@@ -205,27 +205,6 @@ class Findings(Suite):
 
         known.write_text("fail view.size sum f23 *\n")
         self.assertIn("known.txt:1: 'f23' matches no type", self.flipfold(2, "conform", *words))
-
-
-class Timing(Suite):
-    def test_a_wrong_peer_is_marked_and_one_on_a_device_of_its_own_stands_alone(self):
-        targets = ["cpu", mock("wrong-i32"), mock("right"), mock("elsewhere")]
-        words = [word for target in targets for word in ("--target", target)]
-        printed = self.flipfold(0, "parity", *words, "--case", "sum i32[999]", "--json", "r.json")
-        self.assertIn("is WRONG", printed)
-        self.assertEqual(
-            [
-                (r["device"], r["role"], r["correct"], r["seconds"] > 0)
-                for r in self.results()["parity"]
-            ],
-            [
-                ("cpu", "flipfold", True, True),
-                ("cpu", "ceiling", True, True),
-                ("cpu", "peer", False, False),
-                ("cpu", "peer", True, True),
-                ("abacus:0", "peer", True, True),
-            ],
-        )
 
 
 if __name__ == "__main__":

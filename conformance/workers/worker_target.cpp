@@ -7,6 +7,7 @@
 
 #include "cases/words.hpp"
 #include "core/text.hpp"
+#include "workers/catalogue.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -18,16 +19,19 @@ constexpr std::int64_t oclgrind_elements = 6000;
 
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
-std::array<std::int64_t, 2> starts_of(const Memory& memory) {
-  constexpr std::int64_t page = 4096;
-  return {0, (std::ssize(memory.buffers[0]) + page - 1) / page * page};
-}
+/// For glibc: huge pages for every large block, and no return of freed ones, which a library that
+/// allocates its result would have to fault in again.
+constexpr const char* timed_allocator =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:"
+    "glibc.malloc.trim_threshold=1099511627776";
 
 Message request_for(const char* verb, const Case& c, const Memory& memory) {
   Message request{verb};
   request.add("case", to_string(c)).add("op", std::string(op_name(c.op)));
   request.add("form", std::string(form_names[static_cast<std::size_t>(c.form)]));
-  request.add("starts", listed(starts_of(memory)));
+  const std::array starts = SharedArrays::starts_of(memory);
+  request.add("starts", listed(std::array{starts[0], starts[1]}));
+  if (request.verb == "load") request.add("result_start", std::to_string(starts[2]));
   request.add("sizes", listed(std::array{memory.buffers[0].size(), memory.buffers[1].size()}));
   for (const auto& [side, place] :
        {std::pair{"source", &memory.source}, {"destination", &memory.destination}}) {
@@ -54,17 +58,6 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
     if (c.*member) request.add(knob, std::to_string(*(c.*member)));
   }
   return request;
-}
-
-/// With pread or pwrite. Unlike a mapping, they survive a worker that shrinks the file.
-bool transfer(const auto& move, int file, auto* bytes, std::size_t size, std::int64_t start) {
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t count =
-        move(file, bytes + done, size - done, start + static_cast<std::int64_t>(done));
-    if (count <= 0) return false;
-    done += static_cast<std::size_t>(count);
-  }
-  return true;
 }
 
 Declaration read_hello(const Message& hello, const WorkerOptions& options) {
@@ -108,11 +101,12 @@ std::string last_line(const std::string& text) {
 
 }  // namespace
 
-WorkerTarget::WorkerTarget(std::string name, Command command, WorkerOptions options)
-    : name_(std::move(name)),
+WorkerTarget::WorkerTarget(std::string invocation, Command command, WorkerOptions options)
+    : invocation_(std::move(invocation)),
+      name_(invocation_),
       command_(std::move(command)),
       options_(std::move(options)),
-      memory_(memfd_create("flipfold-arrays", MFD_CLOEXEC)),
+      arrays_(options_.arrays != nullptr ? options_.arrays : std::make_shared<SharedArrays>()),
       checker_log_(memfd_create("flipfold-checker", MFD_CLOEXEC)) {
   try {
     start();
@@ -122,13 +116,17 @@ WorkerTarget::WorkerTarget(std::string name, Command command, WorkerOptions opti
 }
 
 std::unique_ptr<WorkerTarget> WorkerTarget::clone() const {
-  return std::make_unique<WorkerTarget>(name_, command_, options_);
+  auto twin = std::make_unique<WorkerTarget>(invocation_, command_, options_);
+  twin->set_label(name_);
+  return twin;
 }
+
+bool WorkerTarget::is_flipfold() const { return is_device(invocation_); }
 
 void WorkerTarget::start() {
   Command command = command_;
   command.environment.push_back(fmt::format("FLIPFOLD_PROTOCOL={}", adapter::protocol_version));
-  if (!options_.disk_cache) command.environment.emplace_back("FLIPFOLD_CACHE_DIR=");
+  command.environment.emplace_back(options_.timed ? timed_allocator : "FLIPFOLD_CACHE_DIR=");
   if (!options_.build_options.empty())
     command.environment.push_back("FLIPFOLD_OPENCL_OPTIONS=" + options_.build_options);
   if (options_.oclgrind) {
@@ -138,7 +136,8 @@ void WorkerTarget::start() {
                           "--data-races", "--uniform-writes", "--max-errors", "3", "--num-threads",
                           "1", "--log", "/proc/self/fd/5"});
   }
-  process_ = std::make_unique<Process>(command, std::vector{memory_.get(), checker_log_.get()});
+  process_ =
+      std::make_unique<Process>(command, std::vector{arrays_->descriptor(), checker_log_.get()});
   const Message hello = process_->receive(options_.compile_limit, "starting");
   try {
     if (hello.verb != "hello") throw Error(hello.find("message").value_or("it did not say hello"));
@@ -165,14 +164,6 @@ Message WorkerTarget::exchange(const Message& request) {
 }
 
 Outcome WorkerTarget::call(const char* verb, const Case& c, const Memory& memory) {
-  const std::array starts = starts_of(memory);
-  // One byte more, since nothing can map an empty file.
-  bool shared = ftruncate(memory_.get(), starts[1] + std::ssize(memory.buffers[1]) + 1) == 0;
-  for (std::size_t i = 0; i < starts.size(); ++i) {
-    shared = shared && transfer(pwrite, memory_.get(), memory.buffers[i].data(),
-                                memory.buffers[i].size(), starts[i]);
-  }
-  if (!shared) throw_system_error("share a case's arrays");
   elements_ = element_count(c.shape);
 
   Outcome outcome;
@@ -183,6 +174,7 @@ Outcome WorkerTarget::call(const char* verb, const Case& c, const Memory& memory
                : reply.verb == "unsupported" ? Status::unsupported
                                              : Status::failed,
                reply.find("message").value_or("")};
+    outcome.seconds = 1e-9 * std::strtod(reply.find("nanoseconds").value_or("0").c_str(), nullptr);
   } catch (const WorkerLost& lost) {
     outcome = {lost.timed_out ? Status::timed_out : Status::crashed, lost.cause};
   }
@@ -201,14 +193,10 @@ Outcome WorkerTarget::call(const char* verb, const Case& c, const Memory& memory
 }
 
 Outcome WorkerTarget::run(const Case& c, Memory& memory) {
+  arrays_->put(memory);
   Outcome outcome = call("run", c, memory);
-  const std::array starts = starts_of(memory);
-  for (std::size_t i = 0; i < starts.size() && outcome.status < Status::failed; ++i) {
-    if (!transfer(pread, memory_.get(), memory.buffers[i].data(), memory.buffers[i].size(),
-                  starts[i])) {
-      return {Status::crashed, "it cut the shared memory short", outcome.log};
-    }
-  }
+  if (outcome.status < Status::failed && !arrays_->take(memory))
+    return {Status::crashed, "it cut the shared memory short", outcome.log};
   return outcome;
 }
 

@@ -7,6 +7,7 @@
 
 #include "targets/target.hpp"
 #include "workers/process.hpp"
+#include "workers/shared_arrays.hpp"
 
 namespace flipfold::conformance {
 
@@ -15,30 +16,45 @@ struct WorkerOptions {
   double run_limit = 10;
   /// For starting, uploading and compiling.
   double compile_limit = 120;
-  /// Only a run that is timed uses flipfold's cache of compiled kernels: a driver that is being
-  /// developed keeps its version string.
-  bool disk_cache = false;
+  /// A timed worker's allocator gives huge pages and keeps what is freed, whatever its library.
+  /// Only it uses flipfold's cache of compiled kernels: a driver that is being developed keeps its
+  /// version string.
+  bool timed = false;
   std::string build_options = {};
   /// Runs it under Oclgrind, whose report fails a case.
   bool oclgrind = false;
+  /// For workers that take turns on the same data. Otherwise each has its own.
+  std::shared_ptr<SharedArrays> arrays = {};
 };
 
 /// A worker that is lost is started again for the next call. Only one thread may use it.
 class WorkerTarget final : public Target {
  public:
   /// Starts it. Throws DeviceNotFound, with the reason, if it does not say a proper hello.
-  WorkerTarget(std::string name, Command command, WorkerOptions options);
+  WorkerTarget(std::string invocation, Command command, WorkerOptions options);
 
   /// Another worker for the same target.
   std::unique_ptr<WorkerTarget> clone() const;
   /// It starts again when it is next needed, in the thread that needs it.
   void stop() { process_.reset(); }
 
+  /// Until it is next needed, it takes no CPU time.
+  void pause() {
+    if (process_ != nullptr) process_->pause();
+  }
+
+  void set_label(std::string label) { name_ = std::move(label); }
+  /// Its label, or else its invocation.
   const std::string& name() const override { return name_; }
+  /// What `--target` takes.
+  const std::string& invocation() const { return invocation_; }
+  bool is_flipfold() const;
+
   const Declaration& declaration() const override { return declaration_; }
   Outcome run(const Case& c, Memory& memory) override;
 
-  /// Has it make the call once, and keep its own copies of the arrays for `ask`.
+  SharedArrays& arrays() { return *arrays_; }
+  /// Has it make the call once on the staged `arrays`, and keep its own copies of them for `ask`.
   Outcome load(const Case& c, const Memory& memory);
   /// Its `done` reply, or nothing if it declines. Throws Error if it fails or is lost.
   std::optional<Message> ask(const Message& request);
@@ -48,11 +64,12 @@ class WorkerTarget final : public Target {
   Outcome call(const char* verb, const Case& c, const Memory& memory);
   Message exchange(const Message& request);
 
+  std::string invocation_;
   std::string name_;
   Command command_;
   WorkerOptions options_;
   Declaration declaration_;
-  Descriptor memory_;
+  std::shared_ptr<SharedArrays> arrays_;
   Descriptor checker_log_;
   std::int64_t elements_ = 0;  ///< Of the last case.
   std::unique_ptr<Process> process_;

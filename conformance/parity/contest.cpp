@@ -1,0 +1,127 @@
+#include "parity/contest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace flipfold::conformance {
+namespace {
+
+/// Where memory lies, and what ran before, move a median by this much with no spread to show it.
+constexpr double least_noise = 0.03;
+
+const Entry* fastest(const std::vector<Entry>& entries, const auto& takes_part) {
+  const Entry* best = nullptr;
+  for (const Entry& entry : entries) {
+    if (entry.is_timed() && takes_part(entry) &&
+        (best == nullptr || entry.timing.median < best->timing.median))
+      best = &entry;
+  }
+  return best;
+}
+
+}  // namespace
+
+Timing Timing::of(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const auto quantile = [&](double share) {
+    const double place = share * static_cast<double>(samples.size() - 1);
+    return std::lerp(samples[static_cast<std::size_t>(place)],
+                     samples[static_cast<std::size_t>(std::ceil(place))],
+                     place - std::floor(place));
+  };
+  return {quantile(0.5), samples.front(), (quantile(0.75) - quantile(0.25)) / quantile(0.5),
+          static_cast<int>(samples.size())};
+}
+
+bool is_tie(const Timing& a, const Timing& b) {
+  return std::abs(a.median - b.median) <= std::max((a.spread * a.median + b.spread * b.median) / 2,
+                                                   least_noise * std::min(a.median, b.median));
+}
+
+const Entry* Contest::find(std::string_view target) const {
+  const auto found = std::find_if(entries.begin(), entries.end(),
+                                  [&](const Entry& entry) { return entry.target == target; });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+const Entry* Contest::ceiling() const {
+  return fastest(entries, [](const Entry& entry) { return entry.role == Role::ceiling; });
+}
+
+const Entry* Contest::best_rival(const Entry& entry) const {
+  return fastest(entries, [&](const Entry& other) {
+    return other.target != entry.target &&
+           (other.role == Role::peer || (other.role == Role::flipfold && entry.role == Role::peer));
+  });
+}
+
+const Entry* Contest::best_point(std::string_view target) const {
+  return fastest(sweep, [&](const Entry& point) { return point.target == target; });
+}
+
+bool Contest::beats_ceiling(const Entry& entry) const {
+  const Entry* const limit = ceiling();
+  return limit != nullptr && entry.is_timed() && entry.timing.median < limit->timing.median &&
+         !is_tie(entry.timing, limit->timing);
+}
+
+void Standing::Mean::add(const Contest& contest, const Timing& own, const Timing& other) {
+  const double one = own.median / other.median;
+  ratio = cases == 0 ? one : std::exp((cases * std::log(ratio) + std::log(one)) / (cases + 1));
+  ++cases;
+  if (is_tie(own, other)) {
+    ++ties;
+  } else if (one < 1) {
+    ++faster;
+  }
+  if (one > worst_ratio) {
+    worst_ratio = one;
+    worst = &contest;
+  }
+}
+
+Standing standing_of(std::string_view target, const std::vector<Contest>& contests) {
+  Standing standing;
+  for (const Contest& contest : contests) {
+    const Entry* const entry = contest.find(target);
+    if (entry == nullptr) continue;
+    ++(entry->is_timed()   ? standing.timed
+       : entry->is_wrong() ? standing.wrong
+                           : standing.unsupported);
+    standing.of_large_cases = standing.of_large_cases || (entry->is_timed() && contest.is_large());
+  }
+  for (const Contest& contest : contests) {
+    const Entry* const entry = contest.find(target);
+    if (entry == nullptr || !entry->is_timed() || contest.is_large() != standing.of_large_cases)
+      continue;
+    if (const Entry* const rival = contest.best_rival(*entry))
+      standing.to_rival.add(contest, entry->timing, rival->timing);
+    if (const Entry* const ceiling = contest.ceiling())
+      standing.to_ceiling.add(contest, entry->timing, ceiling->timing);
+  }
+  return standing;
+}
+
+std::vector<std::string> targets_of(const std::vector<Contest>& contests) {
+  std::vector<std::string> targets;
+  for (const Contest& contest : contests) {
+    for (const Entry& entry : contest.entries) {
+      if (entry.role != Role::ceiling &&
+          std::find(targets.begin(), targets.end(), entry.target) == targets.end())
+        targets.push_back(entry.target);
+    }
+  }
+  return targets;
+}
+
+std::string format_duration(double seconds) {
+  double value = seconds * 1e9;
+  const std::array units{"ns", "µs", "ms", "s"};
+  std::size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return fmt::format("{:.{}f} {}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, units[unit]);
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,167 @@
+#include "parity/timekeeper.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "parity/race.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+using Knob = std::optional<std::int64_t>;
+
+/// A library with no `block_size` still competes with a case that sets one. Not so for `threads`:
+/// it might use more of them.
+Case without_foreign_knobs(Case c, const Declaration& declared) {
+  const auto has = [&](const char* knob) {
+    return std::any_of(declared.supports.begin(), declared.supports.end(),
+                       [&](const Support& one) { return one.nearest(knob, 1).has_value(); });
+  };
+  if (!has("items_per_thread")) c.items_per_thread.reset();
+  if (!has("block_size")) c.block_size.reset();
+  return c;
+}
+
+/// The case with each pair of knobs that the target declares. One that the case sets stays as it
+/// is.
+std::vector<Case> sweep_of(WorkerTarget& target, const Case& c) {
+  const Support* const support = support_for(target.declaration().supports, c);
+  const std::optional<Message> hints = target.ask({"sweep"});
+  target.pause();
+  const auto values = [&](const char* knob, Knob given, const Index& otherwise) {
+    std::vector<Knob> legal;
+    for (const std::int64_t wanted :
+         hints ? hints->integers(knob).value_or(otherwise) : otherwise) {
+      const Knob value = given ? given : support->nearest(knob, wanted);
+      if (std::find(legal.begin(), legal.end(), value) == legal.end()) legal.push_back(value);
+    }
+    return legal;
+  };
+  std::vector<Case> points;
+  for (const Knob block : values("block_size", c.block_size, {128, 256, 512, 1024})) {
+    for (const Knob items : values("items_per_thread", c.items_per_thread, {1, 2, 4, 8})) {
+      if (!items && !block) continue;
+      points.push_back(c);
+      points.back().items_per_thread = items;
+      points.back().block_size = block;
+    }
+  }
+  return points;
+}
+
+Message time_request(const Case& c) {
+  Message request{"time"};
+  if (c.items_per_thread) request.add("items_per_thread", std::to_string(*c.items_per_thread));
+  if (c.block_size) request.add("block_size", std::to_string(*c.block_size));
+  return request;
+}
+
+bool is_right(const Entry& entry) {
+  return !entry.is_wrong() && entry.verdict != Verdict::unsupported;
+}
+
+}  // namespace
+
+Timekeeper::Timekeeper(std::string case_line, SharedArrays& arrays)
+    : line_(std::move(case_line)),
+      case_(parse_case(line_)),
+      memory_(make_memory(case_)),
+      traffic_(traffic_of(case_, memory_)),
+      arrays_(arrays),
+      result_check_(case_, memory_),
+      result_(std::ssize(memory_.destination_buffer())) {
+  arrays_.stage(memory_);
+}
+
+Entry Timekeeper::check(WorkerTarget& target, const Case& c) {
+  Entry entry{target.name(), target.is_flipfold() ? Role::flipfold : Role::peer};
+  if (support_for(target.declaration().supports, c) == nullptr) {
+    entry.verdict = Verdict::unsupported;
+    entry.detail = "it does not declare that it supports this call";
+    return entry;
+  }
+  arrays_.spoil_result(memory_);
+  const Outcome outcome = target.load(c, memory_);
+  target.pause();
+  // Only the knobs can still be invalid, and that is the caller's mistake.
+  if (outcome.status == Outcome::Status::refused &&
+      !invalid_arguments(c, target.device().max_block_size).empty())
+    throw InvalidArgument(outcome.message);
+
+  Judgement judgement = judge_outcome(outcome);
+  if (outcome.status == Outcome::Status::done) {
+    judgement = arrays_.take_result(memory_, result_)
+                    ? result_check_(target.declaration(), result_)
+                    : Judgement{Verdict::crash, "it cut the shared memory short"};
+  }
+  // A worker that went wrong may have written anywhere.
+  if (is_failure(judgement.verdict)) arrays_.stage(memory_);
+  entry.verdict = judgement.verdict;
+  entry.detail = judgement.detail;
+  if (is_right(entry)) entry.first_call = outcome.seconds;
+  return entry;
+}
+
+std::vector<Message> Timekeeper::ceiling_ways(Entry& ceiling, WorkerTarget& device) const {
+  Message request{"ceiling"};
+  request.add("read", std::to_string(traffic_.read));
+  request.add("written", std::to_string(traffic_.written));
+  request.add("in_place", traffic_.in_place ? "1" : "0");
+  if (case_.threads) request.add("threads", std::to_string(*case_.threads));
+  const std::optional<Message> reply = device.ask(request);
+  if (!reply) {
+    ceiling.verdict = Verdict::unsupported;
+    ceiling.detail = "the device has no room for it";
+    return {};
+  }
+  std::vector<Message> ways;
+  for (const Index correct = reply->integers("correct").value(); const auto reads_all : correct) {
+    ways.push_back(Message{"time_ceiling"}.add("way", std::to_string(ways.size())));
+    if (reads_all == 1) continue;
+    ceiling.verdict = Verdict::fail;
+    ceiling.detail = "it skipped bytes";
+  }
+  return ways;
+}
+
+Contest Timekeeper::hold_contest(const Field& field, bool sweep) {
+  Race race;
+  std::deque<Entry> entries;  // The race points into these.
+  std::deque<Entry> points;
+  bool has_ceiling = false;
+  for (WorkerTarget* const target : field.targets) {
+    const Case c = without_foreign_knobs(case_, target->declaration());
+    Entry& entry = entries.emplace_back(check(*target, c));
+    if (!is_right(entry)) continue;
+
+    std::vector<std::pair<Entry*, Message>> right_points;
+    const std::vector<Case> grid = sweep ? sweep_of(*target, c) : std::vector<Case>{};
+    for (const Case& tuned : grid) {
+      Entry& point = points.emplace_back(check(*target, tuned));
+      point.items_per_thread = tuned.items_per_thread;
+      point.block_size = tuned.block_size;
+      if (is_right(point)) right_points.emplace_back(&point, time_request(tuned));
+    }
+    if (!grid.empty()) {  // The case as it was given is to be the loaded one.
+      const double first_call = entry.first_call;
+      entry = check(*target, c);
+      if (!is_right(entry)) continue;
+      entry.first_call = first_call;
+    }
+
+    race.enter(entry, *target, {time_request(c)});
+    for (const auto& [point, request] : right_points) race.enter(*point, *target, {request});
+    if (target->is_flipfold() && is_right(entry) && !std::exchange(has_ceiling, true)) {
+      Entry& ceiling = entries.emplace_back(Entry{"ceiling", Role::ceiling});
+      race.enter(ceiling, *target, ceiling_ways(ceiling, *target));
+    }
+  }
+  race.run();
+  return {line_,
+          field.device().id,
+          traffic_.total(),
+          {entries.begin(), entries.end()},
+          {points.begin(), points.end()}};
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,35 @@
+// Checks and times one case: flipfold, its peers and the ceiling, on one device after another.
+#pragma once
+
+#include <string>
+
+#include "parity/contest.hpp"
+#include "parity/field.hpp"
+#include "parity/result_check.hpp"
+#include "parity/traffic.hpp"
+
+namespace flipfold::conformance {
+
+class Timekeeper {
+ public:
+  /// Makes the case's data, and stages it in `arrays`, which every worker shares. Throws
+  /// InvalidArgument if the call is invalid.
+  Timekeeper(std::string case_line, SharedArrays& arrays);
+
+  Contest hold_contest(const Field& field, bool sweep);
+
+ private:
+  /// Has the target make the call, which stays loaded, and judges the result.
+  Entry check(WorkerTarget& target, const Case& c);
+  std::vector<Message> ceiling_ways(Entry& ceiling, WorkerTarget& device) const;
+
+  std::string line_;
+  Case case_;
+  Memory memory_;
+  Traffic traffic_;
+  SharedArrays& arrays_;
+  ResultCheck result_check_;
+  Block result_;
+};
+
+}  // namespace flipfold::conformance

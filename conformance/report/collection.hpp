@@ -1,0 +1,69 @@
+// Result files, joined. Shards of one run become one; anything else stays apart, under a name that
+// tells it from the rest, so that no result is lost or mixed with another machine's.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "files/results.hpp"
+
+namespace flipfold::conformance::report {
+
+/// One target's conformance.
+struct Column {
+  Origin origin;
+  ConformanceRun run;  ///< How it was run. It has no targets.
+  TargetResult result;
+  std::set<std::string> shards;
+  std::string place = {};  ///< Its machine or its file, where that is needed to tell it apart.
+
+  bool lacks_shards() const;
+};
+
+/// The contests on one device, each with another case.
+struct Arena {
+  Origin origin;
+  DeviceInfo device;
+  std::vector<Contest> contests = {};
+  std::vector<std::size_t> files = {};  ///< Which file each contest is from.
+  std::map<std::string, Library> libraries = {};
+  bool complete = true;
+  std::string place = {};
+
+  /// Null if there is none. Two lines that mean the same case match.
+  const Contest* find(const std::string& case_line) const;
+};
+
+/// A target, with whichever of the two it has.
+struct Subject {
+  std::string target;
+  const Column* column = nullptr;
+  const Arena* arena = nullptr;
+
+  const Origin& origin() const { return column != nullptr ? column->origin : arena->origin; }
+  const DeviceInfo& device() const {
+    return column != nullptr ? column->result.device : arena->device;
+  }
+  const Library& library() const;
+  const std::string& place() const { return column != nullptr ? column->place : arena->place; }
+};
+
+struct Collection {
+  explicit Collection(const std::vector<ResultFile>& files);
+
+  /// By machine and then by device, with flipfold first on each. They point into this.
+  std::vector<Subject> subjects() const;
+  /// The target that has this name or, failing that, this library. Throws InvalidArgument, which
+  /// lists those that there are.
+  std::string resolve(const char* option, const std::string& name) const;
+
+  std::vector<Column> columns;
+  std::vector<Arena> arenas;
+  Absences absent;
+};
+
+/// The same for every spelling of a case. A line that this flipfold cannot read stays as it is.
+std::string canonical(const std::string& case_line);
+
+}  // namespace flipfold::conformance::report

@@ -1,0 +1,16 @@
+// A whole report. `changes` is null if there is no baseline.
+#pragma once
+
+#include <string>
+
+#include "report/changes.hpp"
+
+namespace flipfold::conformance::report {
+
+std::string html_report(const Collection& results, const Changes* changes, const Options& options);
+
+/// For a pull request. With `versus`, it is only that table and any changes.
+std::string markdown_report(const Collection& results, const Changes* changes,
+                            const Options& options);
+
+}  // namespace flipfold::conformance::report
