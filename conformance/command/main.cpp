@@ -175,6 +175,8 @@ int run(int argc, char** argv) {
   add_text(parity, "--shard", "I/N", suite.shard, "Only every Nth case, from the Ith");
   parity.add_flag("--only", suite.only,
                   "Add no peers, and no device of flipfold's, to the targets");
+  add_text(parity, "--rounds", "N", suite.rounds,
+           "Samples of each time; 7 by default, and fewer of a slow call");
   parity.add_flag("--sweep", suite.sweep, "Also time a grid of items_per_thread and block_size");
   add_run_options(parity, suite);
   add_text(parity, "--json", "F", suite.json, "Also write the results as JSON");

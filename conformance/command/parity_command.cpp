@@ -39,6 +39,13 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
   return lines;
 }
 
+int rounds_of(const Given& text) {
+  const std::int64_t rounds = text ? parse_integer("--rounds", *text) : 7;
+  if (rounds < 3 || rounds > 1000)
+    detail::refuse("--rounds is ", rounds, ", but must be from 3 to 1000");
+  return static_cast<int>(rounds);
+}
+
 /// Each case frees and allocates arrays of the same few sizes, and fresh pages are slow.
 void keep_freed_memory() {
 #ifdef M_MMAP_MAX
@@ -97,6 +104,7 @@ void print(const ParityRun& run, bool swept) {
 
 int run_parity(const SuiteArguments& arguments) {
   const std::vector<std::string> lines = case_lines(arguments);
+  const int rounds = rounds_of(arguments.rounds);
   const Deadline deadline(arguments.time_limit);
   const bool as_it_goes = check_results_file(arguments.json);
   const Origin origin = origin_here(arguments.machine);
@@ -117,7 +125,8 @@ int run_parity(const SuiteArguments& arguments) {
       Timekeeper timekeeper(lines[done], *options.arrays);
       for (std::size_t f = 0; f < fields.size(); ++f) {
         progress.show(done, lines.size(), fields[f].device().id, lines[done]);
-        run.tracks[f].contests.push_back(timekeeper.hold_contest(fields[f], arguments.sweep));
+        run.tracks[f].contests.push_back(
+            timekeeper.hold_contest(fields[f], rounds, arguments.sweep));
       }
       if (as_it_goes) write_results(*arguments.json, origin, run);
     }

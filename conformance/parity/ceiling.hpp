@@ -2,6 +2,7 @@
 // them, or complements them in place, and rearranges nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -58,6 +59,11 @@ class Ceiling {
   View<std::uint64_t> output_;
   std::uint64_t checksum_ = 0;
 };
+
+/// Whether it writes enough for stores that bypass the caches to be worth a try.
+constexpr bool may_stream(const Traffic& traffic) {
+  return !traffic.in_place && traffic.written >= std::max<std::int64_t>(traffic.read / 64, 1 << 20);
+}
 
 /// `threads` is the case's knob.
 std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, Borrowed borrowed,

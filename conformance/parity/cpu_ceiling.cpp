@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -38,60 +39,72 @@ namespace hn = hwy::HWY_NAMESPACE;
 using D = hn::ScalableTag<std::uint64_t>;
 constexpr std::int64_t lanes = hn::MaxLanes(D());
 constexpr std::int64_t chunk_words = Ceiling::chunk / 8;
-using Chunk = std::array<hn::Vec<D>, chunk_words / lanes>;
+using Vector = hn::Vec<D>;
 
 template <Stores How>
-HWY_INLINE void store_chunk(const Chunk& chunk, std::uint64_t* to) {
-  for (std::size_t i = 0; i < chunk.size(); ++i) {
-    if constexpr (How == Stores::streaming) {
-      hn::Stream(chunk[i], D(), to + i * lanes);
-    } else {
-      hn::Store(How == Stores::in_place ? hn::Not(chunk[i]) : chunk[i], D(), to + i * lanes);
-    }
-  }
+HWY_INLINE void store(Vector value, std::uint64_t* to) {
+  if constexpr (How == Stores::streaming) return hn::Stream(value, D(), to);
+  hn::Store(How == Stores::in_place ? hn::Not(value) : value, D(), to);
 }
 
-/// Takes a chunk from each stream in turn, and writes at the pace that ends both sides together.
-template <Stores How>
-std::uint64_t pass(Share share) {
-  const D d;
-  auto sum = hn::Zero(d);
-  Chunk chunk;
-  const auto read = [&](std::int64_t number) HWY_ATTR {
-    std::uint64_t* const from = share.in + number * chunk_words;
-    auto folded = hn::Zero(d);
-    for (std::size_t i = 0; i < chunk.size(); ++i) {
-      chunk[i] = hn::Load(d, from + i * lanes);
-      folded = hn::Xor(folded, chunk[i]);
-    }
-    sum = hn::Xor(sum, folded);
-    if constexpr (How == Stores::in_place) store_chunk<How>(chunk, from);
-  };
-  chunk.fill(sum);
+/// Reads a chunk, and with `Writes` stores it too. Returns its exclusive or.
+template <Stores How, bool Writes>
+HWY_INLINE Vector move_chunk(const std::uint64_t* from, std::uint64_t* to) {
+  Vector sum = hn::Zero(D());
+#pragma GCC unroll 32
+  for (std::int64_t i = 0; i < chunk_words; i += lanes) {
+    const Vector value = hn::Load(D(), from + i);
+    sum = hn::Xor(sum, value);
+    if constexpr (Writes) store<How>(value, to + i);
+  }
+  return sum;
+}
 
-  const std::int64_t reads = share.chunks_read / share.streams;
-  const std::int64_t writes = reads == 0 ? 0 : share.chunks_written / share.streams;
-  for (std::int64_t r = 0, w = 0, credit = 0; r < reads; ++r) {
-    const std::int64_t first = w;
-    for (credit += writes; credit >= reads; credit -= reads) ++w;
-    for (std::int64_t s = 0; s < share.streams; ++s) {
-      read(s * reads + r);
-      for (std::int64_t i = first; i < w; ++i) {
-        store_chunk<How>(chunk, share.out + (s * writes + i) * chunk_words);
-      }
+/// Takes a chunk from each stream in turn. Of every `period` chunks that it reads it writes the
+/// first, so that both sides end at about the same time.
+template <Stores How, int Streams>
+std::uint64_t pass(const Share share) {
+  const bool in_place = How == Stores::in_place;
+  std::uint64_t* const out = in_place ? share.in : share.out;
+  const std::int64_t to_write = in_place ? share.chunks_read : share.chunks_written;
+  const std::int64_t reads = share.chunks_read / Streams;
+  const std::int64_t writes = std::min(to_write / Streams, reads);
+  const std::int64_t period = writes == 0 ? 0 : reads / writes;
+
+  Vector sum = hn::Zero(D());
+  const auto step = [&](auto writing, std::int64_t r, std::int64_t w) HWY_ATTR {
+#pragma GCC unroll 8
+    for (std::int64_t s = 0; s < Streams; ++s) {
+      sum = hn::Xor(sum,
+                    move_chunk<How, writing>(share.in + (s * reads + r) * chunk_words,
+                                             out + (writing ? s * writes + w : 0) * chunk_words));
     }
+  };
+  for (std::int64_t w = 0; w < writes; ++w) {
+    step(std::true_type(), w * period, w);
+    for (std::int64_t r = 1; r < period; ++r) step(std::false_type(), w * period + r, 0);
   }
-  for (std::int64_t r = reads * share.streams; r < share.chunks_read; ++r) read(r);
-  for (std::int64_t w = writes * share.streams; w < share.chunks_written; ++w) {
-    store_chunk<How>(chunk, share.out + w * chunk_words);
+  for (std::int64_t r = writes * period; r < reads; ++r) step(std::false_type(), r, 0);
+
+  for (std::int64_t r = reads * Streams; r < share.chunks_read; ++r) {
+    std::uint64_t* const from = share.in + r * chunk_words;
+    sum = hn::Xor(sum, move_chunk < How, How == Stores::in_place > (from, from));
   }
+  for (std::int64_t i = writes * Streams * chunk_words; !in_place && i < to_write * chunk_words;
+       i += lanes)
+    store<How>(sum, out + i);
   if constexpr (How == Stores::streaming) hwy::FlushStream();
 
   std::array<std::uint64_t, lanes> words{};
-  hn::StoreU(sum, d, words.data());
+  hn::StoreU(sum, D(), words.data());
   std::uint64_t checksum = 0;
   for (const std::uint64_t word : words) checksum ^= word;
   return checksum;
+}
+
+template <Stores How>
+std::uint64_t pass(const Share& share) {
+  return share.streams == 1 ? pass<How, 1>(share) : pass<How, 4>(share);
 }
 
 std::uint64_t run_share(const Share& share) {
@@ -118,48 +131,59 @@ class CpuCeiling final : public Ceiling {
       : Ceiling(Device::cpu(), traffic, borrowed, 0), in_(input().data()), out_(output().data()) {
     const int most = static_cast<int>(threads.value_or(Device::cpu().info().compute_units));
     const bool small = traffic.total() < (std::int64_t{8} << 20);
+    const Stores plain = in_place() ? Stores::in_place : Stores::plain;
+    // Many parts keep a thread that loses its core from holding up the rest.
+    const int parts = small || most == 1 ? most : 16 * most;
     for (const int streams : {1, 4}) {
-      const Stores plain = in_place() ? Stores::in_place : Stores::plain;
-      ways_.push_back({most, streams, plain});
-      if (small && most > 1) ways_.push_back({1, streams, plain});
-      if (chunks_written() > 0) ways_.push_back({most, streams, Stores::streaming});
+      ways_.push_back({most, parts, streams, plain});
+      if (small && most > 1) ways_.push_back({1, 1, streams, plain});
+      if (may_stream(traffic)) ways_.push_back({most, parts, streams, Stores::streaming});
     }
   }
 
   int ways() const override { return static_cast<int>(ways_.size()); }
 
-  void run(int number) override {
-    using detail::cpu::share_start;
-    const Way& way = ways_[number];
-    const detail::cpu::Team team({.threads = way.threads}, way.threads);
-    checksum_.store(0, std::memory_order_relaxed);
-    team.run([&](int member) {
-      const std::int64_t read = share_start(chunks_read(), team.size(), member);
-      const std::int64_t written = share_start(chunks_written(), team.size(), member);
-      checksum_ ^= HWY_DYNAMIC_DISPATCH(run_share)(
-          {in_ + read * chunk / 8, out_ + written * chunk / 8,
-           share_start(chunks_read(), team.size(), member + 1) - read,
-           share_start(chunks_written(), team.size(), member + 1) - written, way.streams,
-           way.stores});
-    });
-  }
+  void run(int way) override { checksum_of_pass(way); }
 
-  std::uint64_t checksum_of_pass(int way) override {
-    run(way);
-    return checksum_;
+  std::uint64_t checksum_of_pass(int number) override {
+    const Way& way = ways_[number];
+    if (way.parts == 1) return run_part(way, 0);
+    const detail::cpu::Team team({.threads = way.threads}, way.threads);
+    detail::cpu::JobQueue queue(way.parts);
+    std::atomic<std::uint64_t> checksum = 0;
+    team.run([&](int member) {
+      std::uint64_t own = 0;
+      if (way.parts == team.size()) {
+        own = run_part(way, member);  // The same part each time, which its cache may still hold.
+      } else {
+        for (std::int64_t part = 0; queue.take(part);) own ^= run_part(way, part);
+      }
+      checksum ^= own;
+    });
+    return checksum;
   }
 
  private:
   struct Way {
     int threads;
+    int parts;
     int streams;
     Stores stores;
   };
 
+  std::uint64_t run_part(const Way& way, std::int64_t part) const {
+    using detail::cpu::share_start;
+    const std::int64_t read = share_start(chunks_read(), way.parts, part);
+    const std::int64_t written = share_start(chunks_written(), way.parts, part);
+    return HWY_DYNAMIC_DISPATCH(run_share)(
+        {in_ + read * chunk / 8, out_ + written * chunk / 8,
+         share_start(chunks_read(), way.parts, part + 1) - read,
+         share_start(chunks_written(), way.parts, part + 1) - written, way.streams, way.stores});
+  }
+
   std::uint64_t* in_;
   std::uint64_t* out_;
   std::vector<Way> ways_;
-  std::atomic<std::uint64_t> checksum_ = 0;
 };
 
 }  // namespace

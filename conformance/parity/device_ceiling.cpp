@@ -27,7 +27,7 @@ std::vector<Way> cpu_runtime_ways(const device::Traits& traits, const Traffic& t
   std::vector<Way> ways;
   for (const int streams : {1, 4}) {
     for (const bool streaming : {false, true}) {
-      if (streaming && (traffic.in_place || traffic.written < Ceiling::chunk)) continue;
+      if (streaming && !may_stream(traffic)) continue;
       ways.push_back({fmt::format("#define STREAMS {}\n#define STREAMING {:d}\n{}", streams,
                                   streaming, parity_text::cpu_runtime_ceiling_cl),
                       1,

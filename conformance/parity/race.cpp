@@ -7,13 +7,15 @@
 namespace flipfold::conformance {
 namespace {
 
-constexpr int rounds = 9;
 /// A short call is repeated until a sample is this long.
 constexpr double sample_seconds = 2e-3;
 constexpr int max_repeats = 1 << 20;
-/// A slow call sits out some rounds, so as to take about this long in all.
-constexpr double runner_seconds = 0.3;
+/// A call that takes longer than this sits out some rounds, but no more than two in three.
+constexpr double turn_seconds = 0.025;
 constexpr int least_turns = 3;
+/// Compiling and page faults are over after the checked call, or are nothing to one that takes this
+/// long.
+constexpr double needs_no_warm_up = 0.1;
 /// How many ways go on from the warm-up to the race.
 constexpr std::size_t finalists = 2;
 
@@ -39,28 +41,26 @@ std::optional<double> Race::Runner::time() const {
   }
 }
 
-bool Race::Runner::warm_up() {
-  std::optional<double> taken = time();
-  // The call that was checked has compiled and faulted in all that could matter to one so slow.
-  if (taken && *taken * least_turns > runner_seconds) {
-    samples = {*taken};
-    estimate = *taken;
-    turns = least_turns - 1;
-    return true;
-  }
+bool Race::Runner::warm_up(int rounds) {
+  std::optional<double> taken;
   while ((taken = time()) && *taken * repeats < sample_seconds && repeats < max_repeats) {
     repeats = static_cast<int>(std::min(1.2 * sample_seconds / *taken + 1, 1.0 * max_repeats));
   }
   if (!taken) return false;
   estimate = *taken;
-  turns = static_cast<int>(std::clamp(runner_seconds / *taken, 1.0 * least_turns, 1.0 * rounds));
+  turns = std::max(least_turns,
+                   static_cast<int>(rounds * std::clamp(turn_seconds / *taken, 1.0 / 3, 1.0)));
+  if (*taken > needs_no_warm_up) {
+    samples = {*taken};
+    --turns;
+  }
   return true;
 }
 
 void Race::enter(Entry& entry, WorkerTarget& worker, const std::vector<Message>& ways) {
   std::vector<Runner> heat;
   for (const Message& way : ways) {
-    if (Runner runner{&entry, &worker, way}; runner.warm_up()) heat.push_back(runner);
+    if (Runner runner{&entry, &worker, way}; runner.warm_up(rounds_)) heat.push_back(runner);
   }
   worker.pause();
   std::sort(heat.begin(), heat.end(),
@@ -69,9 +69,9 @@ void Race::enter(Entry& entry, WorkerTarget& worker, const std::vector<Message>&
 }
 
 void Race::run() {
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < rounds_; ++round) {
     for (Runner& runner : runners_) {
-      if ((round + 1) * runner.turns / rounds == round * runner.turns / rounds) continue;
+      if ((round + 1) * runner.turns / rounds_ == round * runner.turns / rounds_) continue;
       // The others have had the caches, and its threads have been asleep.
       if (runner.repeats > 1) runner.time();
       if (const auto taken = runner.time()) runner.samples.push_back(*taken);

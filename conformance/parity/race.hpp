@@ -12,6 +12,9 @@ namespace flipfold::conformance {
 /// when the device is idle, so that on a fast device the wait is not what is measured.
 class Race {
  public:
+  /// At least 3.
+  explicit Race(int rounds) : rounds_(rounds) {}
+
   /// Each of `ways` is a `time` request with no `repeats` yet, and the fastest counts. `entry` gets
   /// its timing when the race is run, or else the reason why it has none.
   void enter(Entry& entry, WorkerTarget& worker, const std::vector<Message>& ways);
@@ -29,9 +32,10 @@ class Race {
 
     /// Nothing, with the reason in the entry, if the worker declines or is lost.
     std::optional<double> time() const;
-    bool warm_up();
+    bool warm_up(int rounds);
   };
 
+  int rounds_;
   std::vector<Runner> runners_;
 };
 

@@ -124,8 +124,8 @@ std::vector<Message> Timekeeper::ceiling_ways(Entry& ceiling, WorkerTarget& devi
   return ways;
 }
 
-Contest Timekeeper::hold_contest(const Field& field, bool sweep) {
-  Race race;
+Contest Timekeeper::hold_contest(const Field& field, int rounds, bool sweep) {
+  Race race(rounds);
   std::deque<Entry> entries;  // The race points into these.
   std::deque<Entry> points;
   bool has_ceiling = false;

@@ -16,7 +16,7 @@ class Timekeeper {
   /// InvalidArgument if the call is invalid.
   Timekeeper(std::string case_line, SharedArrays& arrays);
 
-  Contest hold_contest(const Field& field, bool sweep);
+  Contest hold_contest(const Field& field, int rounds, bool sweep);
 
  private:
   /// Has the target make the call, which stays loaded, and judges the result.

@@ -72,26 +72,28 @@ class Checker {
  private:
   void run_cases() {
     const Declaration& declared = target_.declaration();
+    const bool quick = selection_.level == Level::quick;
+    const bool thorough = selection_.level == Level::thorough;
     const auto sweep = [&](const std::vector<Case>& cases) {
       for (const Case& c : cases)
         check(retyped(c, declared.supports).value_or(c), swept_oracle_elements);
     };
+    // Where a kind of call costs a compile, the quick level has two: one of the examples, and one
+    // of the sweep. A random case stands in if there is neither.
+    const bool frugal = quick && declared.compiles;
+    if (frugal) most_kinds_ = 1;
     for (const Example& example : clause_.examples) check(example.call, oracle_elements, true);
-    const bool quick = selection_.level == Level::quick;
-    const bool thorough = selection_.level == Level::thorough;
+    if (frugal) most_kinds_ = kinds_.size() + 1;
     sweep(boundary_cases(clause_.id, quick || (declared.compiles && !thorough)));
+    if (frugal) most_kinds_ = 1;
 
     const std::uint64_t seed = clause_seed(selection_.seed, clause_.id);
-    const int families = declared.compiles ? (quick      ? 1
-                                              : thorough ? 10
-                                                         : 2)
-                                           : (quick      ? 10
-                                              : thorough ? 200
-                                                         : 40);
+    const int usual = declared.compiles ? 2 : 40;
+    const int families = quick ? (usual + 3) / 4 : thorough ? 5 * usual : usual;
     for (const Check& one : checks()) {
-      if (one.clause != clause_.id) continue;
-      for (const Case& c :
-           draw_cases({one.focus, seed, families, declared.compiles ? 4 : 2}, declared.supports))
+      if (one.clause != clause_.id || (frugal && !kinds_.empty())) continue;
+      const int alike = frugal ? 1 : declared.compiles ? 4 : 2;
+      for (const Case& c : draw_cases({one.focus, seed, families, alike}, declared.supports))
         check(c, oracle_elements);
     }
 
@@ -114,11 +116,19 @@ class Checker {
     return false;
   }
 
+  bool admits(const std::string& kind) {
+    if (kinds_.size() < most_kinds_) kinds_.insert(kind);
+    return kinds_.contains(kind);
+  }
+
   void check(const Case& c, std::int64_t most, bool is_example = false) {
+    const bool declared = support_for(target_.declaration().supports, c) != nullptr;
+    const std::string kind =
+        fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c));
+    if (declared && !admits(fmt::format("{} {}", kind, c.block_size.value_or(0)))) return;
     if (!selection_.takes(c)) return;
     if (stops_()) throw Interrupted();
-    const bool declared = support_for(target_.declaration().supports, c) != nullptr;
-    int& lost = lost_[fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c))];
+    int& lost = lost_[kind];
     const bool given_up = declared && lost >= patience_for_a_kind;
     skipped_ += given_up ? 1 : 0;
     const Judgement judgement = declared && !given_up && fits_in_memory(c)
@@ -196,6 +206,8 @@ class Checker {
   const Selection& selection_;
   const std::function<bool()>& stops_;
   TargetResult result_;
+  std::set<std::string> kinds_;
+  std::size_t most_kinds_ = SIZE_MAX;
   std::set<std::string> seen_;
   std::set<std::string> differing_;  ///< Only the first case that differs from a clause is shrunk.
   std::map<std::string, int> lost_;
