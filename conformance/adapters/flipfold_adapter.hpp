@@ -206,9 +206,12 @@ class Session {
   Message reply(const Message& request) {
     return guarded([&] {
       if (request.verb == "time") return time(request);
-      if (request.verb != "run" && request.verb != "load") return adapter_.answer(request);
+      if (request.verb != "run" && request.verb != "load" && request.verb != "upload")
+        return adapter_.answer(request);
       const Mapping mapping(request);
-      load(request, mapping);
+      if (!request.find("uploaded")) upload(mapping);
+      read_call(request);
+      if (request.verb == "upload") return Message{"done"};
       Message outcome = guarded([&] {
         const auto start = Clock::now();
         adapter_.prepare(call_);
@@ -269,11 +272,14 @@ class Session {
             request.integers(side + ".strides").value()};
   }
 
-  void load(const Message& request, const Mapping& mapping) {
+  void upload(const Mapping& mapping) {
     unload();
     for (std::size_t i = 0; i < mapping.buffers(); ++i) {
       buffers_.push_back(adapter_.upload(mapping.start(i), mapping.size(i)));
     }
+  }
+
+  void read_call(const Message& request) {
     call_ = {request.at("case"),
              request.at("op"),
              request.at("form"),

@@ -159,6 +159,7 @@ class _Session:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
         self.loaded: Call | None = None
+        self.buffers: list[Any] = []
 
     def serve(self) -> None:
         keys = ("name", "version", "device", "hardware")
@@ -189,10 +190,9 @@ class _Session:
     def answer(self, verb: str, fields: Fields) -> Reply:
         if verb == "time" and self.loaded:
             return self.time(self.loaded, fields)
-        if verb not in ("run", "load"):
+        if verb not in ("run", "load", "upload"):
             raise Unsupported(f"no verb {verb}")
         self.loaded = None
-        self.adapter.forget()
         starts, sizes = _integers(fields["starts"]), _integers(fields["sizes"])
         home = int(fields["destination.buffer"])
         result_start = int(fields.get("result_start", 0))
@@ -200,7 +200,13 @@ class _Session:
         flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
         shared = np.frombuffer(mmap.mmap(MEMORY, end + 1, flags), np.uint8)
         parts = [shared[start:][:size] for start, size in zip(starts, sizes)]
-        buffers = [self.adapter.upload(part) for part in parts]
+        if "uploaded" not in fields:
+            self.adapter.forget()
+            self.buffers.clear()
+            self.buffers += [self.adapter.upload(part) for part in parts]
+        if verb == "upload":
+            return "done", []
+        buffers = self.buffers
         call = self.call(fields, buffers)
         reply = self.guarded(self.run, call)
         if verb == "load":

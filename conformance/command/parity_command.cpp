@@ -123,6 +123,7 @@ int run_parity(const SuiteArguments& arguments) {
     for (Progress progress; done < lines.size() && !deadline.has_passed(); ++done) {
       progress.show(done, lines.size(), "data", lines[done]);
       Timekeeper timekeeper(lines[done], *options.arrays);
+      timekeeper.hand_out(fields);
       for (std::size_t f = 0; f < fields.size(); ++f) {
         progress.show(done, lines.size(), fields[f].device().id, lines[done]);
         run.tracks[f].contests.push_back(

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "device/driver.hpp"
 #include "flipfold/device.hpp"
 #include "parity/traffic.hpp"
 
@@ -68,7 +69,11 @@ constexpr bool may_stream(const Traffic& traffic) {
 /// `threads` is the case's knob.
 std::unique_ptr<Ceiling> make_cpu_ceiling(const Traffic& traffic, Borrowed borrowed,
                                           std::optional<std::int64_t> threads);
+
+/// By their text. Even from a runtime's cache, each takes longer to build than a case does to time.
+using CeilingKernels = std::map<std::string, std::unique_ptr<detail::device::Kernel>>;
+
 std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic,
-                                             Borrowed borrowed);
+                                             Borrowed borrowed, CeilingKernels& kernels);
 
 }  // namespace flipfold::conformance

@@ -68,14 +68,17 @@ std::int64_t spare_bytes(const std::vector<Way>& ways) {
 class DeviceCeiling final : public Ceiling {
  public:
   DeviceCeiling(const Device& device, device::Driver& driver, const Traffic& traffic,
-                Borrowed borrowed, std::vector<Way> ways)
+                Borrowed borrowed, std::vector<Way> ways, CeilingKernels& kernels)
       : Ceiling(device, traffic, borrowed, spare_bytes(ways)),
         driver_(driver),
         ways_(std::move(ways)) {
     for (const Way& way : ways_) {
-      kernels_.push_back(driver.compile(
+      const std::string text =
           fmt::format("#define HAS_F64 0\n#define BLOCK {}\n#define IN_PLACE {:d}\n{}{}", way.block,
-                      in_place(), driver.prelude(), way.text)));
+                      in_place(), driver.prelude(), way.text);
+      std::unique_ptr<device::Kernel>& kernel = kernels[text];
+      if (kernel == nullptr) kernel = driver.compile(text);
+      kernels_.push_back(kernel.get());
     }
   }
 
@@ -107,18 +110,18 @@ class DeviceCeiling final : public Ceiling {
 
   device::Driver& driver_;
   std::vector<Way> ways_;
-  std::vector<std::unique_ptr<device::Kernel>> kernels_;
+  std::vector<device::Kernel*> kernels_;
 };
 
 }  // namespace
 
 std::unique_ptr<Ceiling> make_device_ceiling(const Device& device, const Traffic& traffic,
-                                             Borrowed borrowed) {
+                                             Borrowed borrowed, CeilingKernels& kernels) {
   const auto& backend = dynamic_cast<device::DeviceBackend&>(device.backend());
   const device::Traits& traits = backend.traits();
   return std::make_unique<DeviceCeiling>(
       device, *backend.driver(), traffic, borrowed,
-      traits.is_gpu() ? gpu_ways(traits, traffic) : cpu_runtime_ways(traits, traffic));
+      traits.is_gpu() ? gpu_ways(traits, traffic) : cpu_runtime_ways(traits, traffic), kernels);
 }
 
 }  // namespace flipfold::conformance

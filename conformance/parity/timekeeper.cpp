@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
 
 #include "parity/race.hpp"
 
@@ -68,9 +69,26 @@ Timekeeper::Timekeeper(std::string case_line, SharedArrays& arrays)
       memory_(make_memory(case_)),
       traffic_(traffic_of(case_, memory_)),
       arrays_(arrays),
-      result_check_(case_, memory_),
       result_(std::ssize(memory_.destination_buffer())) {
-  arrays_.stage(memory_);
+  std::future staged = std::async(std::launch::async, [&] { arrays_.stage(memory_); });
+  result_check_.emplace(case_, memory_);
+  staged.get();
+}
+
+void Timekeeper::hand_out(const std::vector<Field>& fields) {
+  std::vector<WorkerTarget*> takers;
+  for (const Field& field : fields) {
+    for (WorkerTarget* const target : field.targets) {
+      const Case c = without_foreign_knobs(case_, target->declaration());
+      if (support_for(target->declaration().supports, c) == nullptr) continue;
+      target->begin_upload(c, memory_);
+      takers.push_back(target);
+    }
+  }
+  for (WorkerTarget* const target : takers) {
+    target->end_upload();
+    target->pause();
+  }
 }
 
 Entry Timekeeper::check(WorkerTarget& target, const Case& c) {
@@ -91,7 +109,7 @@ Entry Timekeeper::check(WorkerTarget& target, const Case& c) {
   Judgement judgement = judge_outcome(outcome);
   if (outcome.status == Outcome::Status::done) {
     judgement = arrays_.take_result(memory_, result_)
-                    ? result_check_(target.declaration(), result_)
+                    ? (*result_check_)(target.declaration(), result_)
                     : Judgement{Verdict::crash, "it cut the shared memory short"};
   }
   // A worker that went wrong may have written anywhere.

@@ -16,6 +16,8 @@ class Timekeeper {
   /// InvalidArgument if the call is invalid.
   Timekeeper(std::string case_line, SharedArrays& arrays);
 
+  /// Gives the data to every target at once. Nothing is timed meanwhile.
+  void hand_out(const std::vector<Field>& fields);
   Contest hold_contest(const Field& field, int rounds, bool sweep);
 
  private:
@@ -28,7 +30,7 @@ class Timekeeper {
   Memory memory_;
   Traffic traffic_;
   SharedArrays& arrays_;
-  ResultCheck result_check_;
+  std::optional<ResultCheck> result_check_;
   Block result_;
 };
 

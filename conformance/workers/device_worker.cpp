@@ -99,8 +99,8 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
       return Message{"done"}.add("items_per_thread", "").add("block_size", "");
     const bool gpu = backend->traits().is_gpu();
     return Message{"done"}
-        .add("items_per_thread", gpu ? "1,2,4,8" : "1,2,4,64,1024")
-        .add("block_size", gpu ? "128,256,512,1024" : "1,16,256");
+        .add("items_per_thread", gpu ? "1,2,4,8" : "1,2,4,1024")
+        .add("block_size", gpu ? "128,256,512,1024" : "1,64");
   }
 
   /// Replies with whether each of its ways reads every byte.
@@ -109,7 +109,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
                           request.integer("in_place") == 1};
     ceiling_ = device_ == Device::cpu()
                    ? make_cpu_ceiling(traffic, buffers_, request.integer("threads"))
-                   : make_device_ceiling(device_, traffic, buffers_);
+                   : make_device_ceiling(device_, traffic, buffers_, ceiling_kernels_);
     std::vector<int> correct(static_cast<std::size_t>(ceiling_->ways()));
     for (int way = 0; way < ceiling_->ways(); ++way)
       correct[way] = ceiling_->reads_everything(way) ? 1 : 0;
@@ -129,6 +129,7 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
   Device device_;
   std::optional<BoundCase> bound_;
   Borrowed buffers_;
+  CeilingKernels ceiling_kernels_;
   std::unique_ptr<Ceiling> ceiling_;
 };
 

@@ -153,6 +153,10 @@ void WorkerTarget::start() {
 Message WorkerTarget::exchange(const Message& request) {
   if (process_ == nullptr) start();
   process_->send(request);
+  return await_reply();
+}
+
+Message WorkerTarget::await_reply() {
   const double scale = 1 + static_cast<double>(elements_) / 1e7;
   Message reply = process_->receive(options_.compile_limit * scale, "compiling");
   if (reply.verb == "running")
@@ -168,7 +172,9 @@ Outcome WorkerTarget::call(const char* verb, const Case& c, const Memory& memory
 
   Outcome outcome;
   try {
-    const Message reply = exchange(request_for(verb, c, memory));
+    Message request = request_for(verb, c, memory);
+    if (std::exchange(uploaded_, false)) request.add("uploaded", "1");
+    const Message reply = exchange(request);
     outcome = {reply.verb == "done"          ? Status::done
                : reply.verb == "refused"     ? Status::refused
                : reply.verb == "unsupported" ? Status::unsupported
@@ -198,6 +204,19 @@ Outcome WorkerTarget::run(const Case& c, Memory& memory) {
   if (outcome.status < Status::failed && !arrays_->take(memory))
     return {Status::crashed, "it cut the shared memory short", outcome.log};
   return outcome;
+}
+
+void WorkerTarget::begin_upload(const Case& c, const Memory& memory) {
+  elements_ = element_count(c.shape);
+  if (process_ != nullptr) process_->send(request_for("upload", c, memory));
+}
+
+void WorkerTarget::end_upload() {
+  try {
+    uploaded_ = process_ != nullptr && await_reply().verb == "done";
+  } catch (const WorkerLost&) {
+    stop();
+  }
 }
 
 Outcome WorkerTarget::load(const Case& c, const Memory& memory) { return call("load", c, memory); }

@@ -54,6 +54,10 @@ class WorkerTarget final : public Target {
   Outcome run(const Case& c, Memory& memory) override;
 
   SharedArrays& arrays() { return *arrays_; }
+  /// Has it copy the staged `arrays` ahead of the next `load`, so that several workers can at once.
+  /// If it cannot, that `load` does it, and reports any fault.
+  void begin_upload(const Case& c, const Memory& memory);
+  void end_upload();
   /// Has it make the call once on the staged `arrays`, and keep its own copies of them for `ask`.
   Outcome load(const Case& c, const Memory& memory);
   /// Its `done` reply, or nothing if it declines. Throws Error if it fails or is lost.
@@ -63,6 +67,7 @@ class WorkerTarget final : public Target {
   void start();
   Outcome call(const char* verb, const Case& c, const Memory& memory);
   Message exchange(const Message& request);
+  Message await_reply();
 
   std::string invocation_;
   std::string name_;
@@ -72,6 +77,7 @@ class WorkerTarget final : public Target {
   std::shared_ptr<SharedArrays> arrays_;
   Descriptor checker_log_;
   std::int64_t elements_ = 0;  ///< Of the last case.
+  bool uploaded_ = false;
   std::unique_ptr<Process> process_;
 };
 
