@@ -66,7 +66,7 @@ class Timing(Suite):
         self.assertGreater(rows["a"]["samples"], 3, "so a slow call was not among them")
 
     def test_where_no_peer_has_the_call_it_says_so(self):
-        printed, rows = self.parity(["cpu", "a=" + mock("right")], "max u8[99] alloc", "--only")
+        printed, rows = self.parity(["cpu", "a=" + mock("right")], "max u8[99]", "--only")
         self.assertIn("no peer", printed)
         self.assertEqual(list(rows), ["cpu", "ceiling"])
         self.assertEqual([row["target"] for row in self.results()["unsupported"]], ["a"])
@@ -95,6 +95,27 @@ class Timing(Suite):
             self.assertEqual(set(rows) - {"a"}, {"cpu", "ceiling", *listed})
             self.assertTrue(all(row["correct"] for row in rows.values()), rows)
         self.assertEqual(list(self.parity(["numpy"], case)[1]), ["cpu", "ceiling", "numpy"])
+
+    def test_each_form_and_each_kind_of_operator_can_be_timed(self):
+        for case in (
+            "reverse f32[70,9] dims=1 alloc",
+            "sum f32[70,9] dims=0 alloc",
+            "reverse f32[700] out_offset=3 shared",
+            "mean f16[300,300] dims=0 out_strides=2",
+            "sum f32[0]",
+            "sum f32[999] exact twice",
+            "prod bytes12[999] operator=affine alloc",
+        ):
+            _, rows = self.parity(["cpu"], case, "--only")
+            self.assertEqual([row["seconds"] > 0 for row in rows.values()], [True, True], case)
+        _, rows = self.parity(["numpy"], "reverse f32[70,9] dims=1 alloc", "--only")
+        self.assertGreater(rows["numpy"]["seconds"], 0)
+
+    def test_an_invalid_case_is_refused_and_the_cases_before_it_are_kept(self):
+        for case, cause in [("sum i32[9] dims=1", "dims"), ("sum i32[9] threads=0", "threads")]:
+            printed, rows = self.parity(["cpu"], "sum i32[5]", "--case", case, "--only", status=2)
+            self.assertRegex(printed, f"flipfold: case .*: {cause}")
+            self.assertEqual(rows["cpu"]["case"], "sum i32[5]")
 
     def test_shards_share_out_the_cases(self):
         words = ("--case", "sum i32[2]", "--case", "sum i32[3]", "--only", "--shard", "2/2")

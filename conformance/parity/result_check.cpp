@@ -45,14 +45,13 @@ ResultCheck::ResultCheck(const Case& c, const Memory& before)
   plain.threads = 1;
   plain.block_size.reset();
   plain.group.reset();
+  if (c.form == Form::allocating) plain.form = Form::into;
   // A call writes to its source's buffer only if the destination is there.
   std::byte* const source = before.destination.buffer == before.source.buffer
                                 ? wanted_.data()
                                 : const_cast<std::byte*>(before.at(before.source, 0));
-  BoundCase reference(plain, view_of(source, before.source),
-                      view_of(wanted_.data(), before.destination));
-  reference.call();
-  reference.deliver();
+  BoundCase(plain, view_of(source, before.source), view_of(wanted_.data(), before.destination))
+      .call();
 }
 
 Judgement ResultCheck::operator()(const Declaration& target, const Block& result) {

@@ -44,7 +44,7 @@ std::string means(const std::string& target, const Standing& standing) {
   if (const auto& mean = standing.to_ceiling; mean.cases > 0)
     parts.push_back(fmt::format("{:.0f}% of the ceiling {}", 100 / mean.ratio, over(mean)));
   if (const auto& mean = standing.to_rival; mean.cases > 0)
-    parts.push_back(fmt::format("{:.2f} of the best other's time {}", mean.ratio, over(mean)));
+    parts.push_back(fmt::format("{:.2f} of the best peer's time {}", mean.ratio, over(mean)));
   return parts.empty() ? "" : fmt::format("{}: {}\n", target, fmt::join(parts, "; "));
 }
 

@@ -21,9 +21,15 @@ std::vector<const Column*> columns_of(const Collection& results) {
 
 void write_matrix(Writer& out, const Collection& results, bool brief) {
   const std::vector<const Column*> columns = columns_of(results);
-  Table table{Table::Look::words, {"Clause"}};
+  Table table{Table::Look::matrix, {"Clause"}};
   for (const Column* const column : columns) table.heads.push_back(title_of(*column));
   for (const Clause& clause : clauses()) {
+    // A table for each chapter keeps the targets' names in sight.
+    if (!brief && clause.file != table.heads.front()) {
+      if (!table.rows.empty()) out.table(table);
+      table.rows.clear();
+      table.heads.front() = clause.file;
+    }
     std::vector<Cell> cells{Span(clause.id, Style::code, clause.id)};
     bool has_findings = false;
     for (const Column* const column : columns) {
@@ -53,7 +59,8 @@ void write_finding(Writer& out, const Column& column, const ClauseResult& row, b
     head.emplace_back(fmt::format(" The smallest of {} kinds of case.", row.findings.size()),
                       Style::faint);
   out.paragraph(head);
-  out.paragraph({{finding.shrunk, Style::code}, " " + finding.detail});
+  out.paragraph({{finding.shrunk, Style::code}});
+  out.paragraph({finding.detail});
   out.listing(replay_command(finding.shrunk, column.result.invocation) + column.run.replay_options);
   if (brief || finding.log.empty()) return;
   out.open_fold("What it printed");

@@ -11,7 +11,7 @@ namespace flipfold::conformance::report {
 namespace {
 
 constexpr std::array style_classes{"", "", "", "faint", "good", "bad", "even", "caution", "absent"};
-constexpr std::array look_classes{"figures", "words", "cards"};
+constexpr std::array look_classes{"figures", "words", "matrix", "cards"};
 
 std::string html_of(const Span& span) {
   std::string html = escape_html(span.text);

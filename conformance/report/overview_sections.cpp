@@ -135,7 +135,7 @@ void write_overview(Writer& out, const Collection& results, const Options& optio
   std::vector<std::string> origins;
   Table table{
       Table::Look::cards,
-      {"Target", "Conformance", "Against the best other", "Share of the ceiling", "Worst case"}};
+      {"Target", "Conformance", "Against the best peer", "Share of the ceiling", "Worst case"}};
   std::stable_partition(subjects.begin(), subjects.end(),
                         [&](const Subject& one) { return one.target == options.subject; });
   for (const Subject& subject : subjects) {
@@ -151,10 +151,9 @@ void write_overview(Writer& out, const Collection& results, const Options& optio
   std::vector<std::string> notes;
   if (!results.arenas.empty()) {
     notes.emplace_back(
-        "Speeds are geometric means over a target's large cases. Each is against the fastest other "
-        "target with a right result on that device, and against the ceiling: the fastest plain "
-        "pass "
-        "over the same bytes.");
+        "Speeds are geometric means over a target's large cases. A case's best peer is the fastest "
+        "other target on that device with a right result, flipfold included. The ceiling is the "
+        "fastest plain pass over the same bytes.");
   }
   if (std::any_of(results.columns.begin(), results.columns.end(),
                   [](const Column& one) { return one.run.level == Level::quick; }))

@@ -144,13 +144,13 @@ class Page(InFolder):
         self.assertEqual(
             set(self.tab.each("a", "!!document.getElementById(e.hash.slice(1))")), {True}
         )
-        self.tab.each(".words a .bad", "e.click()")
+        self.tab.each(".matrix a .bad", "e.click()")
         (text,) = self.tab.each(":target", "e.innerText")
         for part in (
             "float.sum.bound",
             "MUST",
             "Why.",
-            "replay 'sum f32[3] data=1,2,3' --target mine",
+            "replay 'sum f32[3] data=1,2,3' --target 'mine'",
         ):
             self.assertIn(part, text)
         self.assertLess(abs(self.tab.each(":target", "e.getBoundingClientRect().top")[0]), 50)

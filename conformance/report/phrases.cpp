@@ -73,6 +73,7 @@ Span clause_span(const Column& column, const ClauseResult* row) {
   if (row == nullptr) return {"· not run", Style::absent};
   if (row->verdict() == Verdict::pass && column.result.device.emulated)
     return {"◌ emulated", Style::caution};
+  if (row->verdict() == Verdict::pass && row->unsupported > 0) return {"◐ in part", Style::even};
   Span span = verdict_span(row->verdict());
   if (is_failure(row->verdict()) && row->foremost()->expected) span.text += ", known";
   return span;

@@ -58,10 +58,9 @@ std::string html_report(const Collection& results, const Changes* changes, const
   if (!results.columns.empty()) {
     out.heading(2, "Conformance", "conformance");
     out.paragraph(
-        {"A cell leads to its clause, and to any failure's smallest case. The number is of cases "
-         "passed. "
-         "A target that differs follows another convention, which it declared, or departs from a "
-         "SHOULD."});
+        {"A cell leads to its clause, and to any failure's smallest case. The numbers are of cases "
+         "passed. In part means that the target does not support the others. One that differs "
+         "follows another convention, which it declared, or departs from a SHOULD."});
     write_matrix(out, results, false);
   }
   out.heading(2, "Setup", "setup");

@@ -276,7 +276,7 @@ class Files(InFolder):
         file = {"format": 1, "conformance": [judged("a", "reverse.dims", "fail")], "parity": parity}
         self.assertEqual(rows(self.report([file]), SUM)[0][5], "▲ 2.00× faster")
         self.assertNotRegex(
-            self.report([file], to="r.html").partition('<h2 id="spec')[0], r"\b(nan|inf)\b"
+            self.report([file], to="r.html").partition('<h2 id="conformance')[0], r"\b(nan|inf)\b"
         )
 
     def test_stored_results_keep_opening(self):
@@ -284,8 +284,8 @@ class Files(InFolder):
         self.assertEqual(len(stored), 2)
         self.run_report(0, *stored, "-o", "r.md")
         page = (self.folder / "r.md").read_text()
-        self.assertRegex(rows(page, "numpy")[0][1], "fails 1 clause")
-        self.assertIn("flipfold replay 'sum f32[10724,2] dims=0 data=0.1' --target numpy", page)
+        self.assertRegex(rows(page, "numpy")[0][1], "fails 2 clauses")
+        self.assertIn("flipfold replay 'sum f32[10724,2] dims=0 data=0.1' --target 'numpy'", page)
         self.assertIn("★ best", page)
 
 

@@ -102,8 +102,8 @@ void write_speed_table(Writer& out, const Arena& arena, const std::string& targe
                        const Options& options) {
   for (const bool large : {true, false}) {
     Table table{Table::Look::figures,
-                {large ? "Large case" : "Small case", title_of(arena, target), "GB/s", "Best other",
-                 "Its time", "Against it", "Share of the ceiling"}};
+                {large ? "Large case" : "Small case", title_of(arena, target), "GB/s", "Best peer",
+                 "Peer's time", "Ratio", "Share of the ceiling"}};
     for (const Contest& contest : arena.contests) {
       const Entry* const own = contest.find(target);
       if (own == nullptr || contest.is_large() != large) continue;

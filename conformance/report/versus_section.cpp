@@ -64,7 +64,7 @@ bool write_table(Writer& out, const Collection& results, const Arena& arena,
                  const Options& options) {
   Table table{
       Table::Look::figures,
-      {"Case", title_of(arena, options.subject), "", "Against it", "GB/s", "Share of the ceiling"}};
+      {"Case", title_of(arena, options.subject), "", "Ratio", "GB/s", "Share of the ceiling"}};
   Standing::Mean mean;
   const Arena* theirs = nullptr;
   bool in_one_run = true;

@@ -37,7 +37,8 @@ struct Table {
   enum class Look : std::uint8_t {
     figures,  ///< Every column but the first is aligned to the right.
     words,
-    cards,  ///< On a narrow screen, each row is a card.
+    matrix,  ///< Its columns have one width.
+    cards,   ///< On a narrow screen, each row is a card.
   };
 
   Look look;

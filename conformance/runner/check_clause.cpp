@@ -78,14 +78,23 @@ class Checker {
       for (const Case& c : cases)
         check(retyped(c, declared.supports).value_or(c), swept_oracle_elements);
     };
-    // Where a kind of call costs a compile, the quick level has two: one of the examples, and one
-    // of the sweep. A random case stands in if there is neither.
+    // Where a kind of call costs a compile, the quick level takes the first two kinds of a clause's
+    // sweep; or else its first example, or else one random case.
     const bool frugal = quick && declared.compiles;
-    if (frugal) most_kinds_ = 1;
-    for (const Example& example : clause_.examples) check(example.call, oracle_elements, true);
-    if (frugal) most_kinds_ = kinds_.size() + 1;
-    sweep(boundary_cases(clause_.id, quick || (declared.compiles && !thorough)));
-    if (frugal) most_kinds_ = 1;
+    std::vector<Case> boundaries =
+        boundary_cases(clause_.id, quick || (declared.compiles && !thorough));
+    if (frugal) {
+      // A kernel may be specialised on a short extent.
+      std::erase_if(boundaries, [](const Case& c) {
+        return element_count(c.shape) > 0 && element_count(c.shape) < 64;
+      });
+      most_kinds_ = 2;
+      sweep(boundaries);
+    }
+    for (const Example& example : clause_.examples) {
+      if (!frugal || kinds_.empty()) check(example.call, oracle_elements, true);
+    }
+    if (!frugal) sweep(boundaries);
 
     const std::uint64_t seed = clause_seed(selection_.seed, clause_.id);
     const int usual = declared.compiles ? 2 : 40;
@@ -116,19 +125,19 @@ class Checker {
     return false;
   }
 
-  bool admits(const std::string& kind) {
+  bool admits(const Case& c) {
+    const std::string kind = fmt::format("{} {} {} {}", op_name(c.op), to_string(c.element),
+                                         c.shape.size(), c.block_size.value_or(0));
     if (kinds_.size() < most_kinds_) kinds_.insert(kind);
     return kinds_.contains(kind);
   }
 
   void check(const Case& c, std::int64_t most, bool is_example = false) {
     const bool declared = support_for(target_.declaration().supports, c) != nullptr;
-    const std::string kind =
-        fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c));
-    if (declared && !admits(fmt::format("{} {}", kind, c.block_size.value_or(0)))) return;
+    if (declared && !admits(c)) return;
     if (!selection_.takes(c)) return;
     if (stops_()) throw Interrupted();
-    int& lost = lost_[kind];
+    int& lost = lost_[fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c))];
     const bool given_up = declared && lost >= patience_for_a_kind;
     skipped_ += given_up ? 1 : 0;
     const Judgement judgement = declared && !given_up && fits_in_memory(c)
