@@ -60,7 +60,7 @@ function send(socket, verb, fields...)
     flush(socket)
 end
 
-function make_call(fields, buffers)
+function make_call(fields, buffers, timed)
     shape = reverse(integers(fields["source.shape"]))
     rank = length(shape)
     # One that is past the rank stays past it, and one that is too negative stays too low.
@@ -73,7 +73,8 @@ function make_call(fields, buffers)
         window(buffer, TYPES[fields["$name.type"]], parse(Int, fields["$name.offset"]), extents)
     end
     ends = integers(get(fields, "range", ""))
-    Call(fields["op"], fields["form"], side("source", shape), side("destination", out), dims,
+    # A call that is only checked has one type, which saves compiling its caller for each.
+    (timed ? Call : Call{Any,Any,Any,Any,Any})(fields["op"], fields["form"], side("source", shape), side("destination", out), dims,
         isempty(ends) ? nothing : ends[1]+1:ends[2], get(fields, "map", "identity"),
         haskey(fields, "init") ? number(fields["init"]) : nothing, knobs_of(fields), haskey(fields, "exact"))
 end
@@ -159,7 +160,7 @@ function serve(; name, supports, functions, version="", device="cpu", hardware="
                 GC.gc()
             end
             buffers = [upload(transfer(:read, Vector{UInt8}(undef, size), start)) for (start, size) in zip(starts, sizes)]
-            call = make_call(fields, buffers)
+            call = make_call(fields, buffers, verb == "load")
             # A function is compiled as it runs, so all of this has the time limit for compiling.
             outcome = guarded() do
                 start = time_ns()
