@@ -43,6 +43,28 @@ double available_memory() {
                                                              : 1024 * kib;
 }
 
+/// Of a sweep's first two kinds of supported case, a few from all along it. A kernel may be
+/// specialised on a short extent, so none is short.
+std::vector<Case> few_of(const std::vector<Case>& sweep, const std::vector<Support>& supports) {
+  constexpr std::size_t most_kinds = 2;
+  constexpr std::size_t most_cases = 6;
+  std::set<std::string> kinds;
+  std::vector<Case> admitted;
+  for (const Case& given : sweep) {
+    const Case c = retyped(given, supports).value_or(given);
+    const std::int64_t elements = element_count(c.shape);
+    if ((elements > 0 && elements < 64) || support_for(supports, c) == nullptr) continue;
+    const std::string kind = fmt::format("{} {} {} {}", op_name(c.op), to_string(c.element),
+                                         c.shape.size(), c.block_size.value_or(0));
+    if (kinds.size() < most_kinds) kinds.insert(kind);
+    if (kinds.contains(kind)) admitted.push_back(c);
+  }
+  std::vector<Case> few;
+  const std::size_t count = std::min(admitted.size(), most_cases);
+  for (std::size_t i = 1; i <= count; ++i) few.push_back(admitted[i * admitted.size() / count - 1]);
+  return few;
+}
+
 class Checker {
  public:
   Checker(Target& target, const Clause& clause, const Selection& selection,
@@ -78,21 +100,15 @@ class Checker {
       for (const Case& c : cases)
         check(retyped(c, declared.supports).value_or(c), swept_oracle_elements);
     };
-    // Where a kind of call costs a compile, the quick level takes the first two kinds of a clause's
-    // sweep; or else its first example, or else one random case.
+    // Where a kind of call costs a compile, the quick level takes a few cases of a clause's sweep;
+    // or else its first example, or else one random case.
     const bool frugal = quick && declared.compiles;
-    std::vector<Case> boundaries =
+    const std::vector<Case> boundaries =
         boundary_cases(clause_.id, quick || (declared.compiles && !thorough));
-    if (frugal) {
-      // A kernel may be specialised on a short extent.
-      std::erase_if(boundaries, [](const Case& c) {
-        return element_count(c.shape) > 0 && element_count(c.shape) < 64;
-      });
-      most_kinds_ = 2;
-      sweep(boundaries);
-    }
+    const auto is_sated = [&] { return frugal && supported_ > 0; };
+    if (frugal) sweep(few_of(boundaries, declared.supports));
     for (const Example& example : clause_.examples) {
-      if (!frugal || kinds_.empty()) check(example.call, oracle_elements, true);
+      if (!is_sated()) check(example.call, oracle_elements, true);
     }
     if (!frugal) sweep(boundaries);
 
@@ -100,7 +116,7 @@ class Checker {
     const int usual = declared.compiles ? 2 : 40;
     const int families = quick ? (usual + 3) / 4 : thorough ? 5 * usual : usual;
     for (const Check& one : checks()) {
-      if (one.clause != clause_.id || (frugal && !kinds_.empty())) continue;
+      if (one.clause != clause_.id || is_sated()) continue;
       const int alike = frugal ? 1 : declared.compiles ? 4 : 2;
       for (const Case& c : draw_cases({one.focus, seed, families, alike}, declared.supports))
         check(c, oracle_elements);
@@ -125,16 +141,9 @@ class Checker {
     return false;
   }
 
-  bool admits(const Case& c) {
-    const std::string kind = fmt::format("{} {} {} {}", op_name(c.op), to_string(c.element),
-                                         c.shape.size(), c.block_size.value_or(0));
-    if (kinds_.size() < most_kinds_) kinds_.insert(kind);
-    return kinds_.contains(kind);
-  }
-
   void check(const Case& c, std::int64_t most, bool is_example = false) {
     const bool declared = support_for(target_.declaration().supports, c) != nullptr;
-    if (declared && !admits(c)) return;
+    supported_ += declared ? 1 : 0;
     if (!selection_.takes(c)) return;
     if (stops_()) throw Interrupted();
     int& lost = lost_[fmt::format("{} {} {}", op_name(c.op), type_name(c.element), plan_kind(c))];
@@ -215,8 +224,7 @@ class Checker {
   const Selection& selection_;
   const std::function<bool()>& stops_;
   TargetResult result_;
-  std::set<std::string> kinds_;
-  std::size_t most_kinds_ = SIZE_MAX;
+  int supported_ = 0;  ///< Whether or not the selection takes them.
   std::set<std::string> seen_;
   std::set<std::string> differing_;  ///< Only the first case that differs from a clause is shrunk.
   std::map<std::string, int> lost_;
