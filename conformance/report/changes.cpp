@@ -92,8 +92,8 @@ class Finder {
           changes_.missing += entry.role != Role::ceiling && takes(entry.target) ? 1 : 0;
       }
     }
-    std::stable_sort(changes_.list.begin(), changes_.list.end(),
-                     [](const Change& a, const Change& b) { return a.kind < b.kind; });
+    for (int kind = static_cast<int>(Change::Kind::other); kind >= 0; --kind)
+      put_first(changes_.list, [&](const Change& one) { return one.kind == Change::Kind(kind); });
     return changes_;
   }
 

@@ -167,8 +167,7 @@ void write_bar_charts(HtmlWriter& out, const Arena& arena, const Options& option
     for (const Entry& entry : contest.entries)
       fastest = entry.is_timed() ? std::min(fastest, entry.timing.median) : fastest;
     std::vector<Entry> entries = contest.entries;
-    std::stable_partition(entries.begin(), entries.end(),
-                          [](const Entry& one) { return one.role == Role::ceiling; });
+    put_first(entries, [](const Entry& one) { return one.role == Role::ceiling; });
     out.markup("<figure><figcaption><code>" + escape_html(case_text(contest.case_line, options)) +
                "</code></figcaption><dl>");
     for (const Entry& entry : entries)

@@ -136,8 +136,7 @@ void write_overview(Writer& out, const Collection& results, const Options& optio
   Table table{
       Table::Look::cards,
       {"Target", "Conformance", "Against the best peer", "Share of the ceiling", "Worst case"}};
-  std::stable_partition(subjects.begin(), subjects.end(),
-                        [&](const Subject& one) { return one.target == options.subject; });
+  put_first(subjects, [&](const Subject& one) { return one.target == options.subject; });
   for (const Subject& subject : subjects) {
     table.rows.push_back(overview_row(subject, options));
     const std::string origin =

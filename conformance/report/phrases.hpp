@@ -42,4 +42,16 @@ std::string percent(double share);
 double bandwidth(const Contest& contest, const Entry& entry);
 std::string bandwidth_text(const Contest& contest, const Entry& entry);
 
+/// As std::stable_partition, whose version in libstdc++ 12 makes Clang warn.
+template <class T>
+void put_first(std::vector<T>& list, const auto& is_chosen) {
+  std::vector<T> ordered;
+  for (const bool chosen : {true, false}) {
+    for (const T& one : list) {
+      if (is_chosen(one) == chosen) ordered.push_back(one);
+    }
+  }
+  list = std::move(ordered);
+}
+
 }  // namespace flipfold::conformance::report

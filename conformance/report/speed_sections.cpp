@@ -93,8 +93,7 @@ std::vector<std::string> leading_targets(const Arena& arena, const Options& opti
   std::vector<std::string> leading = all;
   std::erase_if(leading,
                 [&](const std::string& one) { return is_bundled(one) && one != options.subject; });
-  std::stable_partition(leading.begin(), leading.end(),
-                        [&](const std::string& one) { return one == options.subject; });
+  put_first(leading, [&](const std::string& one) { return one == options.subject; });
   return leading.empty() ? all : leading;
 }
 

@@ -60,9 +60,13 @@ class Mock(Adapter):
         call.destination[...] = result
 
     def expect_the_others_to_be_stopped(self):
-        others = [path.stem for path in Path().glob("*.pid") if path.stem != str(os.getpid())]
-        states = [Path(f"/proc/{one}/stat").read_text().rpartition(") ")[2][0] for one in others]
-        assert states == ["T"], states
+        """On a busy machine, one that has been signalled may yet be waiting for a core."""
+        (other,) = [path.stem for path in Path().glob("*.pid") if path.stem != str(os.getpid())]
+        for _ in range(500):
+            if Path(f"/proc/{other}/stat").read_text().rpartition(") ")[2][0] == "T":
+                return
+            time.sleep(0.01)
+        raise AssertionError("the other worker was not stopped")
 
     def misbehave(self):
         if "crash" in BEHAVIOURS or ("crash-later" in BEHAVIOURS and self.calls > 5):
