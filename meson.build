@@ -32,6 +32,9 @@ if sanitizing
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.project_source_root() / 'tools/leaks.supp',
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   }
+else
+  # Meson would have every block filled, which slows the kernel compilers by a sixth.
+  test_environment += {'MALLOC_PERTURB_': '0'}
 endif
 # For code, such as a test's own, that takes longer to optimise than to run.
 unoptimised = ['optimization=0']

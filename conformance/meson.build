@@ -208,8 +208,8 @@ if gtest.found()
   test('parity', numpy_python, args: [files('parity/parity_test.py'), flipfold], suite: 'report', kwargs: long_test)
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
-  foreach name : ['numpy', 'torch', 'julia', 'eigen', 'std', 'boost-compute']
-    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name], suite: ['adapters', 'slow'], kwargs: long_test)
+  foreach name, level : {'numpy': [], 'torch': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
+    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: ['adapters', 'slow'], kwargs: long_test)
   endforeach
 
   if_device = find_program('command/if_device')
@@ -237,12 +237,21 @@ if gtest.found()
       'command': [numpy_python.full_path(), files('command/command_test.py'), flipfold, device],
       'onnx': [numpy_python.full_path(), files('command/onnx_test.py'), flipfold, device],
     }
+    # On OpenCL, compiling makes the first two take minutes. CI has time for these parts of them.
+    lengthy = device == 'opencl' ? ['conform', 'command'] : []
+    if device == 'opencl'
+      commands += {
+        'conform --quick': commands['conform'] + '--quick',
+        'conform at every size': commands['conform'] + ['--filter', 'view.size', '--filter', 'reverse.inplace'],
+        'command options': commands['command'] + ['Files.test_options', 'BadInput', 'Suite'],
+      }
+    endif
     foreach name, command : commands
       test(
         name + ' on ' + one[0],
         if_device,
         args: [flipfold, device, command],
-        suite: ['conformance'] + one[2],
+        suite: ['conformance'] + one[2] + (name in lengthy ? ['lengthy'] : []),
         kwargs: one[3],
       )
     endforeach

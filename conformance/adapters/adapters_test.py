@@ -1,6 +1,6 @@
-"""The default run on a real library, and that library's rows of docs/findings.md.
+"""A run of conform on a real library, and that library's rows of docs/findings.md.
 
-usage: adapters_test.py FLIPFOLD TARGET
+usage: adapters_test.py FLIPFOLD TARGET [--quick]
 """
 
 import json
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-FLIPFOLD, TARGET = sys.argv[1:]
+FLIPFOLD, TARGET, *LEVEL = sys.argv[1:]
 FINDINGS = Path(__file__).resolve().parents[2] / "docs" / "findings.md"
 
 
@@ -23,7 +23,7 @@ def flipfold(*words):
 
 def main():
     with tempfile.NamedTemporaryFile() as file:
-        print(flipfold("conform", "--json", file.name).stdout)
+        print(flipfold("conform", *LEVEL, "--json", file.name).stdout)
         results = json.loads(Path(file.name).read_text())
     rows = {row["clause"]: row for row in results["conformance"]}
     assert sum(row["passed"] for row in rows.values()) > 1000

@@ -8,7 +8,7 @@ foreach level, name : {'quick': 'mutants are caught', 'huge': 'a mutant of 32-bi
     name,
     python,
     args: [files('mutants_test.py'), flipfold, mutant, have_opencl ? tutorial_adapter : 'none', level],
-    suite: suites,
+    suite: suites + (level == 'huge' ? ['lengthy'] : []),
     kwargs: long_test,
   )
 endforeach

@@ -41,7 +41,7 @@ def check(number, fault, op, element, path, clause, needs):
     if fault == "barrier":
         twin = [OPENCL_ADAPTER, str(HERE / "barrier.cl")]
         command, easy = [*twin, "-DDROP_BARRIER"], "sum i32[1000] dtype=i32"
-        selection = ["--filter", "reduce.integer.wrap"]
+        selection = ["--filter", "reduce.integer.wrap", "--quick"]
         assert verdicts(twin, *selection, *needs)[0].returncode == 0, "the kernel's twin passes"
     if element == "bytes":
         easy = easy.replace("bytes", "bytes3") + " operator=affine"
