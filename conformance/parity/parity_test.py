@@ -60,6 +60,10 @@ class Timing(Suite):
         _, rows = self.parity(["a=" + mock("alone"), "b=" + mock("alone")], "sum i32[9]", "--only")
         self.assertEqual([row["correct"] for row in rows.values()], [True, True], rows)
 
+    def test_a_peer_that_allocates_its_result_gets_the_same_pages_again(self):
+        _, rows = self.parity(["a=" + mock("allocating")], "sum i32[9]", "--only")
+        self.assertTrue(rows["a"]["correct"], rows)
+
     def test_the_first_call_is_apart_from_the_median(self):
         _, rows = self.parity(["a=" + mock("slow-once")], "sum i32[9]", "--only")
         self.assertGreaterEqual(rows["a"]["first_call_seconds"], 0.5)

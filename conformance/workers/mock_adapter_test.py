@@ -3,6 +3,7 @@
 usage: mock_adapter_test.py BEHAVIOUR [MORE_OF_ITS_SUPPORTS_LINE]
 """
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -38,6 +39,8 @@ class Mock(Adapter):
         self.calls += 1
         if "slow-once" in BEHAVIOURS and self.calls == 1:
             time.sleep(0.5)
+        if "allocating" in BEHAVIOURS and self.calls == 1:
+            self.expect_a_freed_block_to_be_used_again()
         if "chatty" in BEHAVIOURS:
             print("done\n\n" + "\xff" * 100_000)
         if call.source.shape == (67,):
@@ -67,6 +70,14 @@ class Mock(Adapter):
                 return
             time.sleep(0.01)
         raise AssertionError("the other worker was not stopped")
+
+    def expect_a_freed_block_to_be_used_again(self):
+        libc, block, seen = ctypes.CDLL(None), ctypes.c_void_p(), set()
+        for _ in range(12):
+            libc.posix_memalign(ctypes.byref(block), 64, 1 << 28)
+            seen.add(block.value >> 27)
+            libc.free(block)
+        assert len(seen) <= 3, seen
 
     def misbehave(self):
         if "crash" in BEHAVIOURS or ("crash-later" in BEHAVIOURS and self.calls > 5):

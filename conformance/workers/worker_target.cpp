@@ -20,10 +20,11 @@ constexpr std::int64_t oclgrind_elements = 6000;
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
 /// For glibc: huge pages for every large block, and no return of freed ones, which a library that
-/// allocates its result would have to fault in again.
+/// allocates its result would have to fault in again. Nor may the thread's cache keep the scraps
+/// beside an aligned block, since the block is then too short to be used again.
 constexpr const char* timed_allocator =
     "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:"
-    "glibc.malloc.trim_threshold=1099511627776";
+    "glibc.malloc.trim_threshold=1099511627776:glibc.malloc.tcache_count=1";
 
 Message request_for(const char* verb, const Case& c, const Memory& memory) {
   Message request{verb};
