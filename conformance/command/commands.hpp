@@ -57,6 +57,7 @@ struct SuiteArguments {
 
   std::vector<std::string> cases;
   std::vector<std::string> case_files;
+  Given random;
   Given rounds;
   bool sweep = false;
 

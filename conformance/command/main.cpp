@@ -172,6 +172,9 @@ int run(int argc, char** argv) {
   add_targets(parity, suite);
   add_repeated(parity, "--case", "CASE", suite.cases, "A case to time; may be repeated");
   add_repeated(parity, "--cases", "FILE", suite.case_files, "A file of cases, one to a line");
+  CLI::Option* const random =
+      add_text(parity, "--random", "N", suite.random, "Hunt for slow layouts, in N large cases");
+  parity.add_option("--seed", suite.seed, "Chooses those cases")->type_name("N")->needs(random);
   add_text(parity, "--shard", "I/N", suite.shard, "Only every Nth case, from the Ith");
   parity.add_flag("--only", suite.only,
                   "Add no peers, and no device of flipfold's, to the targets");

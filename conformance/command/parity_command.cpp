@@ -12,6 +12,7 @@
 #include "files/results.hpp"
 #include "files/text_file.hpp"
 #include "parity/case_list.hpp"
+#include "parity/random_cases.hpp"
 #include "parity/summary.hpp"
 #include "parity/timekeeper.hpp"
 #include "runner/selection.hpp"
@@ -26,6 +27,13 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
   for (const std::string& line : given) parse_case(line);
   for (const std::string& path : arguments.case_files) {
     for (std::string& line : read_case_lines(path, read_text(path)))
+      given.push_back(std::move(line));
+  }
+  if (arguments.random) {
+    const std::int64_t count = parse_integer("--random", *arguments.random);
+    if (count < 1 || count > 10'000)
+      detail::refuse("--random is ", count, ", but must be from 1 to 10000");
+    for (std::string& line : random_case_lines(count, parse_unsigned("--seed", arguments.seed)))
       given.push_back(std::move(line));
   }
   if (given.empty()) given = default_case_lines();

@@ -48,6 +48,21 @@ std::string means(const std::string& target, const Standing& standing) {
   return parts.empty() ? "" : fmt::format("{}: {}\n", target, fmt::join(parts, "; "));
 }
 
+/// Nothing for a few cases, whose table says as much.
+std::string shares(const std::string& target, const std::vector<Contest>& contests) {
+  std::vector<std::pair<double, const Contest*>> found;
+  for (const Contest& contest : contests) {
+    const Entry* const own = contest.find(target);
+    if (contest.is_large() && own != nullptr && own->is_timed() && contest.ceiling() != nullptr)
+      found.emplace_back(100 * contest.ceiling()->timing.median / own->timing.median, &contest);
+  }
+  if (found.size() < 3) return "";
+  std::sort(found.begin(), found.end());
+  return fmt::format("{}: the median share is {:.0f}%, and the least {:.0f}%, on {}\n", target,
+                     found[(found.size() - 1) / 2].first, found[0].first,
+                     found[0].second->case_line);
+}
+
 std::string knob(const char* name, const std::optional<std::int64_t>& value) {
   return value ? fmt::format("{}={}", name, *value) : "";
 }
@@ -99,6 +114,7 @@ std::string summarise(const DeviceInfo& device, const std::vector<Contest>& cont
                         against_peers(contest, own));
   }
   for (const std::string& target : targets) text += means(target, standing_of(target, contests));
+  text += shares(targets.front(), contests);
   for (const Contest& contest : contests) {
     for (const Entry& entry : contest.entries) text += sweep_table(contest, entry);
   }

@@ -1,0 +1,148 @@
+#include "parity/random_cases.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cases/memory.hpp"
+#include "cases/values.hpp"
+#include "judge/expectation.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// A case moves between this many bytes and twice as many.
+constexpr std::int64_t least_traffic = std::int64_t{140} << 20;
+/// The most that the extents which are drawn may multiply to. One more is fitted to the traffic.
+constexpr std::int64_t most_drawn_elements = 1 << 21;
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : seed_(seed) {}
+
+  std::int64_t below(std::int64_t count) {
+    return static_cast<std::int64_t>(random_word(seed_, thrown_++) % count);
+  }
+
+  template <class T>
+  T one_of(std::initializer_list<T> choices) {
+    return choices.begin()[below(std::ssize(choices))];
+  }
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t thrown_ = 0;
+};
+
+/// Grows the dim `free`, whose extent is 1, until the case is large.
+void fit_to_traffic(Case& c, std::size_t free, Dice& dice) {
+  const bool reduced = c.op && std::count(c.dims->begin(), c.dims->end(), free) != 0;
+  const std::int64_t read = element_count(c.shape) * c.element.size;
+  const std::int64_t written =
+      reduced ? 0 : element_count(destination_shape(c)) * destination_element(c).size;
+  c.shape[free] = 2 + (least_traffic + dice.below(least_traffic / 2)) / (read + written);
+}
+
+/// `order` has the dims, outermost first.
+Index strides_in(const Index& order, const Index& shape) {
+  Index strides(shape.size());
+  std::int64_t stride = 1;
+  for (auto d = order.rbegin(); d != order.rend(); ++d) {
+    strides[*d] = stride;
+    stride *= shape[*d];
+  }
+  return strides;
+}
+
+/// A reverse one time in three, and otherwise any operator but `prod`, on a type that it takes.
+Case any_call(Dice& dice) {
+  Case c;
+  const bool reverses = dice.below(3) == 0;
+  do {
+    c.element = static_cast<DType>(dice.below(static_cast<int>(DType::opaque)));
+    if (!reverses) c.op = static_cast<Op>(dice.below(std::ssize(detail::operator_facts)));
+  } while (c.op && (c.op == Op::prod || !is_valid_recipe(c)));
+  return c;
+}
+
+Case any_dense_array(Dice& dice) {
+  Case c = any_call(dice);
+  const std::int64_t rank = 1 + dice.below(6);
+  const std::int64_t free = dice.below(rank);
+  do {
+    c.shape.clear();
+    for (std::int64_t d = 0; d < rank; ++d) {
+      c.shape.push_back(d == free ? 1
+                                  : dice.one_of({2, 3, 4, 5, 7, 8, 13, 16, 17, 31, 64, 97, 100, 251,
+                                                 256, 1021, 4096, 10007}));
+    }
+  } while (element_count(c.shape) > most_drawn_elements);
+
+  const std::int64_t set = 1 + dice.below((1 << rank) - 1);
+  c.dims.emplace();
+  for (std::int64_t d = 0; d < rank; ++d) {
+    if ((set >> d & 1) != 0) c.dims->push_back(d);
+  }
+  fit_to_traffic(c, free, dice);
+
+  Index order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  switch (dice.below(3)) {
+    case 0: return c;
+    case 1: std::reverse(order.begin(), order.end()); break;
+    default:
+      for (std::int64_t d = 1; d < rank; ++d) std::swap(order[d], order[dice.below(d + 1)]);
+  }
+  c.source.strides = strides_in(order, c.shape);
+  if (!c.op) c.destination.strides = c.source.strides;
+  return c;
+}
+
+/// In NHWC or NCHW, and one time in three cropped from larger ones.
+Case images(Dice& dice) {
+  Case c;
+  c.element = dice.one_of({DType::u8, DType::f16, DType::f32});
+  if (dice.below(2) == 0) c.op = dice.one_of({Op::sum, Op::mean, Op::max, Op::minmax, Op::argmax});
+  const std::int64_t channels = dice.one_of({3, 3, 4, 21, 64});
+  const std::int64_t side = channels > 4 ? dice.one_of({7, 56, 129}) : dice.one_of({32, 224, 513});
+  const bool planar = dice.below(2) == 0;
+  const std::int64_t y = planar ? 2 : 1;
+  const std::int64_t x = y + 1;
+  const std::int64_t channel = planar ? 1 : 3;
+  c.shape = {1, side, side, side};
+  c.shape[channel] = channels;
+  c.dims = c.op ? dice.one_of<Index>({{channel}, {y, x}, {0, y, x}, {1, 2, 3}})
+                : dice.one_of<Index>({{channel}, {y, x}, {x}, {y}});
+  fit_to_traffic(c, 0, dice);
+  if (dice.below(3) == 0) {
+    Index whole = c.shape;
+    whole[y] = whole[x] = side + side / 7;
+    c.source.strides = row_major_strides(whole);
+  }
+  return c;
+}
+
+Case logits(Dice& dice) {
+  Case c;
+  c.element = dice.one_of({DType::f16, DType::f16, DType::bf16});
+  c.op = dice.one_of({Op::argmax, Op::max, Op::sum});
+  c.shape = {1, dice.one_of({10, 1000, 32000, 50257, 128256})};
+  c.dims = {1};
+  fit_to_traffic(c, 0, dice);
+  return c;
+}
+
+}  // namespace
+
+std::vector<std::string> random_case_lines(std::int64_t count, std::uint64_t seed) {
+  std::vector<std::string> lines;
+  for (std::int64_t n = 0; n < count; ++n) {
+    Dice dice(random_word(seed, n));
+    const std::int64_t kind = dice.below(20);
+    lines.push_back(to_string(kind == 0  ? logits(dice)
+                              : kind < 4 ? images(dice)
+                                         : any_dense_array(dice)));
+  }
+  return lines;
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace flipfold::conformance {
+
+/// Large cases for a hunt for slow layouts. Four in five are dense arrays of any rank up to 6, in
+/// any order; the rest are batches of images, crops and logits. A seed's `n`th case is the same for
+/// any count, and on any machine.
+std::vector<std::string> random_case_lines(std::int64_t count, std::uint64_t seed);
+
+}  // namespace flipfold::conformance
