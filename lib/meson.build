@@ -89,6 +89,7 @@ simd_kernels = static_library(
   'cpu/fold_kernels.cpp',
   'cpu/key_kernels.cpp',
   'cpu/move_kernels.cpp',
+  'cpu/result_kernels.cpp',
   'cpu/transpose_kernels.cpp',
   include_directories: [public_include, private_include],
   dependencies: highway,

@@ -6,21 +6,36 @@ namespace flipfold::detail::cpu {
 
 Cell::Cell(const Move& move) : size(move.cell), order(move.shuffled ? move.order.data() : nullptr) {
   const auto source_of = [&](std::int64_t byte) { return order == nullptr ? byte : order[byte]; };
+  constexpr std::uint8_t zero = 0x80;
   if (size <= 16) {
     // A mirrored row is loaded so that the vector ends with its first cell.
     const bool mirrored = move.row().in < 0;
+    std::int64_t start = 0;
     tables[0] = {};
-    for (std::int64_t start = 0; start + size <= 16; start += size) {
+    for (; start + size <= 16; start += size) {
       for (std::int64_t byte = 0; byte < size; ++byte) {
         tables[0][start + byte] =
             static_cast<std::uint8_t>((mirrored ? 16 - size - start : start) + source_of(byte));
       }
     }
+    if (start == 16) return;
+
+    // Those 16 bytes are of the last `start + size`, whose two ends are the windows.
+    const std::int64_t lowest = mirrored ? 0 : -start;
+    end_windows = {lowest, lowest + start + size - 16};
+    tables[1].fill(zero);
+    tables[2].fill(zero);
+    for (std::int64_t byte = 15, back = 0, within = size - 1; byte >= 0; --byte) {
+      const std::int64_t source = (mirrored ? back : -back) + source_of(within);
+      const int window = source - lowest < 16 ? 0 : 1;
+      tables[1 + window][byte] = static_cast<std::uint8_t>(source - end_windows[window]);
+      back += within == 0 ? size : 0;
+      within = (within == 0 ? size : within) - 1;
+    }
     return;
   }
 
   // The last 16 bytes overlap the ones before, so that nothing outside the cell is touched.
-  constexpr std::uint8_t zero = 0x80;
   const auto start_of = [&](std::int64_t piece) { return std::min(16 * piece, size - 16); };
   for (auto& table : tables) table.fill(zero);
   for (std::int64_t to = 0; 16 * to < size; ++to) {

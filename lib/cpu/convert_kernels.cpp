@@ -2,6 +2,7 @@
 #include "cpu/convert_kernels.hpp"
 
 #include <cmath>
+#include <limits>
 #include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
@@ -17,11 +18,34 @@ namespace {
 template <class T>
 constexpr bool is_16_bit_float = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
 
+/// Takes whole vectors, where the hardware has the conversion. Returns how many elements that was.
+template <class From, class To>
+std::int64_t convert_f16([[maybe_unused]] std::byte* to, [[maybe_unused]] const std::byte* from,
+                         [[maybe_unused]] std::int64_t count) {
+  std::int64_t i = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const hn::ScalableTag<float> d;
+  constexpr std::int64_t lanes = lanes_of<decltype(d)>;
+  if constexpr (std::is_same_v<From, Float16> && std::is_same_v<To, float>) {
+    for (; i + lanes <= count; i += lanes) store(load_f16(d, from + 2 * i), d, to + 4 * i);
+  } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, Float16>) {
+    const hn::Rebind<hwy::float16_t, decltype(d)> half;
+    const auto nan = hn::Set(d, std::numeric_limits<float>::quiet_NaN());
+    for (; i + lanes <= count; i += lanes) {
+      const auto x = load(d, from + 4 * i);  // Like Float16, it keeps only the sign of a NaN.
+      store(hn::DemoteTo(half, hn::IfThenElse(hn::IsNaN(x), hn::CopySign(nan, x), x)), half,
+            to + 2 * i);
+    }
+  }
+#endif
+  return i;
+}
+
 template <class From, class To>
 void convert(std::byte* to, const std::byte* from, std::int64_t count) {
   To* HWY_RESTRICT const out = reinterpret_cast<To*>(to);
   const From* HWY_RESTRICT const in = reinterpret_cast<const From*>(from);
-  for (std::int64_t i = 0; i < count; ++i) {
+  for (std::int64_t i = convert_f16<From, To>(to, from, count); i < count; ++i) {
     if constexpr (is_16_bit_float<From> || is_16_bit_float<To>) {
       out[i] = static_cast<To>(static_cast<float>(in[i]));
     } else {

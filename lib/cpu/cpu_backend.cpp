@@ -97,7 +97,8 @@ class CpuBackend final : public Backend {
     std::byte* const output = temporary != nullptr ? temporary->host : operands.destination.host;
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
       if (plan->outputs() != 0)
-        run_reduce(*plan, output, operands.source.host, team(*plan, operands));
+        run_reduce(*plan, output, operands.source.host, team(*plan, operands),
+                   plan->outputs() * size_of(plan->recipe.output) >= tuning_.streaming_bytes);
     } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {
       if (custom->outputs() != 0)
         run_custom(*custom, output, operands.source.host, operands.second.host,

@@ -10,6 +10,7 @@
 #endif
 
 #include "cpu/fold_kernels.hpp"
+#include "cpu/prefetch.hpp"
 #include "cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -64,6 +65,13 @@ struct FoldLoops {
     }
   }
 
+  /// Once for each line of `Count` vectors that lie side by side.
+  template <int Count>
+  static HWY_INLINE void prefetch_vectors(const std::byte* from, std::int64_t ahead) {
+    for (std::int64_t at = 0; at < Count * lanes * in_size; at += cache_line)
+      prefetch(from, ahead + at);
+  }
+
   /// Lanes past `count` hold the identity, and never a mapped value.
   static HWY_INLINE V read_partial(const std::byte* from, std::int64_t count, const std::byte* end,
                                    const KeyCode& code) {
@@ -80,12 +88,14 @@ struct FoldLoops {
     const std::byte* const row = panel.data + first * panel.row_stride;
     const std::int64_t step = apart * panel.row_stride;
     const std::int64_t length = panel.length;
+    const std::int64_t ahead = panel.ahead;
     std::array<V, Rows> running;
     running.fill(identity());
     std::int64_t j = 0;
     for (; j + Vectors * lanes <= length; j += Vectors * lanes) {
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
+        prefetch_vectors<Vectors>(row + r * step + j * in_size, ahead);
         running[r] = Operator::combine(
             running[r], read<Vectors>(row + r * step + j * in_size, lanes * in_size, code));
       }
@@ -93,16 +103,20 @@ struct FoldLoops {
 #pragma GCC unroll 4
     for (int r = 0; r < Rows; ++r) {
       totals_at(totals, first + r * apart) =
-          finish_row(running[r], row + r * step + j * in_size, length - j, panel.end, code);
+          finish_row(running[r], row + r * step + j * in_size, length - j, panel, code);
     }
   }
 
   static HWY_INLINE Lane finish_row(V running, const std::byte* rest, std::int64_t count,
-                                    const std::byte* end, const KeyCode& code) {
+                                    const Panel& panel, const KeyCode& code) {
     for (; count >= lanes; count -= lanes, rest += lanes * in_size) {
+      prefetch(rest, panel.ahead);
       running = Operator::combine(running, Reader::read(D(), rest, code));
     }
-    if (count > 0) running = Operator::combine(running, read_partial(rest, count, end, code));
+    if (count > 0) {
+      prefetch(rest, panel.ahead);
+      running = Operator::combine(running, read_partial(rest, count, panel.end, code));
+    }
     return fold_lanes<Operator>(D(), running);
   }
 
@@ -121,36 +135,38 @@ struct FoldLoops {
   /// Adds `Rows` rows, `step` bytes apart, to the totals in one step.
   template <int Rows>
   static HWY_INLINE void add_to_columns(std::byte* totals, const std::byte* row, std::int64_t step,
-                                        std::int64_t length, const std::byte* end,
-                                        const KeyCode& code) {
+                                        const Panel& panel, const KeyCode& code) {
     const D d;
+    const std::int64_t length = panel.length;
     std::int64_t j = 0;
     for (; j + lanes <= length; j += lanes) {
       std::byte* const total = totals + j * lane_size;
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) prefetch(row + r * step + j * in_size, panel.ahead);
       store(Operator::combine(load(d, total), read<Rows>(row + j * in_size, step, code)), d, total);
     }
     if (j == length) return;
     V tail = identity();
 #pragma GCC unroll 1
     for (int r = 0; r < Rows; ++r) {
-      tail = Operator::combine(tail,
-                               read_partial(row + r * step + j * in_size, length - j, end, code));
+      const std::byte* const rest = row + r * step + j * in_size;
+      prefetch(rest, panel.ahead);
+      tail = Operator::combine(tail, read_partial(rest, length - j, panel.end, code));
     }
     std::byte* const total = totals + j * lane_size;
     store(Operator::combine(load(d, total), tail), d, total);
   }
 
   static void columns(std::byte* totals, const Panel& shared, KeyCode code) {
-    const Panel panel =
-        shared;  // A copy, which the stores to `totals` cannot be thought to change.
+    // A copy, which the stores to `totals` cannot be thought to change.
+    const Panel panel = shared;
     const std::int64_t band = panel.rows / bands;
     const std::int64_t stride = panel.row_stride;
     for (std::int64_t r = 0; r < band; ++r) {
-      add_to_columns<bands>(totals, panel.data + r * stride, band * stride, panel.length, panel.end,
-                            code);
+      add_to_columns<bands>(totals, panel.data + r * stride, band * stride, panel, code);
     }
     for (std::int64_t r = bands * band; r < panel.rows; ++r) {
-      add_to_columns<1>(totals, panel.data + r * stride, 0, panel.length, panel.end, code);
+      add_to_columns<1>(totals, panel.data + r * stride, 0, panel, code);
     }
   }
 

@@ -24,6 +24,9 @@ struct Panel {
   std::int64_t position_down = 0;
   std::int64_t position_along = 0;
 
+  /// A kernel that reads an address prefetches the one this many bytes on. 0 for a panel in cache.
+  std::int64_t ahead = 0;
+
   Panel some_rows(std::int64_t first, std::int64_t count) const {
     Panel part = *this;
     part.data += first * row_stride;
@@ -41,7 +44,8 @@ struct Panel {
             row_stride * copies,
             position,
             position_down * copies,
-            0};
+            0,
+            ahead};
   }
 };
 
@@ -81,6 +85,13 @@ struct Fold {
 /// mapped. There always is one for the identity map from `work` to `work`.
 const Fold* find_fold(Combine combine, Map map, DType input, DType work);
 
+/// For each output of argmin or argmax, the best key so far and its position.
+struct Leaders {
+  std::int64_t* keys;
+  std::int64_t* positions;
+  bool vacant;  ///< There are none yet, and the memory is stale.
+};
+
 /// The kernels that work on ordered keys.
 struct KeyKernels {
   const Fold* largest;
@@ -91,6 +102,9 @@ struct KeyKernels {
   /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
   /// Both outputs are signed integers of the key's width, which must be able to count the rows.
   void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, KeyCode code);
+  /// Offers each of `count` leaders what `search_columns` found for its column.
+  void (*offer_columns)(const Leaders& leaders, const std::byte* keys, const std::byte* rows,
+                        std::int64_t count, std::int64_t position, std::int64_t position_down);
 };
 
 const KeyKernels& key_kernels(DType type);

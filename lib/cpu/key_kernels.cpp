@@ -47,6 +47,31 @@ template <class Key, bool Float>
 constexpr Fold largest =
     FoldLoops<ReadKey<Key, Float>, Largest>::fold(unlimited_steps, true, &largest<Key, false>);
 
+template <class Key>
+void offer_columns(const Leaders& leaders, const std::byte* keys, const std::byte* rows,
+                   std::int64_t count, std::int64_t position, std::int64_t position_down) {
+  std::int64_t* HWY_RESTRICT const best = leaders.keys;
+  std::int64_t* HWY_RESTRICT const where = leaders.positions;
+  const Key* HWY_RESTRICT const key = reinterpret_cast<const Key*>(keys);
+  const Key* HWY_RESTRICT const row = reinterpret_cast<const Key*>(rows);
+  // NOLINTBEGIN(bugprone-signed-char-misuse): a key is a number
+  if (leaders.vacant) {
+    for (std::int64_t j = 0; j < count; ++j) {
+      best[j] = key[j];
+      where[j] = position + row[j] * position_down;
+    }
+    return;
+  }
+  for (std::int64_t j = 0; j < count; ++j) {
+    const std::int64_t offered = key[j];
+    const std::int64_t at = position + row[j] * position_down;
+    const std::int64_t held = where[j];
+    where[j] = offered > best[j] ? at : offered == best[j] ? std::min(at, held) : held;
+    best[j] = std::max(best[j], offered);
+  }
+  // NOLINTEND(bugprone-signed-char-misuse)
+}
+
 template <class Key, bool Float>
 struct KeyLoops {
   using Loops = FoldLoops<ReadKey<Key, Float>, Largest>;
@@ -94,7 +119,9 @@ struct KeyLoops {
       V where = load(d, rows + j * size);
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
-        V key = read(row + r * panel.row_stride + j * size, panel.length - j, panel.end, code);
+        const std::byte* const from = row + r * panel.row_stride + j * size;
+        prefetch(from, panel.ahead);
+        V key = read(from, panel.length - j, panel.end, code);
         if constexpr (Float) key = hn::Min(key, broadcast(d, code.first_nan));
         where = hn::IfThenElse(hn::Gt(key, best), hn::Set(d, static_cast<Key>(first + r)), where);
         best = hn::Max(best, key);
@@ -113,7 +140,8 @@ struct KeyLoops {
     for (; r < panel.rows; ++r) search<1>(keys, rows, panel, r, code);
   }
 
-  static constexpr KeyKernels kernels{&largest<Key, Float>, decode, find, search_columns};
+  static constexpr KeyKernels kernels{&largest<Key, Float>, decode, find, search_columns,
+                                      offer_columns<Key>};
 };
 
 template <class Key>

@@ -15,7 +15,9 @@ namespace flipfold::detail::cpu {
 /// ends of a stretch are written in the ordinary way.
 class LineWriter {
  public:
-  static constexpr std::int64_t max_bytes = max_zigzag_row;
+  static constexpr std::int64_t max_bytes = 2048;
+  /// Smaller writes gather until there is this much.
+  static constexpr std::int64_t batch_bytes = 512;
 
   explicit LineWriter(const MoveKernels& kernels) : stream_lines_(kernels.stream_lines) {}
   LineWriter(const LineWriter&) = delete;
@@ -35,6 +37,11 @@ class LineWriter {
   void commit(std::int64_t bytes) {
     next_ += bytes;
     end_ += bytes;
+    if (end_ >= batch_bytes) stream();
+  }
+
+ private:
+  void stream() {
     const std::int64_t whole = end_ & -cache_line;
     if (whole == 0) return;
     if (begin_ != 0) {
@@ -47,13 +54,13 @@ class LineWriter {
     if (end_ != 0) std::memcpy(stage_.data(), stage_.data() + whole, cache_line);
   }
 
- private:
   void write_up_to(std::int64_t stop) {
     std::memcpy(next_ - (end_ - begin_), stage_.data() + begin_,
                 static_cast<std::size_t>(stop - begin_));
   }
 
   void flush() {
+    stream();
     if (end_ > begin_) write_up_to(end_);
   }
 
@@ -62,7 +69,7 @@ class LineWriter {
   std::byte* next_ = nullptr;
   std::int64_t begin_ = 0;
   std::int64_t end_ = 0;
-  alignas(cache_line) std::array<std::byte, max_bytes + 2 * cache_line> stage_;
+  alignas(cache_line) std::array<std::byte, batch_bytes + max_bytes + cache_line> stage_;
 };
 
 }  // namespace flipfold::detail::cpu

@@ -24,39 +24,42 @@ HWY_INLINE void move_cell(std::byte* to, const std::byte* from, const Cell& cell
   for (std::int64_t i = 0; i < size; ++i) to[i] = from[order == nullptr ? i : order[i]];
 }
 
+/// Calls `on_row(to, from)` with the first cells of each row.
+HWY_INLINE void for_each_row(Corner at, std::int64_t rows, const Steps& steps, const auto& on_row) {
+  const std::int64_t to_down = steps.to.down;
+  const std::int64_t from_down = steps.from.down;
+  for (std::int64_t r = 0; r < rows; ++r) on_row(at.to + r * to_down, at.from + r * from_down);
+}
+
 /// Any strides. `Size` is the cell's, or 0 to go byte by byte.
 template <std::size_t Size>
-void copy_strided(const Block& shared, const Cell& cell) {
-  Block b = shared;  // A copy, which the stores cannot be thought to change.
-  if ((b.from.along < 0) != (b.from.down < 0)) b = backwards(b);  // See `zigzags`.
-  if (b.cells < 8 && b.rows > b.cells) {                          // The longer loop goes inside.
-    std::swap(b.rows, b.cells);
-    std::swap(b.to.down, b.to.along);
-    std::swap(b.from.down, b.from.along);
+void copy_strided(Corner corner, Extent extent, const Steps& shared, const Cell& cell) {
+  Steps steps = shared;  // A copy, which the stores cannot be thought to change.
+  if (extent.cells < 8 && extent.rows > extent.cells) {  // The longer loop goes inside.
+    std::swap(extent.rows, extent.cells);
+    std::swap(steps.to.down, steps.to.along);
+    std::swap(steps.from.down, steps.from.along);
   }
-  for (std::int64_t r = 0; r < b.rows; ++r) {
-    std::byte* const to = b.to.first + r * b.to.down;
-    const std::byte* const from = b.from.first + r * b.from.down;
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, const std::byte* from) HWY_ATTR {
 #pragma GCC unroll 4
-    for (std::int64_t c = 0; c < b.cells; ++c) {
+    for (std::int64_t c = 0; c < extent.cells; ++c) {
       if constexpr (Size == 0) {
-        move_cell(to + c * b.to.along, from + c * b.from.along, cell);
+        move_cell(to + c * steps.to.along, from + c * steps.from.along, cell);
       } else {
-        std::memcpy(to + c * b.to.along, from + c * b.from.along, Size);
+        std::memcpy(to + c * steps.to.along, from + c * steps.from.along, Size);
       }
     }
-  }
+  });
 }
 
 /// How the bytes of a dense row go from one side to the other, a vector at a time.
 enum class Way : std::uint8_t { straight, shuffled, mirrored };
-enum class Pass : std::uint8_t { copy, copy_from_end, swap };
 
-/// One row of at least a vector's bytes, with cells that divide 16. The last vector overlaps the
+/// Rows of at least a vector's bytes, with cells that divide 16. A row's last vector overlaps the
 /// one before it; it is loaded first, so that a swap reads nothing that it has written.
-template <Way How, Pass Kind, class D>
-HWY_INLINE void move_dense_row(D d, std::byte* to, std::byte* from, std::int64_t bytes,
-                               const Cell& cell) {
+template <Way How, bool Swap, class D>
+HWY_INLINE void move_dense_rows(D d, Corner corner, Extent extent, const Steps& steps,
+                                const Cell& cell) {
   constexpr std::int64_t width = lanes_of<D>;
   const auto table = hn::LoadDup128(d, cell.tables[0].data());
   const auto arrange = [&](hn::Vec<D> v) HWY_ATTR {
@@ -64,122 +67,110 @@ HWY_INLINE void move_dense_row(D d, std::byte* to, std::byte* from, std::int64_t
     if constexpr (How == Way::mirrored) v = hn::ReverseBlocks(d, v);
     return v;
   };
-  std::byte* const start = How == Way::mirrored ? from + cell.size - width : from;
+  if constexpr (How == Way::mirrored) corner.from += cell.size - width;
   constexpr std::int64_t direction = How == Way::mirrored ? -1 : 1;
+  const std::int64_t last = extent.cells * cell.size - width;
 
-  const std::int64_t last = bytes - width;
-  if constexpr (Kind == Pass::copy_from_end) {
-    for (std::int64_t at = last; at > 0; at -= width) {
-      store(arrange(load(d, start + direction * at)), d, to + at);
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, std::byte* from) HWY_ATTR {
+    const auto last_in = load(d, from + direction * last);
+    const auto last_out = Swap ? load(d, to + last) : last_in;
+    for (std::int64_t at = 0; at < last; at += width) {
+      const auto in = load(d, from + direction * at);
+      if constexpr (Swap) store(arrange(load(d, to + at)), d, from + direction * at);
+      store(arrange(in), d, to + at);
     }
-    store(arrange(load(d, start)), d, to);
-    return;
-  }
-
-  constexpr bool swap = Kind == Pass::swap;
-  const auto last_in = load(d, start + direction * last);
-  const auto last_out = swap ? load(d, to + last) : last_in;
-#pragma GCC unroll 2
-  for (std::int64_t at = 0; at < last; at += width) {
-    const auto in = load(d, start + direction * at);
-    if constexpr (swap) store(arrange(load(d, to + at)), d, start + direction * at);
-    store(arrange(in), d, to + at);
-  }
-  if constexpr (swap) store(arrange(last_out), d, start + direction * last);
-  store(arrange(last_in), d, to + last);
+    if constexpr (Swap) store(arrange(last_out), d, from + direction * last);
+    store(arrange(last_in), d, to + last);
+  });
 }
 
+/// Dense rows that are too short for a vector.
 template <bool Swap>
-HWY_INLINE void move_cells(std::byte* to, std::byte* from, std::int64_t along, std::int64_t cells,
-                           const Cell& cell) {
-  for (std::int64_t c = 0; c < cells; ++c, to += cell.size) {
-    std::array<std::byte, 16> held{};
-    if constexpr (Swap) std::copy_n(to, cell.size, held.data());
-    move_cell(to, from + c * along, cell);
-    if constexpr (Swap) move_cell(from + c * along, held.data(), cell);
-  }
+void move_bytewise(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, std::byte* from) HWY_ATTR {
+    for (std::int64_t c = 0; c < extent.cells; ++c, to += cell.size) {
+      std::array<std::byte, 16> held{};
+      if constexpr (Swap) std::copy_n(to, cell.size, held.data());
+      move_cell(to, from + c * steps.from.along, cell);
+      if constexpr (Swap) move_cell(from + c * steps.from.along, held.data(), cell);
+    }
+  });
 }
 
-template <Way How, Pass Kind>
-void move_dense(const Block& shared, const Cell& cell) {
-  const Block b = shared;
-  const std::int64_t bytes = b.cells * cell.size;
-  for (std::int64_t r = 0; r < b.rows; ++r) {
-    std::byte* const to = b.to.first + r * b.to.down;
-    std::byte* const from = b.from.first + r * b.from.down;
-    if (bytes >= lanes_of<Wide>) {  // NOLINT(bugprone-branch-clone): a target may have one width
-      move_dense_row<How, Kind>(Wide(), to, from, bytes, cell);
-    } else if (bytes >= lanes_of<Narrow>) {
-      move_dense_row<How, Kind>(Narrow(), to, from, bytes, cell);
-    } else {
-      move_cells<Kind == Pass::swap>(to, from, b.from.along, b.cells, cell);
-    }
-  }
+template <Way How, bool Swap>
+void move_dense(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  const std::int64_t bytes = extent.cells * cell.size;
+  if (bytes >= lanes_of<Wide>)
+    return move_dense_rows<How, Swap>(Wide(), corner, extent, steps, cell);
+  if (bytes >= lanes_of<Narrow>)
+    return move_dense_rows<How, Swap>(Narrow(), corner, extent, steps, cell);
+  move_bytewise<Swap>(corner, extent, steps, cell);
 }
 
 /// Dense rows of cells that do not divide 16, such as RGB pixels. Each store holds some whole
 /// cells and then bytes that the next store overwrites.
-void copy_odd_cells(const Block& shared, const Cell& cell) {
-  const Block b = shared;
+void copy_odd_cells(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  const std::int64_t last = extent.cells * cell.size - 16;
+  if (last < 0) return move_bytewise<false>(corner, extent, steps, cell);
   const Narrow d;
   const auto table = hn::Load(d, cell.tables[0].data());
-  const std::int64_t size = cell.size;
-  const std::int64_t group = 16 / static_cast<int>(size);
-  const std::int64_t back = b.from.along < 0 ? 16 - size : 0;
-  for (std::int64_t r = 0; r < b.rows; ++r) {
-    std::byte* const to = b.to.first + r * b.to.down;
-    std::byte* const from = b.from.first + r * b.from.down;
-    std::int64_t c = 0;
+  const std::array end_tables{hn::Load(d, cell.tables[1].data()),
+                              hn::Load(d, cell.tables[2].data())};
+  const std::int64_t whole = 16 - 16 % static_cast<int>(cell.size);
+  const bool mirrored = steps.from.along < 0;
+  const std::int64_t first = mirrored ? cell.size - 16 : 0;
+  const std::int64_t stride = mirrored ? -whole : whole;
+  const std::int64_t last_cell = (extent.cells - 1) * steps.from.along;
+  const std::array windows{last_cell + cell.end_windows[0], last_cell + cell.end_windows[1]};
+
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, const std::byte* from) HWY_ATTR {
 #pragma GCC unroll 2
-    for (; c + group < b.cells; c += group) {
-      store(hn::TableLookupBytes(load(d, from + c * b.from.along - back), table), d, to + c * size);
-    }
-    move_cells<false>(to + c * size, from + c * b.from.along, b.from.along, b.cells - c, cell);
-  }
+    for (std::int64_t at = 0, in = first; at < last; at += whole, in += stride)
+      store(hn::TableLookupBytes(load(d, from + in), table), d, to + at);
+    store(hn::Or(hn::TableLookupBytesOr0(load(d, from + windows[0]), end_tables[0]),
+                 hn::TableLookupBytesOr0(load(d, from + windows[1]), end_tables[1])),
+          d, to + last);
+  });
 }
 
 /// Shuffled cells of up to `Pieces` times 16 bytes, with any strides.
 template <int Pieces>
-void copy_large_cells(const Block& shared, const Cell& cell) {
-  const Block b = shared;
+void copy_large_cells(Corner corner, Extent extent, const Steps& shared, const Cell& cell) {
+  const Steps steps = shared;
   const Narrow d;
   const std::int64_t last = cell.size - 16;
-  for (std::int64_t r = 0; r < b.rows; ++r) {
-    for (std::int64_t c = 0; c < b.cells; ++c) {
-      std::byte* const to = b.to.first + r * b.to.down + c * b.to.along;
-      const std::byte* const from = b.from.first + r * b.from.down + c * b.from.along;
+  std::array<hn::Vec<Narrow>, std::size_t{Pieces} * Pieces> tables;
+  for (int i = 0; i < Pieces * Pieces; ++i)
+    tables[i] = hn::Load(d, cell.tables[4 * (i / Pieces) + i % Pieces].data());
+
+  for_each_row(corner, extent.rows, steps, [&](std::byte* row, const std::byte* source) HWY_ATTR {
+    for (std::int64_t c = 0; c < extent.cells; ++c) {
+      std::byte* const to = row + c * steps.to.along;
+      const std::byte* const from = source + c * steps.from.along;
       std::array<hn::Vec<Narrow>, Pieces> in;
       for (std::int64_t i = 0; i < Pieces; ++i) {
         in[i] = load(d, from + (i + 1 < Pieces ? 16 * i : last));
       }
       for (std::int64_t o = 0; o < Pieces; ++o) {
         auto out = hn::Zero(d);
-        for (std::int64_t i = 0; i < Pieces; ++i) {
-          const auto table = hn::Load(d, cell.tables[4 * o + i].data());
-          out = hn::Or(out, hn::TableLookupBytesOr0(in[i], table));
-        }
+        for (std::int64_t i = 0; i < Pieces; ++i)
+          out = hn::Or(out, hn::TableLookupBytesOr0(in[i], tables[Pieces * o + i]));
         store(out, d, to + (o + 1 < Pieces ? 16 * o : last));
       }
     }
-  }
+  });
 }
 
 /// The input is dense from row to row, in either direction, and the output along each row.
-void copy_transposed(const Block& b, const Cell& cell) {
-  const std::int64_t lowest = b.from.down < 0 ? b.rows - 1 : 0;
-  const std::byte* const data = b.from.first + lowest * b.from.down;
+void copy_transposed(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  const auto [rows, cells] = extent;
+  const std::int64_t lowest = steps.from.down < 0 ? rows - 1 : 0;
+  const std::byte* const data = corner.from + lowest * steps.from.down;
   const std::byte* const end =
-      data + std::max<std::int64_t>(0, (b.cells - 1) * b.from.along) + b.rows * cell.size;
-  find_transpose(cell.size)(b.to.first + lowest * b.to.down,
-                            b.from.down < 0 ? -b.to.down : b.to.down,
-                            {data, end, b.cells, b.rows, b.from.along});
-}
-
-void stream_lines(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  const Wide d;
-  for (std::int64_t at = 0; at < bytes; at += lanes_of<Wide>) {
-    hn::Stream(load(d, from + at), d, reinterpret_cast<std::uint8_t*>(to + at));
-  }
+      data + std::max<std::int64_t>(0, (cells - 1) * steps.from.along) + rows * cell.size;
+  find_transpose(cell.size)(corner.to + lowest * steps.to.down,
+                            steps.from.down < 0 ? -steps.to.down : steps.to.down,
+                            {data, end, cells, rows, steps.from.along});
 }
 
 MoveKernel strided_kernel(const Move& move) {
@@ -196,10 +187,7 @@ MoveKernel strided_kernel(const Move& move) {
 }
 
 template <Way How>
-MoveKernels dense_kernels(const Move& move) {
-  return {zigzags(move) ? move_dense<How, Pass::copy_from_end> : move_dense<How, Pass::copy>,
-          move_dense<How, Pass::swap>, stream_lines};
-}
+constexpr MoveKernels dense_kernels{move_dense<How, false>, move_dense<How, true>, stream_lines};
 
 MoveKernels find_move_kernels_here(const Move& move) {
   const auto copy_only = [](MoveKernel copy) { return MoveKernels{copy, nullptr, stream_lines}; };
@@ -207,12 +195,11 @@ MoveKernels find_move_kernels_here(const Move& move) {
   if (move.cell > 32) return copy_only(copy_large_cells<3>);
   if (move.cell > 16) return copy_only(copy_large_cells<2>);
   switch (move.kind) {
-    case MoveKind::runs: return dense_kernels<Way::straight>(move);
+    case MoveKind::runs: return dense_kernels<Way::straight>;
     case MoveKind::rows:
     case MoveKind::short_rows:
       if (16 % move.cell != 0) return copy_only(copy_odd_cells);
-      return move.row().in < 0 ? dense_kernels<Way::mirrored>(move)
-                               : dense_kernels<Way::shuffled>(move);
+      return move.row().in < 0 ? dense_kernels<Way::mirrored> : dense_kernels<Way::shuffled>;
     case MoveKind::transposed:
       if (!move.shuffled && move.row().out == move.cell && find_transpose(move.cell) != nullptr &&
           std::abs(move.axes[move.axes.size() - 2].in) == move.cell) {

@@ -9,52 +9,44 @@
 
 namespace flipfold::detail::cpu {
 
-/// One side of a block: where its first cell is, and the steps in bytes to the next row and cell.
-struct Side {
-  std::byte* first;
+/// In bytes, on one side of a block: to the next row, and to the next cell of a row.
+struct Step {
   std::int64_t down;
   std::int64_t along;
 };
 
-/// Some cells of some rows of a move. The sides do not overlap, and need not be aligned.
-struct Block {
-  Side to;
-  Side from;
+struct Steps {
+  Step to;
+  Step from;
+};
+
+/// A block's first cell on each side. The sides do not overlap, and need not be aligned.
+struct Corner {
+  std::byte* to;
+  std::byte* from;
+};
+
+struct Extent {
   std::int64_t rows;
   std::int64_t cells;
 };
-
-/// The block with its rows walked the other way, on both sides.
-inline Block backwards(Block block) {
-  for (Side* side : {&block.to, &block.from}) {
-    side->first += (block.cells - 1) * side->along;
-    side->along = -side->along;
-  }
-  return block;
-}
-
-/// A longer row is a stream of its own.
-inline constexpr std::int64_t max_zigzag_row = 2048;
-
-/// Whether short rows run one way in the input, and follow each other the other way. No prefetcher
-/// follows that, so such rows are written from their ends, which makes the reads one stream.
-inline bool zigzags(const Move& move) {
-  return move.axes.size() > 1 && move.row().extent * move.cell <= max_zigzag_row &&
-         (move.row().in < 0) != (move.axes[move.axes.size() - 2].in < 0);
-}
 
 /// A move's cell, prepared for byte shuffles.
 struct Cell {
   explicit Cell(const Move& move);
 
   std::int64_t size;
-  const std::uint8_t* order;  ///< Null unless the cell is shuffled.
-  /// Up to 16 bytes: table 0 moves as many whole cells as fit in 16 bytes, the way the row goes.
-  /// Above that: table `4 * to + from` takes what the `to`th 16 bytes need of the `from`th.
+  const std::uint8_t* order;                  ///< Null unless the cell is shuffled.
+  std::array<std::int64_t, 2> end_windows{};  ///< In bytes from a row's last cell.
+  /// Up to 16 bytes: table 0 moves as many whole cells as fit in 16 bytes, the way the row goes,
+  /// and tables 1 and 2 make a row's last 16 bytes of the vectors that `end_windows` says where to
+  /// load. Above that: table `4 * to + from` takes what the `to`th 16 bytes need of the `from`th.
   alignas(16) std::array<std::array<std::uint8_t, 16>, 16> tables;
 };
 
-using MoveKernel = void (*)(const Block& block, const Cell& cell);
+/// What differs from block to block travels in registers. A load that spans two recent stores waits
+/// for every store before them, which after streaming stores takes as long as the block does.
+using MoveKernel = void (*)(Corner corner, Extent extent, const Steps& steps, const Cell& cell);
 
 struct MoveKernels {
   /// For blocks whose steps along the row are the move's, or dense where the move's are dense.

@@ -2,8 +2,13 @@
 
 #include <cstring>
 
+#include "cpu/prefetch.hpp"
+
 namespace flipfold::detail::cpu {
 namespace {
+
+/// Converting stops this often to prefetch.
+constexpr std::int64_t conversion_bytes = 1024;
 
 template <std::size_t Size>
 void gather_tile(std::byte* to, const std::byte* from, const std::int64_t* offsets,
@@ -43,7 +48,7 @@ PanelReader::PanelReader(const ReducePlan& plan, const Tiling& tiling, bool conv
       size_(size_of(plan.recipe.input)),
       moved_(arena.take(scratch_tile_elements)),
       converted_(arena.take(scratch_tile_elements)),
-      offsets_(reinterpret_cast<std::int64_t*>(arena.take(tiling.across.size))) {
+      offsets_(reinterpret_cast<std::int64_t*>(arena.take(tiling.most_lanes()))) {
   if (converts) {
     convert_ = find_conversion(plan.recipe.input, plan.recipe.work);
     map_ = find_map(plan.recipe.map, plan.recipe.work);
@@ -51,7 +56,7 @@ PanelReader::PanelReader(const ReducePlan& plan, const Tiling& tiling, bool conv
 }
 
 std::int64_t PanelReader::start(const Odometer& tile) {
-  outputs_ = tiling_.across.count(tile);
+  outputs_ = tiling_.lanes(tile);
   tile_offset_ = plan_.in_offset + tile.in();
   if (tiling_.reading == Reading::gathered) {
     Odometer output(plan_.kept, tile.out());
@@ -70,7 +75,8 @@ Panel PanelReader::read(const Odometer& step) const {
               .row_stride = down.axis.in,
               .position = step.out(),
               .position_down = down.axis.out,
-              .position_along = along.axis.out};
+              .position_along = along.axis.out,
+              .ahead = tiling_.ahead};
   switch (tiling_.reading) {
     case Reading::all: break;
     case Reading::columns: panel.length = outputs_; break;
@@ -103,12 +109,17 @@ Panel PanelReader::transpose(const Panel& rows) const {
 }
 
 Panel PanelReader::convert(const Panel& panel) const {
-  const Panel tile = padded_panel(converted_, panel.rows, panel.length, size_of(plan_.recipe.work));
-  if (panel.row_stride == panel.length * size_) {
-    convert_(converted_, panel.data, panel.rows * panel.length);
-  } else {
-    for (std::int64_t r = 0; r < panel.rows; ++r) {
-      convert_(converted_ + r * tile.row_stride, panel.data + r * panel.row_stride, panel.length);
+  const int work_size = size_of(plan_.recipe.work);
+  const Panel tile = padded_panel(converted_, panel.rows, panel.length, work_size);
+  const bool dense = panel.row_stride == panel.length * size_;
+  const std::int64_t length = dense ? panel.rows * panel.length : panel.length;
+  const std::int64_t piece = panel.ahead == 0 ? length : conversion_bytes / size_;
+  for (std::int64_t r = 0; r < (dense ? 1 : panel.rows); ++r) {
+    for (std::int64_t j = 0; j < length; j += piece) {
+      const std::byte* const from = panel.data + r * panel.row_stride + j * size_;
+      const std::int64_t count = std::min(piece, length - j);
+      if (panel.ahead != 0) prefetch(from, panel.ahead, panel.ahead + count * size_);
+      convert_(converted_ + r * tile.row_stride + j * work_size, from, count);
     }
   }
   if (map_ != nullptr) map_(converted_, panel.rows * panel.length);

@@ -21,7 +21,7 @@ class PanelReader {
   PanelReader(const ReducePlan& plan, const Tiling& tiling, bool converts, const std::byte* source,
               Arena& arena);
 
-  /// Moves to the tile at `tile`, and returns how many outputs it has.
+  /// Moves to the tile at `tile`, and returns how many lanes it has.
   std::int64_t start(const Odometer& tile);
 
   /// Valid until the next call.

@@ -1,12 +1,19 @@
 #include "cpu/result_writer.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "cpu/convert_kernels.hpp"
+#include "cpu/result_kernels.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
+
+/// A shorter run is mostly the partial lines at its ends.
+constexpr std::int64_t least_streamed_bytes = 8 * cache_line;
 
 template <std::size_t Size>
 void scatter(std::byte* to, std::int64_t stride, const std::byte* from, std::int64_t count) {
@@ -15,50 +22,93 @@ void scatter(std::byte* to, std::int64_t stride, const std::byte* from, std::int
 
 }  // namespace
 
-void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first,
-                         std::int64_t count, std::int64_t shift) const {
-  if (plan_.recipe.divide) {
-    find_conversion(type, DType::f64)(quotients_, totals, count);
-    const auto terms = static_cast<double>(plan_.terms());
-    for (std::int64_t i = 0; i < count; ++i) reinterpret_cast<double*>(quotients_)[i] /= terms;
-    totals = quotients_;
-    type = DType::f64;
-  }
+ResultWriter::~ResultWriter() {
+  if (streams_) hwy::FlushStream();
+}
 
-  const Convert convert = find_conversion(type, plan_.recipe.output);
+void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first,
+                         std::int64_t count) const {
+  const DType output = plan_.recipe.output;
+  if (plan_.recipe.divide) {
+    const std::int64_t terms = plan_.terms();
+    const bool in_f32 = type == DType::f32 && output != DType::f64 && terms <= 1 << 24;
+    const DType quotient = in_f32 ? DType::f32 : DType::f64;
+    find_conversion(type, quotient)(quotients_, totals, count);
+    const ResultKernels& kernels = result_kernels();
+    (in_f32 ? kernels.divide_f32 : kernels.divide_f64)(quotients_, count,
+                                                       static_cast<double>(terms));
+    totals = quotients_;
+    type = quotient;
+  }
+  put(converted(totals, type, count, results_), size_of(output), first, count);
+}
+
+void ResultWriter::write_pairs(const std::byte* least, const std::byte* greatest, DType type,
+                               std::int64_t first, std::int64_t count) const {
   const int size = size_of(plan_.recipe.output);
+  least = converted(least, type, count, results_);
+  greatest = converted(greatest, type, count, quotients_);
+  if (plan_.pair_stride == size) {
+    result_kernels().interleave[std::countr_zero(static_cast<unsigned>(size))](pairs_, least,
+                                                                               greatest, count);
+    put(pairs_, 2 * size, first, count);
+  } else {
+    put(least, size, first, count);
+    put(greatest, size, first, count, plan_.pair_stride);
+  }
+}
+
+const std::byte* ResultWriter::converted(const std::byte* totals, DType type, std::int64_t count,
+                                         std::byte* room) const {
+  if (type == plan_.recipe.output) return totals;
+  find_conversion(type, plan_.recipe.output)(room, totals, count);
+  return room;
+}
+
+void ResultWriter::put(const std::byte* results, int size, std::int64_t first, std::int64_t count,
+                       std::int64_t shift) const {
   const Axis& row = plan_.result.back();
+  const auto spread = size == 1   ? scatter<1>
+                      : size == 2 ? scatter<2>
+                      : size == 4 ? scatter<4>
+                      : size == 8 ? scatter<8>
+                                  : scatter<16>;
   Odometer at(plan_.result, first);
   std::int64_t left_in_row = row.extent - at.index(plan_.result.size() - 1);
-  std::byte* const base = destination_ + plan_.out_offset + shift;
-  if (count == 1 || (row.out == size && count <= left_in_row)) {
-    convert(base + at.out(), totals, count);
-    return;
-  }
-
-  convert(results_, totals, count);
-  const auto put = size == 1   ? scatter<1>
-                   : size == 2 ? scatter<2>
-                   : size == 4 ? scatter<4>
-                               : scatter<8>;
   for (std::int64_t done = 0; done < count; left_in_row = row.extent) {
     const std::int64_t run = std::min(left_in_row, count - done);
-    put(base + at.out(), row.out, results_ + done * size, run);
+    std::byte* const to = destination_ + shift + at.out();
+    if (row.out == size) {
+      put_run(to, results + done * size, run * size);
+    } else {
+      spread(to, row.out, results + done * size, run);
+    }
     done += run;
     at.next_row();
   }
 }
 
+void ResultWriter::put_run(std::byte* to, const std::byte* from, std::int64_t bytes) const {
+  std::int64_t done = 0;
+  if (streams_ && bytes >= least_streamed_bytes) {
+    const std::int64_t head = -reinterpret_cast<std::intptr_t>(to) & (cache_line - 1);
+    const std::int64_t lines = (bytes - head) & -cache_line;
+    std::memcpy(to, from, static_cast<std::size_t>(head));
+    result_kernels().stream_lines(to + head, from + head, lines);
+    done = head + lines;
+  }
+  std::memcpy(to + done, from + done, static_cast<std::size_t>(bytes - done));
+}
+
 void ResultWriter::read(std::byte* results, std::int64_t first, std::int64_t count) const {
   const int size = size_of(plan_.recipe.output);
-  const std::byte* const base = destination_ + plan_.out_offset;
   Odometer at(plan_.result, first);
   if (plan_.result.size() == 1 && plan_.result[0].out == size) {
-    std::memcpy(results, base + at.out(), count * size);
+    std::memcpy(results, destination_ + at.out(), count * size);
     return;
   }
   for (std::int64_t i = 0; i < count; ++i, at.advance()) {
-    std::memcpy(results + i * size, base + at.out(), size);
+    std::memcpy(results + i * size, destination_ + at.out(), size);
   }
 }
 

@@ -12,30 +12,44 @@ namespace flipfold::detail::cpu {
 class ResultWriter {
  public:
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
-    return 2 * Arena::piece_bytes(width);
+    return 4 * Arena::piece_bytes(width);
   }
 
-  /// For up to `width` outputs at a time.
-  ResultWriter(const ReducePlan& plan, std::byte* destination, Arena& arena, std::int64_t width)
+  /// For up to `width` outputs at a time. With `streams`, long runs are written past the cache.
+  ResultWriter(const ReducePlan& plan, std::byte* destination, bool streams, Arena& arena,
+               std::int64_t width)
       : plan_(plan),
-        destination_(destination),
+        destination_(destination + plan.out_offset),
+        streams_(streams),
         quotients_(arena.take(width)),
-        results_(arena.take(width)) {}
+        results_(arena.take(width)),
+        pairs_(arena.take(width, 2)) {}
+  ResultWriter(const ResultWriter&) = delete;
+  ResultWriter& operator=(const ResultWriter&) = delete;
+  ~ResultWriter();
 
-  /// Writes outputs `first` to `first + count`, each `shift` bytes past its place.
-  void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count,
-             std::int64_t shift = 0) const;
+  /// Writes outputs `first` to `first + count`.
+  void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count) const;
+  /// The same for minmax.
+  void write_pairs(const std::byte* least, const std::byte* greatest, DType type,
+                   std::int64_t first, std::int64_t count) const;
 
   /// Copies what those outputs hold to `results`.
   void read(std::byte* results, std::int64_t first, std::int64_t count) const;
 
-  std::int64_t pair_stride() const { return plan_.pair_stride; }
-
  private:
+  const std::byte* converted(const std::byte* totals, DType type, std::int64_t count,
+                             std::byte* room) const;
+  void put(const std::byte* results, int size, std::int64_t first, std::int64_t count,
+           std::int64_t shift = 0) const;
+  void put_run(std::byte* to, const std::byte* from, std::int64_t bytes) const;
+
   const ReducePlan& plan_;
   std::byte* destination_;
+  bool streams_;
   std::byte* quotients_;
   std::byte* results_;
+  std::byte* pairs_;
 };
 
 }  // namespace flipfold::detail::cpu

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "cpu/line_writer.hpp"
 #include "cpu/move_kernels.hpp"
+#include "cpu/prefetch.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -19,6 +21,9 @@ constexpr std::int64_t direct_block_bytes = std::int64_t{32} << 10;
 constexpr std::int64_t stage_bytes = 2048;
 /// Streamed blocks are small, so that the loads of one overlap the stores of the last.
 constexpr std::int64_t streamed_block_bytes = 1024;
+/// A thread streams this many stretches in turn, and asks for each one's input some blocks ahead.
+constexpr int streams = 4;
+constexpr int blocks_ahead = 4;
 /// The side of a transposed block: whole cache lines both ways, even for bytes.
 constexpr std::int64_t transposed_side = 64;
 
@@ -31,8 +36,7 @@ struct Grid {
     const bool in_one_pass =
         move.mode == MoveMode::copy || (move.mode == MoveMode::swap && kernels.swap != nullptr);
     method = streaming ? Method::streamed : in_one_pass ? Method::direct : Method::staged;
-    const std::int64_t bytes = streaming
-                                   ? (zigzags(move) ? LineWriter::max_bytes : streamed_block_bytes)
+    const std::int64_t bytes = streaming     ? streamed_block_bytes
                                : in_one_pass ? direct_block_bytes
                                              : stage_bytes;
     const std::int64_t most = bytes / move.cell;
@@ -44,14 +48,19 @@ struct Grid {
     }
     down = blocks[blocks.size() - 2];
     along = blocks.back();
-    cells = std::min(along.extent, most);
+    // A streamed row or grid that is a little over a block is not worth cutting.
+    const std::int64_t slack = streaming ? most / 2 : 0;
+    cells = along.extent <= most + slack ? along.extent : most;
     if (transposed) {
       cells =
           std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
     }
     // A streamed block is one stretch of the output.
     const bool one_row = streaming && down.out != along.extent * along.out;
-    rows = one_row ? 1 : std::min(down.extent, most / cells);
+    rows = down.extent * cells <= most + slack ? down.extent : most / cells;
+    if (one_row || rows == 0) rows = 1;
+    steps = {{down.out, along.out}, {down.in, along.in}};
+    to_stage = {{cells * move.cell, move.cell}, steps.from};
     blocks[blocks.size() - 2] = in_chunks(down, rows);
     blocks.back() = in_chunks(along, cells);
   }
@@ -65,94 +74,149 @@ struct Grid {
   Axis along;
   std::int64_t rows;
   std::int64_t cells;
+  Steps steps;
+  Steps to_stage;  ///< The same, but to rows that are dense and follow each other.
+};
+
+struct Block {
+  Corner corner;
+  Extent extent;
 };
 
 /// Walks some consecutive blocks of a grid.
 class Cursor {
  public:
-  Cursor(const Grid& grid, std::byte* to, std::byte* from, std::int64_t first, std::int64_t last)
-      : grid_(grid), to_(to), from_(from), at_(grid.blocks, first), left_(last - first) {}
+  Cursor(const Grid& grid, Corner start, std::int64_t first, std::int64_t last)
+      : grid_(grid), start_(start), at_(grid.blocks, first), left_(last - first) {}
 
   bool done() const { return left_ == 0; }
 
-  Block take() {
+  /// It writes the block where it is to stay: see MoveKernel on the cost of a copy.
+  void take(Block& block) {
     const int last = grid_.blocks.size() - 1;
-    const Block block{{to_ + at_.out(), grid_.down.out, grid_.along.out},
-                      {from_ + at_.in(), grid_.down.in, grid_.along.in},
-                      std::min(grid_.rows, grid_.down.extent - at_.index(last - 1) * grid_.rows),
-                      std::min(grid_.cells, grid_.along.extent - at_.index(last) * grid_.cells)};
+    block.corner.to = start_.to + at_.out();
+    block.corner.from = start_.from + at_.in();
+    block.extent.rows = std::min(grid_.rows, grid_.down.extent - at_.index(last - 1) * grid_.rows);
+    block.extent.cells = std::min(grid_.cells, grid_.along.extent - at_.index(last) * grid_.cells);
     at_.advance();
     --left_;
-    return block;
   }
 
  private:
   const Grid& grid_;
-  std::byte* to_;
-  std::byte* from_;
+  Corner start_;
   Odometer at_;
   std::int64_t left_;
 };
 
-void unstage(const Block& block, std::byte* stage, std::int64_t cell) {
-  const std::int64_t row_bytes = block.cells * cell;
-  const bool dense = block.to.along == cell;
-  const std::int64_t run = dense ? row_bytes : cell;
-  for (std::int64_t r = 0; r < block.rows; ++r) {
-    std::byte* const row = block.to.first + r * block.to.down;
-    for (std::int64_t c = 0; c < (dense ? 1 : block.cells); ++c, stage += run) {
-      std::memcpy(row + c * block.to.along, stage, static_cast<std::size_t>(run));
+void unstage(const Grid& grid, const Block& block, const std::byte* stage) {
+  const Step to = grid.steps.to;
+  const std::int64_t cell = grid.cell.size;
+  const bool dense = to.along == cell;
+  const std::int64_t run = dense ? block.extent.cells * cell : cell;
+  for (std::int64_t r = 0; r < block.extent.rows; ++r, stage += grid.to_stage.to.down) {
+    for (std::int64_t c = 0; c < (dense ? 1 : block.extent.cells); ++c) {
+      std::memcpy(block.corner.to + r * to.down + c * to.along, stage + c * cell,
+                  static_cast<std::size_t>(run));
     }
   }
 }
 
 void run_staged(const Grid& grid, const Block& block) {
   alignas(cache_line) std::array<std::byte, stage_bytes> stage;
-  const std::int64_t cell = grid.cell.size;
-  Block in = block;
-  in.to = {stage.data(), block.cells * cell, cell};
-  grid.kernels.copy(in, grid.cell);
-  if (grid.move.mode ==
-      MoveMode::swap) {  // A flip is its own inverse, so one kernel goes both ways.
-    const Block back{block.from, block.to, block.rows, block.cells};
-    grid.kernels.copy(back.to.along < 0 ? backwards(back) : back, grid.cell);
-  }
-  unstage(block, stage.data(), cell);
-}
-
-void run_streamed(const Grid& grid, Block block, LineWriter& writer) {
-  const std::int64_t row_bytes = block.cells * grid.cell.size;
-  block.to = {writer.reserve(block.to.first), row_bytes, grid.cell.size};
-  grid.kernels.copy(block, grid.cell);
-  writer.commit(block.rows * row_bytes);
-}
-
-void run_blocks(const Grid& grid, std::byte* to, std::byte* from, std::int64_t first,
-                std::int64_t last) {
-  if (grid.method != Method::streamed) {
-    const MoveKernel direct =
-        grid.move.mode == MoveMode::swap ? grid.kernels.swap : grid.kernels.copy;
-    for (Cursor cursor(grid, to, from, first, last); !cursor.done();) {
-      if (grid.method == Method::direct) {
-        direct(cursor.take(), grid.cell);
-      } else {
-        run_staged(grid, cursor.take());
-      }
+  grid.kernels.copy({stage.data(), block.corner.from}, block.extent, grid.to_stage, grid.cell);
+  if (grid.move.mode == MoveMode::swap) {
+    // A flip is its own inverse, so one kernel goes both ways. It writes forwards along a row.
+    Corner corner{block.corner.from, block.corner.to};
+    Steps back{grid.steps.from, grid.steps.to};
+    if (back.to.along < 0) {
+      corner.to += (block.extent.cells - 1) * back.to.along;
+      corner.from += (block.extent.cells - 1) * back.from.along;
+      back.to.along = -back.to.along;
+      back.from.along = -back.from.along;
     }
+    grid.kernels.copy(corner, block.extent, back, grid.cell);
+  }
+  unstage(grid, block, stage.data());
+}
+
+void prefetch_input(const Grid& grid, const std::byte* from, Extent extent) {
+  const Step step = grid.steps.from;
+  if (std::abs(step.along) > cache_line) return;
+  const std::int64_t last_cell = (extent.cells - 1) * step.along;
+  const std::int64_t low = std::min<std::int64_t>(last_cell, 0);
+  const std::int64_t high = std::max<std::int64_t>(last_cell, 0) + grid.cell.size;
+  if (std::abs(step.down) <= high - low + cache_line) {
+    const std::int64_t last_row = (extent.rows - 1) * step.down;
+    prefetch(from, low + std::min<std::int64_t>(last_row, 0),
+             high + std::max<std::int64_t>(last_row, 0));
+  } else {
+    for (std::int64_t r = 0; r < extent.rows; ++r) prefetch(from + r * step.down, low, high);
+  }
+}
+
+/// Some consecutive blocks, on their way past the cache.
+class Stream {
+ public:
+  Stream(const Grid& grid, const Cursor& cursor)
+      : grid_(grid), cursor_(cursor), writer_(grid.kernels) {}
+
+  /// Writes one block and asks for another. False once there is nothing left to do.
+  bool advance() {
+    Block& slot = ahead_[turn_++ % blocks_ahead];
+    if (const Extent extent = slot.extent; extent.rows != 0) {
+      grid_.kernels.copy({writer_.reserve(slot.corner.to), slot.corner.from}, extent,
+                         grid_.to_stage, grid_.cell);
+      writer_.commit(extent.rows * extent.cells * grid_.cell.size);
+      --waiting_;
+    }
+    if (cursor_.done()) {
+      slot.extent.rows = 0;
+      return waiting_ != 0;
+    }
+    cursor_.take(slot);
+    prefetch_input(grid_, slot.corner.from, slot.extent);
+    ++waiting_;
+    return true;
+  }
+
+ private:
+  const Grid& grid_;
+  Cursor cursor_;
+  LineWriter writer_;
+  std::array<Block, blocks_ahead> ahead_{};
+  std::size_t turn_ = 0;
+  int waiting_ = 0;
+};
+
+template <std::size_t... Numbers>
+void run_streams(const Grid& grid, Corner start, std::int64_t first, std::int64_t count,
+                 std::index_sequence<Numbers...> /*numbers*/) {
+  std::array all{Stream(grid, {grid, start, first + share_start(count, streams, Numbers),
+                               first + share_start(count, streams, Numbers + 1)})...};
+  for (bool busy = true; busy;) {
+    busy = false;
+    for (Stream& stream : all) busy = stream.advance() || busy;
+  }
+}
+
+void run_blocks(const Grid& grid, Corner start, std::int64_t first, std::int64_t last) {
+  if (grid.method == Method::streamed) {
+    run_streams(grid, start, first, last - first, std::make_index_sequence<streams>());
+    hwy::FlushStream();
     return;
   }
-
-  // Two halves in turn: memory serves two streams faster than one.
-  const std::int64_t middle = first + ceil_div(last - first, 2);
-  Cursor front(grid, to, from, first, middle);
-  Cursor back(grid, to, from, middle, last);
-  LineWriter front_writer(grid.kernels);
-  LineWriter back_writer(grid.kernels);
-  while (!front.done()) {
-    run_streamed(grid, front.take(), front_writer);
-    if (!back.done()) run_streamed(grid, back.take(), back_writer);
+  const MoveKernel direct =
+      grid.move.mode == MoveMode::swap ? grid.kernels.swap : grid.kernels.copy;
+  for (Cursor cursor(grid, start, first, last); !cursor.done();) {
+    Block block;
+    cursor.take(block);
+    if (grid.method == Method::direct) {
+      direct(block.corner, block.extent, grid.steps, grid.cell);
+    } else {
+      run_staged(grid, block);
+    }
   }
-  hwy::FlushStream();
 }
 
 }  // namespace
@@ -175,7 +239,7 @@ void run_move(const Move& move, std::byte* destination, std::byte* source, const
   JobQueue queue(jobs);
   team.run([&](int /*member*/) {
     for (std::int64_t job = 0; queue.take(job);) {
-      run_blocks(grid, destination + move.out_offset, source + move.in_offset,
+      run_blocks(grid, {destination + move.out_offset, source + move.in_offset},
                  share_start(blocks, jobs, job), share_start(blocks, jobs, job + 1));
     }
   });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <type_traits>
 
 #include "cpu/estimates.hpp"
@@ -22,6 +23,7 @@ struct Walk {
   bool converts;
   std::byte* destination;
   const std::byte* source;
+  bool streams = false;
   std::atomic<bool>* doubts = nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
 };
 
@@ -31,15 +33,17 @@ class Worker {
  public:
   static std::int64_t scratch_bytes(std::int64_t width) {
     return Accumulator::scratch_bytes(width) + PanelReader::scratch_bytes(width) +
-           ResultWriter::scratch_bytes(width);
+           ResultWriter::scratch_bytes(width) + LaneMap::scratch_bytes(width);
   }
 
   Worker(const Walk& walk, Arena arena)
       : tiling_(walk.tiling),
         doubts_(walk.doubts),
-        accumulator_(walk.plan.recipe, arena, tiling_.across.size),
+        accumulator_(walk.plan.recipe, arena, tiling_.most_lanes()),
         reader_(walk.plan, tiling_, walk.converts, walk.source, arena),
-        writer_(walk.plan, walk.destination, arena, tiling_.across.size) {}
+        writer_(walk.plan, walk.destination, walk.streams, arena, tiling_.most_lanes()) {
+    if (tiling_.woven) lane_map_.emplace(tiling_.weave, arena, tiling_.most_lanes());
+  }
 
   void do_tiles(std::int64_t first, std::int64_t last) {
     const std::int64_t steps = volume(tiling_.steps);
@@ -63,7 +67,7 @@ class Worker {
                    std::int64_t state_bytes) {
     const Odometer tile(tiling_.tiles, number);
     if (!wants(tile)) return;
-    accumulator_.start(tiling_.across.count(tile));
+    accumulator_.start(tiling_.lanes(tile));
     for (std::int64_t p = 0; p < parts; ++p) accumulator_.merge(states + p * state_bytes);
     finish(tile);
   }
@@ -71,12 +75,15 @@ class Worker {
  private:
   bool wants([[maybe_unused]] const Odometer& tile) {
     if constexpr (std::is_same_v<Accumulator, Recounts>) {
-      return accumulator_.choose(writer_, tile.out(), tiling_.across.count(tile));
+      return accumulator_.choose(writer_, tile.out(), tiling_.lanes(tile));
     }
     return true;
   }
 
   void finish(const Odometer& tile) {
+    if constexpr (requires { &Accumulator::unweave; }) {
+      if (lane_map_) accumulator_.unweave(*lane_map_, tiling_.outputs(tile));
+    }
     accumulator_.finish(writer_, tile.out());
     if constexpr (std::is_same_v<Accumulator, Estimates>) {
       if (accumulator_.has_doubts()) doubts_->store(true, std::memory_order_relaxed);
@@ -101,11 +108,12 @@ class Worker {
   Accumulator accumulator_;
   PanelReader reader_;
   ResultWriter writer_;
+  std::optional<LaneMap> lane_map_;
 };
 
 template <class Accumulator>
 void run_with(const Walk& walk, const Team& team) {
-  const std::int64_t width = walk.tiling.across.size;
+  const std::int64_t width = walk.tiling.most_lanes();
   const std::int64_t tiles = volume(walk.tiling.tiles);
   const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(width);
   if (team.size() == 1) {
@@ -148,7 +156,7 @@ void run_exact(const ReducePlan& plan, std::byte* destination, const std::byte* 
   std::atomic<bool> doubts = false;
   const bool converts = !Estimates::reads_input(plan.recipe);
   const Tiling tiling(plan, converts, team.jobs_wanted());
-  run_with<Estimates>({plan, tiling, converts, destination, source, &doubts}, team);
+  run_with<Estimates>({plan, tiling, converts, destination, source, false, &doubts}, team);
   if (!doubts) return;
   const Tiling narrow(plan, true, team.jobs_wanted(), Recounts::max_width);
   run_with<Recounts>({plan, narrow, true, destination, source}, team);
@@ -157,11 +165,11 @@ void run_exact(const ReducePlan& plan, std::byte* destination, const std::byte* 
 }  // namespace
 
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-                const Team& team) {
+                const Team& team, bool streaming) {
   if (plan.recipe.exact) return run_exact(plan, destination, source, team);
   const bool converts = !Totals::reads_input(plan.recipe);
   const Tiling tiling(plan, converts, team.jobs_wanted());
-  const Walk walk{plan, tiling, converts, destination, source};
+  const Walk walk{plan, tiling, converts, destination, source, streaming};
   if (plan.recipe.indexed()) {
     run_with<Winners>(walk, team);
   } else if (plan.recipe.combine == Combine::minmax) {

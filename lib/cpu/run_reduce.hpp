@@ -9,6 +9,6 @@ namespace flipfold::detail::cpu {
 
 /// The plan has at least one output.
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-                const Team& team);
+                const Team& team, bool streaming);
 
 }  // namespace flipfold::detail::cpu

@@ -99,6 +99,14 @@ class PartialVector {
   alignas(8) std::array<std::byte, static_cast<std::size_t>(Bytes)> copy_;
 };
 
+/// Writes whole, aligned cache lines past the cache.
+inline void stream_lines(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  const hn::ScalableTag<std::uint8_t> d;
+  for (std::int64_t at = 0; at < bytes; at += lanes_of<decltype(d)>) {
+    hn::Stream(load(d, from + at), d, reinterpret_cast<std::uint8_t*>(to + at));
+  }
+}
+
 /// Folds the lanes of a vector as a tree.
 template <class Operator, class D>
 HWY_INLINE hn::TFromD<D> fold_lanes(D /*d*/, hn::Vec<D> v) {

@@ -37,18 +37,48 @@ struct Cut {
 /// Replaces an axis by its chunks, of at most `size`.
 Cut cut(Axes& axes, int slot, std::int64_t size);
 
+/// The innermost axes of an input, where they are too short to load one by one. Their whole span,
+/// gaps and all, is read as a row of columns. Each of its lanes gets a total of its own, and an
+/// output's lanes are combined only once, when the tile is done.
+struct Weave {
+  Axes kept;     ///< `in` counts lanes. The first may be a tile's chunk of an axis.
+  Axes reduced;  ///< `in` counts lanes, and `out` positions.
+  /// For each index of the tile's `across`, and then the lanes that the last index takes.
+  std::int64_t outputs_each = 1;
+  std::int64_t lanes_each = 1;
+  std::int64_t last_lanes = 1;
+};
+
 struct Tiling {
   /// `converts` says that elements pass through a scratch tile to be converted. A panel is kept
   /// small enough for there to be `jobs` of them. A tile has at most `width` outputs.
   Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs,
          std::int64_t width = max_tile_width);
 
+  std::int64_t outputs(const Odometer& tile) const {
+    return across.count(tile) * weave.outputs_each;
+  }
+  /// How many totals a tile has. Unless it is woven, each is an output.
+  std::int64_t lanes(const Odometer& tile) const { return lanes_of(across.count(tile)); }
+  std::int64_t most_lanes() const { return lanes_of(across.size); }
+
   Reading reading;
+  bool woven = false;
+  Weave weave;
+  std::int64_t ahead = 0;  ///< For each panel that lies in the input.
   Axes tiles;  ///< `in` is in bytes and `out` counts outputs. When gathering, only `out` is set.
   Axes steps;  ///< The plan's reduced axes, with chunks in place of those that panels span.
   Cut across;  ///< Of a kept axis: the outputs of a tile.
   Cut down;    ///< Of a reduced axis that goes from row to row.
   Cut along;   ///< Of the reduced axis that goes along a row.
+
+ private:
+  std::int64_t lanes_of(std::int64_t count) const {
+    return (count - 1) * weave.lanes_each + weave.last_lanes;
+  }
+  bool try_weave(const ReducePlan& plan, std::int64_t width);
+  void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
+  std::int64_t choose_ahead(std::int64_t size) const;
 };
 
 }  // namespace flipfold::detail::cpu

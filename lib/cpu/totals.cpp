@@ -20,6 +20,18 @@ struct alignas(cache_line) Partials {
   std::array<std::byte, Arena::piece_bytes(std::max(2 * wide_enough, batch_rows))> bytes;
 };
 
+/// Makes a row of each term, with a column for each output.
+template <std::size_t Size>
+void sort_lanes(const std::byte* lanes, const LaneMap& map, std::int64_t outputs) {
+  std::byte* to = map.spare;
+  for (const std::int64_t term : map.of_term) {
+    for (const std::int64_t output : map.of_output.first(outputs)) {
+      std::memcpy(to, lanes + (term + output) * Size, Size);
+      to += Size;
+    }
+  }
+}
+
 }  // namespace
 
 Totals::Totals(const Recipe& recipe, Arena& arena, std::int64_t width, bool least)
@@ -150,7 +162,18 @@ void Totals::save(std::byte* state) {
 
 void Totals::merge(const std::byte* state) { add_totals(first_final_level() + 1, state, 1); }
 
-void Totals::finish(const ResultWriter& writer, std::int64_t first, std::int64_t shift) {
+void Totals::unweave(const LaneMap& map, std::int64_t outputs) {
+  const int size = size_of(type_);
+  const auto sort = size == 1   ? sort_lanes<1>
+                    : size == 2 ? sort_lanes<2>
+                    : size == 4 ? sort_lanes<4>
+                                : sort_lanes<8>;
+  sort(totals(settle()), map, outputs);
+  start(outputs);
+  add_totals(first_final_level() + 1, map.spare, std::ssize(map.of_term));
+}
+
+const std::byte* Totals::results(std::int64_t first) {
   const int level = settle();
   if (recipe_.has_init) {
     // Every built-in operator commutes, so init may come last. The level above is free to hold it.
@@ -165,7 +188,7 @@ void Totals::finish(const ResultWriter& writer, std::int64_t first, std::int64_t
         totals(level), padded_panel(inits, 1, outputs_, size_of(type_)), code(level + 1));
   }
   if (keys_ != nullptr) keys_->decode(totals(level), outputs_, code_);
-  writer.write(totals(level), type_, first, outputs_, shift);
+  return totals(level);
 }
 
 }  // namespace flipfold::detail::cpu

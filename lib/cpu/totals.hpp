@@ -14,6 +14,7 @@
 
 #include "cpu/fold_kernels.hpp"
 #include "cpu/host_memory.hpp"
+#include "cpu/lane_map.hpp"
 #include "cpu/result_writer.hpp"
 
 namespace flipfold::detail::cpu {
@@ -52,8 +53,17 @@ class Totals {
   void save(std::byte* state);
   void merge(const std::byte* state);
 
-  /// Combines `init`, and writes the outputs from number `first` on.
-  void finish(const ResultWriter& writer, std::int64_t first, std::int64_t shift = 0);
+  /// Turns the totals of a weave's lanes into those of its first `outputs`. Exact sums have none.
+  void unweave(const LaneMap& map, std::int64_t outputs);
+
+  /// Combines `init`, and returns a value of `type()` for each output from number `first` on.
+  const std::byte* results(std::int64_t first);
+  DType type() const { return type_; }
+  std::int64_t outputs() const { return outputs_; }
+
+  void finish(const ResultWriter& writer, std::int64_t first) {
+    writer.write(results(first), type_, first, outputs_);
+  }
 
  private:
   struct Level {
@@ -116,9 +126,12 @@ class Extremes {
     sides_[0].merge(state);
     sides_[1].merge(state + side_bytes_);
   }
+  void unweave(const LaneMap& map, std::int64_t outputs) {
+    for (Totals& side : sides_) side.unweave(map, outputs);
+  }
   void finish(const ResultWriter& writer, std::int64_t first) {
-    sides_[0].finish(writer, first);
-    sides_[1].finish(writer, first, writer.pair_stride());
+    writer.write_pairs(sides_[0].results(first), sides_[1].results(first), sides_[0].type(), first,
+                       sides_[0].outputs());
   }
 
  private:

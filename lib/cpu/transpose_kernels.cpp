@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "cpu/transpose_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/prefetch.hpp"
 #include "cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,45 +19,89 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = lanes_of<decltype(d)>;
   const T* const in = reinterpret_cast<const T*>(from.data);
-  const std::int64_t band = from.rows / (bands * lanes) * lanes;
-  for (std::int64_t first = 0; first < band; first += lanes) {
-    for (std::int64_t r = first; r < bands * band; r += band) {
-      std::array<hn::Vec<decltype(d)>, Length> v;
-      if constexpr (Length == 2) hn::LoadInterleaved2(d, in + r * Length, v[0], v[1]);
-      if constexpr (Length == 3) hn::LoadInterleaved3(d, in + r * Length, v[0], v[1], v[2]);
-      if constexpr (Length == 4) hn::LoadInterleaved4(d, in + r * Length, v[0], v[1], v[2], v[3]);
-      for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
-    }
+  const std::int64_t rows = from.rows / lanes * lanes;
+  for (std::int64_t r = 0; r < rows; r += lanes) {
+    for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
+      prefetch(from.data + r * from.row_stride, from.ahead + at);
+    std::array<hn::Vec<decltype(d)>, Length> v;
+    if constexpr (Length == 2) hn::LoadInterleaved2(d, in + r * Length, v[0], v[1]);
+    if constexpr (Length == 3) hn::LoadInterleaved3(d, in + r * Length, v[0], v[1], v[2]);
+    if constexpr (Length == 4) hn::LoadInterleaved4(d, in + r * Length, v[0], v[1], v[2], v[3]);
+    for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
   }
-  return bands * band;
+  return rows;
 }
 
-/// A square of 16-byte rows, of which the first `columns` columns are stored. Interleaving the
-/// upper half of the rows with the lower, log2(side) times over, transposes it.
-template <class T>
-HWY_INLINE void transpose_square(std::byte* to, std::int64_t to_stride, const std::byte* from,
-                                 std::int64_t from_stride, std::int64_t columns) {
-  const hn::Full128<T> d;
-  const hn::Full128<std::uint8_t> bytes;
+/// A vector whose blocks of 16 bytes lie `step` apart.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, std::int64_t step) {
+  if constexpr (lanes_of<D> == 16) {
+    return load(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + lanes_of<D> / 32 * step, step),
+                       load_blocks(half, from, step));
+  }
+}
+
+/// Squares of 16-byte rows, one below the other and each in a block of the vectors. The first
+/// `columns` columns are stored, which are no more than `Most`. Interleaving the upper half of the
+/// rows with the lower, log2(side) times over, transposes a square.
+template <class T, int Most, class Bytes>
+HWY_INLINE void transpose_squares(Bytes bytes, std::byte* to, std::int64_t to_stride,
+                                  const std::byte* from, std::int64_t from_stride,
+                                  std::int64_t columns) {
+  const hn::Repartition<T, Bytes> d;
   constexpr int side = 16 / sizeof(T);
   std::array<hn::Vec<decltype(d)>, side> v;
-  for (int r = 0; r < side; ++r) v[r] = hn::BitCast(d, load(bytes, from + r * from_stride));
+#pragma GCC unroll 16
+  for (int r = 0; r < side; ++r)
+    v[r] = hn::BitCast(d, load_blocks(bytes, from + r * from_stride, side * from_stride));
+#pragma GCC unroll 4
   for (int round = 1; round < side; round *= 2) {
     const auto before = v;
+#pragma GCC unroll 8
     for (std::size_t r = 0; r < side / 2; ++r) {
       v[2 * r] = hn::InterleaveLower(d, before[r], before[r + side / 2]);
       v[2 * r + 1] = hn::InterleaveUpper(d, before[r], before[r + side / 2]);
     }
   }
-  for (int j = 0; j < side; ++j) {
+#pragma GCC unroll 16
+  for (int j = 0; j < Most; ++j) {
     if (j < columns) store(hn::BitCast(bytes, v[j]), bytes, to + j * to_stride);
   }
+}
+
+/// Takes strips of as many rows as a vector has lanes, from row `r` on, while they can be loaded.
+/// Returns the next row.
+template <class T, class Bytes>
+HWY_INLINE std::int64_t transpose_strips(Bytes bytes, std::byte* to, std::int64_t to_stride,
+                                         const Panel& from, std::int64_t r) {
+  constexpr std::int64_t size = sizeof(T);
+  constexpr int side = 16 / size;
+  constexpr std::int64_t rows = lanes_of<Bytes> / size;
+  const std::int64_t stride = from.row_stride;
+  const std::int64_t reach =
+      std::max<std::int64_t>(0, (rows - 1) * stride) + ceil_div(from.length, side) * 16;
+  const std::int64_t apart = stride > 2 * cache_line ? stride : cache_line;
+  for (; r + rows <= from.rows && from.end - (from.data + r * stride) >= reach; r += rows) {
+    const std::byte* const row = from.data + r * stride;
+    for (std::int64_t at = 0; from.ahead != 0 && at < rows * stride; at += apart)
+      prefetch(row, from.ahead + at);
+    std::byte* column = to + r * size;
+    std::int64_t j = 0;
+    for (; from.length - j > side / 2; j += side, column += side * to_stride)
+      transpose_squares<T, side>(bytes, column, to_stride, row + j * size, stride, from.length - j);
+    if (j < from.length)
+      transpose_squares<T, side / 2>(bytes, column, to_stride, row + j * size, stride,
+                                     from.length - j);
+  }
+  return r;
 }
 
 template <class T>
 void transpose(std::byte* to, std::int64_t to_stride, const Panel& shared) {
   constexpr std::int64_t size = sizeof(T);
-  constexpr std::int64_t side = 16 / size;
   const Panel from = shared;  // As in FoldLoops::columns.
   const std::int64_t stride = from.row_stride;
   std::int64_t r = 0;
@@ -69,23 +114,12 @@ void transpose(std::byte* to, std::int64_t to_stride, const Panel& shared) {
     if (from.length == 4) r = deinterleave<T, 4>(to, to_stride, from);
   }
 
-  // How far past the first of its rows a strip of squares reads.
-  const std::int64_t reach =
-      std::max<std::int64_t>(0, (side - 1) * stride) + ceil_div(from.length, side) * 16;
+  r = transpose_strips<T>(hn::ScalableTag<std::uint8_t>(), to, to_stride, from, r);
   while (r < from.rows) {
-    const std::byte* const row = from.data + r * stride;
-    if (r + side <= from.rows && from.end - row >= reach) {
-      for (std::int64_t j = 0; j < from.length; j += side) {
-        transpose_square<T>(to + j * to_stride + r * size, to_stride, row + j * size, stride,
-                            from.length - j);
-      }
-      r += side;
-    } else {
-      for (std::int64_t j = 0; j < from.length; ++j) {
-        std::memcpy(to + j * to_stride + r * size, row + j * size, size);
-      }
-      ++r;
-    }
+    r = transpose_strips<T>(hn::Full128<std::uint8_t>(), to, to_stride, from, r);
+    for (std::int64_t j = 0; r < from.rows && j < from.length; ++j)
+      std::memcpy(to + j * to_stride + r * size, from.data + r * stride + j * size, size);
+    ++r;
   }
 }
 

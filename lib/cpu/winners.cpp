@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "cpu/panel_cuts.hpp"
 
@@ -26,8 +27,14 @@ void Winners::by_width(const auto& visit) const {
 
 void Winners::start(std::int64_t outputs) {
   outputs_ = outputs;
-  std::fill_n(keys_, outputs, std::numeric_limits<std::int64_t>::min());
-  std::fill_n(positions_, outputs, std::numeric_limits<std::int64_t>::max());
+  vacant_ = true;
+}
+
+/// Gives each output a leader that anything beats, if it has none.
+void Winners::occupy() {
+  if (!std::exchange(vacant_, false)) return;
+  std::fill_n(keys_, outputs_, std::numeric_limits<std::int64_t>::min());
+  std::fill_n(positions_, outputs_, std::numeric_limits<std::int64_t>::max());
 }
 
 void Winners::offer(std::int64_t output, std::int64_t key, std::int64_t position) {
@@ -42,21 +49,19 @@ void Winners::offer_row(std::int64_t output, std::int64_t key, const Panel& row)
   offer(output, key, row.position + kernels_.find(row, key, keyed_.code) * row.position_along);
 }
 
-template <class Key>
 void Winners::search_columns(const Panel& panel, std::int64_t copies) {
-  const Key* const keys = reinterpret_cast<const Key*>(lane_keys_);
-  const Key* const rows = reinterpret_cast<const Key*>(lane_rows_);
+  const int size = size_of(keyed_.type);
+  const auto most_rows = static_cast<std::int64_t>(sign_bit(keyed_.type) - 1);
   const Panel wide = panel.widened(copies);
-  const std::int64_t outputs = outputs_;
   for (std::int64_t r = 0, count = 0; r < wide.rows; r += count) {
-    count = std::min<std::int64_t>(wide.rows - r, std::numeric_limits<Key>::max());
+    count = std::min(wide.rows - r, most_rows);
     const Panel block = wide.some_rows(r, count);
     kernels_.search_columns(lane_keys_, lane_rows_, block, keyed_.code);
     for (std::int64_t copy = 0; copy < copies; ++copy) {
-      const std::int64_t first = block.position + copy * panel.position_down;
-      for (std::int64_t j = 0, lane = copy * outputs; j < outputs; ++j, ++lane) {
-        offer(j, keys[lane], first + rows[lane] * block.position_down);
-      }
+      const std::int64_t first = copy * outputs_ * size;
+      kernels_.offer_columns({keys_, positions_, std::exchange(vacant_, false)}, lane_keys_ + first,
+                             lane_rows_ + first, outputs_,
+                             block.position + copy * panel.position_down, block.position_down);
     }
   }
 }
@@ -64,6 +69,7 @@ void Winners::search_columns(const Panel& panel, std::int64_t copies) {
 template <class Key>
 void Winners::search_rows(const Panel& panel, bool one_output) {
   Key* const keys = reinterpret_cast<Key*>(lane_keys_);
+  occupy();
   kernels_.largest->rows(lane_keys_, panel, keyed_.code);
   const auto first_nan = static_cast<Key>(keyed_.code.first_nan);
   for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
@@ -80,15 +86,13 @@ void Winners::search_rows(const Panel& panel, bool one_output) {
 }
 
 void Winners::add_columns(const Panel& panel) {
-  // Each copy costs a scalar offer per column, so there must be many rows to each.
+  // Each copy costs an offer per column, so there must be many rows to each.
   constexpr std::int64_t rows_per_offer = 8;
   const std::int64_t copies = copies_per_row(panel.some_rows(0, panel.rows / rows_per_offer),
                                              size_of(keyed_.type), wide_enough);
   const std::int64_t taken = panel.rows / copies * copies;
-  by_width([&]<class Key>(Key) {
-    search_columns<Key>(panel, copies);
-    if (taken < panel.rows) search_columns<Key>(panel.some_rows(taken, panel.rows - taken), 1);
-  });
+  search_columns(panel, copies);
+  if (taken < panel.rows) search_columns(panel.some_rows(taken, panel.rows - taken), 1);
 }
 
 void Winners::add_rows(const Panel& panel) {
@@ -101,14 +105,30 @@ void Winners::add_all(const Panel& panel) {
   });
 }
 
-void Winners::save(std::byte* state) const {
+void Winners::save(std::byte* state) {
+  occupy();
   auto* const saved = reinterpret_cast<std::int64_t*>(state);
   std::copy_n(positions_, outputs_, std::copy_n(keys_, outputs_, saved));
 }
 
 void Winners::merge(const std::byte* state) {
+  occupy();
   const auto* const saved = reinterpret_cast<const std::int64_t*>(state);
   for (std::int64_t j = 0; j < outputs_; ++j) offer(j, saved[j], saved[outputs_ + j]);
+}
+
+void Winners::unweave(const LaneMap& map, std::int64_t outputs) {
+  save(map.spare);
+  const auto* const keys = reinterpret_cast<const std::int64_t*>(map.spare);
+  const std::int64_t* const positions = keys + outputs_;
+  start(outputs);
+  occupy();
+  for (std::size_t term = 0; term < map.of_term.size(); ++term) {
+    for (std::int64_t j = 0; j < outputs; ++j) {
+      const std::int64_t lane = map.of_term[term] + map.of_output[j];
+      offer(j, keys[lane], positions[lane] + map.positions[term]);
+    }
+  }
 }
 
 void Winners::finish(const ResultWriter& writer, std::int64_t first) const {

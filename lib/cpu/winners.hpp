@@ -5,6 +5,7 @@
 
 #include "cpu/fold_kernels.hpp"
 #include "cpu/host_memory.hpp"
+#include "cpu/lane_map.hpp"
 #include "cpu/result_writer.hpp"
 
 namespace flipfold::detail::cpu {
@@ -32,17 +33,18 @@ class Winners {
   void add_columns(const Panel& panel);
   void add_rows(const Panel& panel);
   void add_all(const Panel& panel);
-  void save(std::byte* state) const;
+  void save(std::byte* state);
   void merge(const std::byte* state);
+  void unweave(const LaneMap& map, std::int64_t outputs);
   void finish(const ResultWriter& writer, std::int64_t first) const;
 
  private:
   bool would_win(std::int64_t output, std::int64_t key, std::int64_t position) const {
     return key > keys_[output] || (key == keys_[output] && position < positions_[output]);
   }
+  void occupy();
   void offer(std::int64_t output, std::int64_t key, std::int64_t position);
   void offer_row(std::int64_t output, std::int64_t key, const Panel& row);
-  template <class Key>
   void search_columns(const Panel& panel, std::int64_t copies);
   template <class Key>
   void search_rows(const Panel& panel, bool one_output);
@@ -55,6 +57,7 @@ class Winners {
   std::byte* lane_keys_;
   std::byte* lane_rows_;
   std::int64_t outputs_ = 0;
+  bool vacant_ = true;  ///< As in Leaders.
 };
 
 }  // namespace flipfold::detail::cpu
