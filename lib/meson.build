@@ -131,6 +131,7 @@ libflipfold = static_library(
   'cpu/team.cpp',
   'cpu/tiling.cpp',
   'cpu/totals.cpp',
+  'cpu/weave.cpp',
   'cpu/wide_sum.cpp',
   'cpu/winners.cpp',
   'device/custom_launch.cpp',

@@ -48,6 +48,42 @@ TEST_P(Reference, AgreesWithTheOracleOnLongArrays) {
       agrees_with_oracle(target));
 }
 
+// Random shapes are seldom long on the outside and short within, which is what is woven; and seldom
+// have more than a tile of outputs that lie across their destination.
+TEST_P(Reference, AgreesWithTheOracleOnEverySetOfDimsOfAwkwardLayouts) {
+  constexpr std::array calls{"sum i16 values=whole init=3",
+                             "argmax u8 values=ties",
+                             "minmax f16",
+                             "mean f32 values=whole",
+                             "argmin f64 values=special",
+                             "any i32 values=zeros plant=77:1",
+                             "sum c64 values=whole init=1+2j"};
+  constexpr std::array layouts{"[130,3,5,7]",
+                               "[3,140,2,3] strides=1200,8,4,1",
+                               "[17,1500,3]",
+                               "[17,2100] strides=4300,2",
+                               "[129,5,4,3] strides=-75,15,-3,1",
+                               "[3,70,2,65] strides=1,3,210,420",
+                               "[600,3,9] strides=1,600,1800"};
+  DeviceTarget target("cpu",
+                      Device(cpu::make_backend({.bytes_per_thread = 64, .streaming_bytes = 64})));
+  std::size_t turn = std::get<1>(GetParam());
+  for (const std::string layout : layouts) {
+    const unsigned sets = 1U << parse_case("sum f32" + layout).shape.size();
+    for (unsigned set = 1; set < 3 * sets; ++set) {
+      std::string line = calls[turn++ % calls.size()];
+      line.insert(std::min(line.find(' ', line.find(' ') + 1), line.size()), layout);
+      Case c = parse_case(line);
+      c.dims.emplace();
+      for (std::int64_t d = 0; d < std::ssize(c.shape); ++d) {
+        if ((set >> d & 1U) != 0) c.dims->push_back(d);
+      }
+      const Judgement judgement = agrees_with_oracle(target)(c);
+      EXPECT_EQ(judgement.verdict, Verdict::pass) << to_string(c) << ": " << judgement.detail;
+    }
+  }
+}
+
 TEST_P(Reference, SumsExactlyAsMpfrDoes) {
   const auto census =
       std::make_shared<PlanCensus>(Device(cpu::make_backend({.bytes_per_thread = 64})));

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cpu/convert_kernels.hpp"
+#include "cpu/prefetch.hpp"
 #include "cpu/result_kernels.hpp"
 
 namespace flipfold::detail::cpu {
@@ -17,6 +18,11 @@ constexpr std::int64_t least_streamed_bytes = 8 * cache_line;
 
 template <std::size_t Size>
 void scatter(std::byte* to, std::int64_t stride, const std::byte* from, std::int64_t count) {
+  // A tile that comes soon writes the next line of each.
+  if (stride >= cache_line && reinterpret_cast<std::uintptr_t>(to) % cache_line < Size) {
+    for (std::int64_t i = 0; i < count; ++i) prefetch(to, i * stride + 2 * cache_line);
+  }
+#pragma GCC unroll 4
   for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * stride, from + i * Size, Size);
 }
 

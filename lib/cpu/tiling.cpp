@@ -16,12 +16,8 @@ constexpr std::int64_t panel_bytes = std::int64_t{4} << 20;
 constexpr std::int64_t min_panel_elements = 256;
 /// A gather follows this many streams at most.
 constexpr std::int64_t max_gather_width = 256;
-/// A dense run of this many bytes is long enough to be read as it is.
-constexpr std::int64_t long_run_bytes = 512;
-/// A weave's lanes are combined one at a time, so each must first have taken this many terms; and
-/// the second number, if the weave would do without the reduced axis that leaves it so few.
-constexpr std::int64_t least_terms_per_lane = 8;
-constexpr std::int64_t ample_terms_per_lane = 128;
+/// Where each output of a tile goes to a line of its own, the lines fit the first-level cache.
+constexpr std::int64_t crossed_width = 512;
 /// What is asked for ahead of its use: enough to cover the latency of memory, and no more than the
 /// second-level cache holds.
 constexpr std::int64_t least_bytes_ahead = 4096;
@@ -45,16 +41,30 @@ Reading choose_reading(const ReducePlan& plan) {
   return nearer && down.extent * along.extent >= min_panel_elements ? Reading::all : Reading::rows;
 }
 
-/// The bytes that the plan's own reading takes as one dense run.
-std::int64_t run_bytes(const ReducePlan& plan) {
-  const Axis& across = plan.kept.back();
-  const Axis& along = plan.reduced.back();
-  switch (plan.kind) {
-    case ReduceKind::rows: return along.extent * along.in;
-    case ReduceKind::columns: return across.extent * across.in;
-    case ReduceKind::narrow_columns: return along.extent * along.in / 16;  // It is joined in rows.
-    default: return 0;
+/// Whether the destination lies across the order of the outputs, and is much of the traffic.
+bool is_crossed(const ReducePlan& plan) {
+  const auto is_nearer = [&](const Axis& axis) {
+    return std::abs(axis.out) < std::abs(plan.result.back().out);
+  };
+  return plan.outputs() > max_tile_width && plan.terms() <= 8 * cache_line &&
+         std::any_of(plan.result.begin(), plan.result.end(), is_nearer);
+}
+
+/// The kept axes, split wherever the destination's are, but for within half a tile.
+Axes split_like_destination(const ReducePlan& plan) {
+  Axes split;
+  for (Axis axis : plan.kept) {
+    std::int64_t outputs = plan.outputs();
+    for (const Axis& outer : plan.result) {
+      outputs /= outer.extent;
+      const std::int64_t inner = outputs / axis.out;
+      if (outputs < crossed_width / 2 || inner < 2 || inner >= axis.extent) continue;
+      split.push_back({axis.extent / inner, axis.in * inner, outputs});
+      axis.extent = inner;
+    }
+    split.push_back(axis);
   }
+  return split;
 }
 
 std::int64_t panel_elements(const ReducePlan& plan, Reading reading, bool converts,
@@ -81,70 +91,36 @@ Cut cut(Axes& axes, int slot, std::int64_t size) {
 
 Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
     : reading(choose_reading(plan)), tiles(plan.kept), steps(plan.reduced) {
-  // Only lanes that are plain totals can be combined.
-  woven = !plan.recipe.exact && plan.terms() >= least_terms_per_lane &&
-          run_bytes(plan) < long_run_bytes && try_weave(plan, converts ? width / bands : width);
+  const bool crossed = reading != Reading::gathered && is_crossed(plan);
+  if (crossed) tiles = split_like_destination(plan);
+  woven = find_weave(weave, plan, tiles, converts ? width / bands : width);
   if (woven) reading = Reading::columns;
   const std::int64_t elements = panel_elements(plan, reading, converts, jobs);
   if (woven) {
+    cut_weave();
     down = cut(steps, steps.size() - 1, elements / most_lanes());
   } else {
-    cut_panels(plan, elements, width);
+    cut_panels(plan, elements, crossed ? std::min(width, crossed_width) : width);
   }
+  if (crossed) follow_destination(plan);
   const std::int64_t size = size_of(plan.recipe.input);
   if (plan.outputs() * plan.terms() * size > most_bytes_ahead) ahead = choose_ahead(size);
 }
 
-/// Takes axes from the inside out, while they leave no more gap than data.
-bool Tiling::try_weave(const ReducePlan& plan, std::int64_t width) {
-  const std::int64_t size = size_of(plan.recipe.input);
-  int kept = plan.kept.back().extent == 1 ? 0 : plan.kept.size();  // How many are left outside.
-  int reduced = plan.reduced.size();
-  std::int64_t terms = plan.terms();
-  std::int64_t span = 1;
-  std::int64_t chunk = 0;  // Of the last kept axis that is outside, if the weave ends with one.
-  for (std::int64_t elements = 1;;) {
-    const bool keeps =
-        kept > 0 && distance(plan.kept[kept - 1]) < distance(plan.reduced[reduced - 1]);
-    const Axis& axis = keeps ? plan.kept[kept - 1] : plan.reduced[reduced - 1];
-    const std::int64_t step = axis.in / size;
-    if (axis.in % size != 0 || step < span || step > 2 * elements) break;
-    const std::int64_t fitting = (width - span) / step + 1;
-    if (axis.extent > fitting) {
-      chunk = keeps && fitting > 1 ? fitting : 0;
-      break;
-    }
-    if (!keeps) {
-      if (terms / axis.extent < (span == 1 ? least_terms_per_lane : ample_terms_per_lane)) break;
-      terms /= axis.extent;
-    }
-    --(keeps ? kept : reduced);
-    span += (axis.extent - 1) * step;
-    elements *= axis.extent;
-  }
+void Tiling::cut_weave() {
+  const int whole = weave.kept.size() - (weave.ends_in_chunk ? 1 : 0);
+  tiles.truncate(tiles.size() - whole);
+  steps.truncate(steps.size() - weave.reduced.size());
+  if (weave.ends_in_chunk) across = cut(tiles, tiles.size() - 1, weave.kept[0].extent);
+}
 
-  Weave found;
-  found.last_lanes = span;
-  if (chunk != 0) found.kept.push_back({chunk, plan.kept[kept - 1].in / size, 0});
-  for (int d = kept; d < plan.kept.size(); ++d) {
-    found.kept.push_back({plan.kept[d].extent, plan.kept[d].in / size, 0});
-    found.outputs_each *= plan.kept[d].extent;
-  }
-  for (int d = reduced; d < plan.reduced.size(); ++d)
-    found.reduced.push_back(
-        {plan.reduced[d].extent, plan.reduced[d].in / size, plan.reduced[d].out});
-  const bool is_plain_columns =
-      found.reduced.empty() && found.kept.size() == 1 && found.kept[0].in == 1;
-  if ((span == 1 && chunk == 0) || is_plain_columns) return false;
-
-  weave = found;
-  tiles.truncate(kept);
-  steps.truncate(reduced);
-  if (chunk != 0) {
-    weave.lanes_each = found.kept[0].in;
-    across = cut(tiles, kept - 1, chunk);
-  }
-  return true;
+/// So that a line of the destination is finished while it is still in the cache.
+void Tiling::follow_destination(const ReducePlan& plan) {
+  const Axis chunks = across.slot < 0 ? Axis{} : tiles[across.slot];
+  sort_axes(tiles,
+            [&](const Axis& axis) { return std::abs(Odometer(plan.result, axis.out).out()); });
+  if (across.slot >= 0)
+    across.slot = static_cast<int>(std::find(tiles.begin(), tiles.end(), chunks) - tiles.begin());
 }
 
 /// Some steps along the innermost loop of the walk that is long enough for few to miss its end.

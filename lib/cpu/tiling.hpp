@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/reduce_plan.hpp"
+#include "cpu/weave.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -37,18 +38,6 @@ struct Cut {
 /// Replaces an axis by its chunks, of at most `size`.
 Cut cut(Axes& axes, int slot, std::int64_t size);
 
-/// The innermost axes of an input, where they are too short to load one by one. Their whole span,
-/// gaps and all, is read as a row of columns. Each of its lanes gets a total of its own, and an
-/// output's lanes are combined only once, when the tile is done.
-struct Weave {
-  Axes kept;     ///< `in` counts lanes. The first may be a tile's chunk of an axis.
-  Axes reduced;  ///< `in` counts lanes, and `out` positions.
-  /// For each index of the tile's `across`, and then the lanes that the last index takes.
-  std::int64_t outputs_each = 1;
-  std::int64_t lanes_each = 1;
-  std::int64_t last_lanes = 1;
-};
-
 struct Tiling {
   /// `converts` says that elements pass through a scratch tile to be converted. A panel is kept
   /// small enough for there to be `jobs` of them. A tile has at most `width` outputs.
@@ -76,8 +65,9 @@ struct Tiling {
   std::int64_t lanes_of(std::int64_t count) const {
     return (count - 1) * weave.lanes_each + weave.last_lanes;
   }
-  bool try_weave(const ReducePlan& plan, std::int64_t width);
+  void cut_weave();
   void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
+  void follow_destination(const ReducePlan& plan);
   std::int64_t choose_ahead(std::int64_t size) const;
 };
 

@@ -5,8 +5,8 @@
 
 #include "cpu/fold_kernels.hpp"
 #include "cpu/host_memory.hpp"
-#include "cpu/lane_map.hpp"
 #include "cpu/result_writer.hpp"
+#include "cpu/weave.hpp"
 
 namespace flipfold::detail::cpu {
 
