@@ -123,6 +123,7 @@ libflipfold = static_library(
   'cpu/estimates.cpp',
   'cpu/host_memory.cpp',
   'cpu/panel_reader.cpp',
+  'cpu/placer.cpp',
   'cpu/recounts.cpp',
   'cpu/result_writer.cpp',
   'cpu/run_custom.cpp',
@@ -150,6 +151,8 @@ libflipfold = static_library(
   objects: simd_kernels.extract_all_objects(recursive: false),
   include_directories: [public_include, private_include],
   dependencies: [highway, openmp, opencl, cuda],
+  # It would join loads of neighbouring fields, which then stall on the stores that set them.
+  cpp_args: cpp.get_supported_arguments('-fno-tree-slp-vectorize'),
   override_options: sanitizing ? unoptimised : [],
 )
 

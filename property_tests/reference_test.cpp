@@ -64,13 +64,15 @@ TEST_P(Reference, AgreesWithTheOracleOnEverySetOfDimsOfAwkwardLayouts) {
                                "[17,2100] strides=4300,2",
                                "[129,5,4,3] strides=-75,15,-3,1",
                                "[3,70,2,65] strides=1,3,210,420",
-                               "[600,3,9] strides=1,600,1800"};
+                               "[600,3,9] strides=1,600,1800",
+                               "[2,16,700] strides=11200,1,16",
+                               "[300,2,5,11] strides=1,300,600,3000"};
   DeviceTarget target("cpu",
                       Device(cpu::make_backend({.bytes_per_thread = 64, .streaming_bytes = 64})));
   std::size_t turn = std::get<1>(GetParam());
   for (const std::string layout : layouts) {
     const unsigned sets = 1U << parse_case("sum f32" + layout).shape.size();
-    for (unsigned set = 1; set < 3 * sets; ++set) {
+    for (unsigned set = 1; set < 2 * sets; ++set) {
       std::string line = calls[turn++ % calls.size()];
       line.insert(std::min(line.find(' ', line.find(' ') + 1), line.size()), layout);
       Case c = parse_case(line);

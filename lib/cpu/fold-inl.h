@@ -124,7 +124,7 @@ struct FoldLoops {
     return reinterpret_cast<Lane*>(totals)[i];
   }
 
-  static void rows(std::byte* totals, const Panel& panel, KeyCode code) {
+  static void rows(std::byte* totals, const Panel& panel, const KeyCode& code) {
     const std::int64_t band = panel.rows / bands;
     for (std::int64_t r = 0; r < band; ++r) fold_rows<bands, 2>(totals, panel, r, band, code);
     for (std::int64_t r = bands * band; r < panel.rows; ++r) {
@@ -157,8 +157,9 @@ struct FoldLoops {
     store(Operator::combine(load(d, total), tail), d, total);
   }
 
-  static void columns(std::byte* totals, const Panel& shared, KeyCode code) {
-    // A copy, which the stores to `totals` cannot be thought to change.
+  static void columns(std::byte* totals, const Panel& shared, const KeyCode& shared_code) {
+    // Copies, which the stores to `totals` cannot be thought to change.
+    const KeyCode code = shared_code;
     const Panel panel = shared;
     const std::int64_t band = panel.rows / bands;
     const std::int64_t stride = panel.row_stride;

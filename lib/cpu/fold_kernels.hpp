@@ -28,11 +28,8 @@ struct Panel {
   std::int64_t ahead = 0;
 
   Panel some_rows(std::int64_t first, std::int64_t count) const {
-    Panel part = *this;
-    part.data += first * row_stride;
-    part.rows = count;
-    part.position += first * position_down;
-    return part;
+    return {data + first * row_stride,        end,           count,          length, row_stride,
+            position + first * position_down, position_down, position_along, ahead};
   }
 
   /// The leading rows of a dense panel, with each `copies` of them joined into one.
@@ -64,10 +61,10 @@ inline constexpr std::int64_t max_row_length = 2048;
 /// Loads one type and combines it into totals of another.
 struct Fold {
   /// totals[r] = the fold of row r.
-  void (*rows)(std::byte* totals, const Panel& panel, KeyCode code);
+  void (*rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
   /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and one
   /// per row left over. `totals` has a vector's room after it.
-  void (*columns)(std::byte* totals, const Panel& panel, KeyCode code);
+  void (*columns)(std::byte* totals, const Panel& panel, const KeyCode& code);
   /// Sets totals to the identity.
   void (*clear)(std::byte* totals, std::int64_t count);
 
@@ -96,12 +93,12 @@ struct Leaders {
 struct KeyKernels {
   const Fold* largest;
   /// Turns keys back into elements, in place.
-  void (*decode)(std::byte* keys, std::int64_t count, KeyCode code);
+  void (*decode)(std::byte* keys, std::int64_t count, const KeyCode& code);
   /// The index of the first element in a one-row panel whose key is at least `key`. There is one.
-  std::int64_t (*find)(const Panel& row, std::int64_t key, KeyCode code);
+  std::int64_t (*find)(const Panel& row, std::int64_t key, const KeyCode& code);
   /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
   /// Both outputs are signed integers of the key's width, which must be able to count the rows.
-  void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, KeyCode code);
+  void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, const KeyCode& code);
   /// Offers each of `count` leaders what `search_columns` found for its column.
   void (*offer_columns)(const Leaders& leaders, const std::byte* keys, const std::byte* rows,
                         std::int64_t count, std::int64_t position, std::int64_t position_down);

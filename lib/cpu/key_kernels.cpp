@@ -80,7 +80,8 @@ struct KeyLoops {
   static constexpr std::int64_t lanes = Loops::lanes;
   static constexpr std::int64_t size = sizeof(Key);
 
-  static void decode(std::byte* keys, std::int64_t count, KeyCode code) {
+  static void decode(std::byte* keys, std::int64_t count, const KeyCode& shared) {
+    const KeyCode code = shared;
     const D d;
     for (std::int64_t j = 0; j < count; j += lanes) {
       const V key = load(d, keys + j * size);
@@ -99,7 +100,7 @@ struct KeyLoops {
     return Loops::read_partial(from, count, end, code);
   }
 
-  static std::int64_t find(const Panel& row, std::int64_t key, KeyCode code) {
+  static std::int64_t find(const Panel& row, std::int64_t key, const KeyCode& code) {
     const D d;
     const V wanted = hn::Set(d, static_cast<Key>(key));
     for (std::int64_t j = 0;; j += lanes) {
@@ -131,7 +132,9 @@ struct KeyLoops {
     }
   }
 
-  static void search_columns(std::byte* keys, std::byte* rows, const Panel& shared, KeyCode code) {
+  static void search_columns(std::byte* keys, std::byte* rows, const Panel& shared,
+                             const KeyCode& shared_code) {
+    const KeyCode code = shared_code;
     const Panel panel = shared;  // As in FoldLoops::columns.
     Loops::clear(keys, panel.length);
     std::memset(rows, 0, static_cast<std::size_t>(ceil_div(panel.length, lanes) * lanes * size));

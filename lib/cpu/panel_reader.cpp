@@ -1,6 +1,7 @@
 #include "cpu/panel_reader.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "cpu/prefetch.hpp"
 
@@ -10,32 +11,72 @@ namespace {
 /// Converting stops this often to prefetch.
 constexpr std::int64_t conversion_bytes = 1024;
 
+/// Where the runs of a tile are.
+struct Runs {
+  const std::int64_t* offsets;
+  std::int64_t count;
+  std::int64_t bytes;
+};
+
+/// Runs of exactly `Size` bytes.
 template <std::size_t Size>
-void gather_tile(std::byte* to, const std::byte* from, const std::int64_t* offsets,
-                 std::int64_t columns, std::int64_t rows, std::int64_t stride) {
+void gather_cells(std::byte* to, const Panel& panel, const Runs& runs) {
+  const std::int64_t count = runs.count;
+  const std::int64_t rows = panel.rows;
+  const std::int64_t stride = panel.row_stride;
+  const std::byte* const from = panel.data;
   const auto move = [=](std::int64_t r, std::int64_t j, std::int64_t offset) {
-    std::memcpy(to + (r * columns + j) * Size, from + r * stride + offset, Size);
+    std::memcpy(to + (r * count + j) * Size, from + r * stride + offset, Size);
   };
-  if (rows > columns) {  // The longer loop goes inside.
-    for (std::int64_t j = 0; j < columns; ++j) {
-      const std::int64_t offset = offsets[j];
+  if (rows > count || std::abs(stride) < cache_line) {
+    for (std::int64_t j = 0; j < count; ++j) {
+      const std::int64_t offset = runs.offsets[j];
+      prefetch(from, offset + panel.ahead);
 #pragma GCC unroll 4
       for (std::int64_t r = 0; r < rows; ++r) move(r, j, offset);
     }
   } else {
+    const std::int64_t* const offsets = runs.offsets;
     for (std::int64_t r = 0; r < rows; ++r) {
 #pragma GCC unroll 4
-      for (std::int64_t j = 0; j < columns; ++j) move(r, j, offsets[j]);
+      for (std::int64_t j = 0; j < count; ++j) move(r, j, offsets[j]);
     }
   }
 }
 
-/// `panel` with the positions of `model`.
-Panel positioned(Panel panel, const Panel& model) {
-  panel.position = model.position;
-  panel.position_down = model.position_down;
-  panel.position_along = model.position_along;
-  return panel;
+/// Runs of at least `Piece` bytes. The last piece of each overlaps the one before it.
+template <std::size_t Piece>
+void gather_runs(std::byte* to, const Panel& panel, const Runs& runs) {
+  const auto [offsets, count, bytes] = runs;
+  const std::int64_t ahead = panel.ahead;
+  const std::int64_t last = bytes - static_cast<std::int64_t>(Piece);
+  for (std::int64_t r = 0; r < panel.rows; ++r) {
+    const std::byte* const row = panel.data + r * panel.row_stride;
+    for (std::int64_t j = 0; j < count; ++j, to += bytes) {
+      const std::byte* const from = row + offsets[j];
+      for (std::int64_t at = 0; at < last; at += Piece) {
+        if constexpr (Piece == cache_line) prefetch(from, ahead + at);
+        std::memcpy(to + at, from + at, Piece);
+      }
+      prefetch(from, ahead + last);
+      std::memcpy(to + last, from + last, Piece);
+    }
+  }
+}
+
+auto find_gather(std::int64_t bytes) {
+  switch (bytes) {
+    case 1: return gather_cells<1>;
+    case 2: return gather_cells<2>;
+    case 4: return gather_cells<4>;
+    case 8: return gather_cells<8>;
+    default:
+      return bytes >= 64   ? gather_runs<64>
+             : bytes >= 16 ? gather_runs<16>
+             : bytes >= 8  ? gather_runs<8>
+             : bytes >= 4  ? gather_runs<4>
+                           : gather_runs<2>;
+  }
 }
 
 }  // namespace
@@ -46,8 +87,8 @@ PanelReader::PanelReader(const ReducePlan& plan, const Tiling& tiling, bool conv
       tiling_(tiling),
       source_(source),
       size_(size_of(plan.recipe.input)),
-      moved_(arena.take(scratch_tile_elements)),
-      converted_(arena.take(scratch_tile_elements)),
+      moved_(arena.take(scratch_tile_bytes / 8)),
+      converted_(arena.take(scratch_tile_bytes / 8)),
       offsets_(reinterpret_cast<std::int64_t*>(arena.take(tiling.most_lanes()))) {
   if (converts) {
     convert_ = find_conversion(plan.recipe.input, plan.recipe.work);
@@ -59,71 +100,72 @@ std::int64_t PanelReader::start(const Odometer& tile) {
   outputs_ = tiling_.lanes(tile);
   tile_offset_ = plan_.in_offset + tile.in();
   if (tiling_.reading == Reading::gathered) {
+    // With runs, a tile starts at the start of one.
     Odometer output(plan_.kept, tile.out());
-    for (std::int64_t j = 0; j < outputs_; ++j, output.advance()) offsets_[j] = output.in();
+    for (std::int64_t j = 0; j * tiling_.run < outputs_; ++j) {
+      offsets_[j] = output.in();
+      tiling_.run == 1 ? output.advance() : output.next_row();
+    }
   }
   return outputs_;
 }
 
-Panel PanelReader::read(const Odometer& step) const {
+const Panel& PanelReader::read(const Odometer& step) {
   const Cut& down = tiling_.down;
   const Cut& along = tiling_.along;
-  Panel panel{.data = source_ + tile_offset_ + step.in(),
-              .end = source_ + plan_.in_end,
-              .rows = down.count(step),
-              .length = along.count(step),
-              .row_stride = down.axis.in,
-              .position = step.out(),
-              .position_down = down.axis.out,
-              .position_along = along.axis.out,
-              .ahead = tiling_.ahead};
-  switch (tiling_.reading) {
-    case Reading::all: break;
-    case Reading::columns: panel.length = outputs_; break;
-    case Reading::gathered: panel = gather(panel); break;
-    case Reading::rows:
-    case Reading::transposed:
-      panel.rows = outputs_;
-      panel.row_stride = tiling_.across.axis.in;
-      if (tiling_.reading == Reading::transposed) panel = transpose(panel);
-      break;
-  }
-  return convert_ == nullptr ? panel : convert(panel);
+  const Reading reading = tiling_.reading;
+  const bool by_rows = reading == Reading::rows || reading == Reading::transposed;
+  panel_.data = source_ + tile_offset_ + step.in();
+  panel_.end = source_ + plan_.in_end;
+  panel_.rows = by_rows ? outputs_ : down.count(step);
+  panel_.length = reading == Reading::columns ? outputs_ : along.count(step);
+  panel_.row_stride = by_rows ? tiling_.across.axis.in : down.axis.in;
+  panel_.position = step.out();
+  panel_.position_down = down.axis.out;
+  panel_.position_along = along.axis.out;
+  panel_.ahead = tiling_.ahead;
+  if (reading == Reading::gathered) gather();
+  if (reading == Reading::transposed) transpose();
+  if (convert_ != nullptr) convert();
+  return panel_;
 }
 
-Panel PanelReader::gather(const Panel& column) const {
-  const auto gather = size_ == 1   ? gather_tile<1>
-                      : size_ == 2 ? gather_tile<2>
-                      : size_ == 4 ? gather_tile<4>
-                                   : gather_tile<8>;
-  gather(moved_, column.data, offsets_, outputs_, column.rows, column.row_stride);
-  return positioned(padded_panel(moved_, column.rows, outputs_, size_), column);
+void PanelReader::move_to(const std::byte* tile, std::int64_t rows, std::int64_t length, int size) {
+  panel_.data = tile;
+  panel_.end = tile + rows * length * size + cache_line;
+  panel_.rows = rows;
+  panel_.length = length;
+  panel_.row_stride = length * size;
+  panel_.ahead = 0;
 }
 
-Panel PanelReader::transpose(const Panel& rows) const {
-  find_transpose(size_)(moved_, rows.rows * size_, rows);
-  Panel columns = padded_panel(moved_, rows.length, rows.rows, size_);
-  columns.position = rows.position;
-  columns.position_down = rows.position_along;
-  return columns;
+void PanelReader::gather() {
+  const Runs runs{offsets_, outputs_ / tiling_.run, tiling_.run * size_};
+  find_gather(runs.bytes)(moved_, panel_, runs);
+  move_to(moved_, panel_.rows, outputs_, size_);
 }
 
-Panel PanelReader::convert(const Panel& panel) const {
+void PanelReader::transpose() {
+  find_transpose(size_)(moved_, panel_.rows * size_, panel_);
+  move_to(moved_, panel_.length, panel_.rows, size_);
+  panel_.position_down = std::exchange(panel_.position_along, 0);
+}
+
+void PanelReader::convert() {
   const int work_size = size_of(plan_.recipe.work);
-  const Panel tile = padded_panel(converted_, panel.rows, panel.length, work_size);
-  const bool dense = panel.row_stride == panel.length * size_;
-  const std::int64_t length = dense ? panel.rows * panel.length : panel.length;
-  const std::int64_t piece = panel.ahead == 0 ? length : conversion_bytes / size_;
-  for (std::int64_t r = 0; r < (dense ? 1 : panel.rows); ++r) {
+  const bool dense = panel_.row_stride == panel_.length * size_;
+  const std::int64_t length = dense ? panel_.rows * panel_.length : panel_.length;
+  const std::int64_t piece = panel_.ahead == 0 ? length : conversion_bytes / size_;
+  for (std::int64_t r = 0; r < (dense ? 1 : panel_.rows); ++r) {
     for (std::int64_t j = 0; j < length; j += piece) {
-      const std::byte* const from = panel.data + r * panel.row_stride + j * size_;
+      const std::byte* const from = panel_.data + r * panel_.row_stride + j * size_;
       const std::int64_t count = std::min(piece, length - j);
-      if (panel.ahead != 0) prefetch(from, panel.ahead, panel.ahead + count * size_);
-      convert_(converted_ + r * tile.row_stride + j * work_size, from, count);
+      if (panel_.ahead != 0) prefetch(from, panel_.ahead, panel_.ahead + count * size_);
+      convert_(converted_ + (r * length + j) * work_size, from, count);
     }
   }
-  if (map_ != nullptr) map_(converted_, panel.rows * panel.length);
-  return positioned(tile, panel);
+  if (map_ != nullptr) map_(converted_, panel_.rows * panel_.length);
+  move_to(converted_, panel_.rows, panel_.length, work_size);
 }
 
 }  // namespace flipfold::detail::cpu

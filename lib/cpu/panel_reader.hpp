@@ -15,7 +15,7 @@ namespace flipfold::detail::cpu {
 class PanelReader {
  public:
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
-    return 2 * Arena::piece_bytes(scratch_tile_elements) + Arena::piece_bytes(width);
+    return 2 * Arena::piece_bytes(scratch_tile_bytes / 8) + Arena::piece_bytes(width);
   }
 
   PanelReader(const ReducePlan& plan, const Tiling& tiling, bool converts, const std::byte* source,
@@ -25,13 +25,16 @@ class PanelReader {
   std::int64_t start(const Odometer& tile);
 
   /// Valid until the next call.
-  Panel read(const Odometer& step) const;
+  const Panel& read(const Odometer& step);
 
  private:
-  Panel gather(const Panel& column) const;
-  Panel transpose(const Panel& rows) const;
-  Panel convert(const Panel& panel) const;
+  void gather();
+  void transpose();
+  void convert();
+  void move_to(const std::byte* tile, std::int64_t rows, std::int64_t length, int size);
 
+  /// It is changed where it is. A copy of fields that were just set would stall: see MoveKernel.
+  Panel panel_{};
   const ReducePlan& plan_;
   const Tiling& tiling_;
   const std::byte* source_;
@@ -40,7 +43,7 @@ class PanelReader {
   MapInPlace map_ = nullptr;
   std::byte* moved_;
   std::byte* converted_;
-  std::int64_t* offsets_;  ///< When gathering, of each output's elements from the tile's.
+  std::int64_t* offsets_;  ///< When gathering, of each run's elements from the tile's.
   std::int64_t tile_offset_ = 0;
   std::int64_t outputs_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "core/reduce_plan.hpp"
 #include "cpu/host_memory.hpp"
+#include "cpu/placer.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -15,18 +16,13 @@ class ResultWriter {
     return 4 * Arena::piece_bytes(width);
   }
 
-  /// For up to `width` outputs at a time. With `streams`, long runs are written past the cache.
-  ResultWriter(const ReducePlan& plan, std::byte* destination, bool streams, Arena& arena,
-               std::int64_t width)
+  /// For up to `width` outputs at a time.
+  ResultWriter(const ReducePlan& plan, Placer& placer, Arena& arena, std::int64_t width)
       : plan_(plan),
-        destination_(destination + plan.out_offset),
-        streams_(streams),
+        placer_(placer),
         quotients_(arena.take(width)),
         results_(arena.take(width)),
         pairs_(arena.take(width, 2)) {}
-  ResultWriter(const ResultWriter&) = delete;
-  ResultWriter& operator=(const ResultWriter&) = delete;
-  ~ResultWriter();
 
   /// Writes outputs `first` to `first + count`.
   void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count) const;
@@ -35,18 +31,16 @@ class ResultWriter {
                    std::int64_t first, std::int64_t count) const;
 
   /// Copies what those outputs hold to `results`.
-  void read(std::byte* results, std::int64_t first, std::int64_t count) const;
+  void read(std::byte* results, std::int64_t first, std::int64_t count) const {
+    placer_.read(results, first, count);
+  }
 
  private:
   const std::byte* converted(const std::byte* totals, DType type, std::int64_t count,
                              std::byte* room) const;
-  void put(const std::byte* results, int size, std::int64_t first, std::int64_t count,
-           std::int64_t shift = 0) const;
-  void put_run(std::byte* to, const std::byte* from, std::int64_t bytes) const;
 
   const ReducePlan& plan_;
-  std::byte* destination_;
-  bool streams_;
+  Placer& placer_;
   std::byte* quotients_;
   std::byte* results_;
   std::byte* pairs_;

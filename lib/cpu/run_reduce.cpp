@@ -31,9 +31,11 @@ struct Walk {
 template <class Accumulator>
 class Worker {
  public:
-  static std::int64_t scratch_bytes(std::int64_t width) {
+  static std::int64_t scratch_bytes(const Walk& walk) {
+    const std::int64_t width = walk.tiling.most_lanes();
     return Accumulator::scratch_bytes(width) + PanelReader::scratch_bytes(width) +
-           ResultWriter::scratch_bytes(width) + LaneMap::scratch_bytes(width);
+           Placer::scratch_bytes(walk.plan) + ResultWriter::scratch_bytes(width) +
+           (walk.tiling.woven ? LaneMap::scratch_bytes(width) : 0);
   }
 
   Worker(const Walk& walk, Arena arena)
@@ -41,7 +43,8 @@ class Worker {
         doubts_(walk.doubts),
         accumulator_(walk.plan.recipe, arena, tiling_.most_lanes()),
         reader_(walk.plan, tiling_, walk.converts, walk.source, arena),
-        writer_(walk.plan, walk.destination, walk.streams, arena, tiling_.most_lanes()) {
+        placer_(walk.plan, walk.destination, walk.streams, arena),
+        writer_(walk.plan, placer_, arena, tiling_.most_lanes()) {
     if (tiling_.woven) lane_map_.emplace(tiling_.weave, arena, tiling_.most_lanes());
   }
 
@@ -94,7 +97,7 @@ class Worker {
     accumulator_.start(reader_.start(tile));
     Odometer step(tiling_.steps, first);
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
-      const Panel panel = reader_.read(step);
+      const Panel& panel = reader_.read(step);
       switch (tiling_.reading) {
         case Reading::rows: accumulator_.add_rows(panel); break;
         case Reading::all: accumulator_.add_all(panel); break;
@@ -107,6 +110,7 @@ class Worker {
   std::atomic<bool>* doubts_;
   Accumulator accumulator_;
   PanelReader reader_;
+  Placer placer_;
   ResultWriter writer_;
   std::optional<LaneMap> lane_map_;
 };
@@ -115,7 +119,7 @@ template <class Accumulator>
 void run_with(const Walk& walk, const Team& team) {
   const std::int64_t width = walk.tiling.most_lanes();
   const std::int64_t tiles = volume(walk.tiling.tiles);
-  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(width);
+  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(walk);
   if (team.size() == 1) {
     const Scratch scratch(worker_bytes);
     Worker<Accumulator>(walk, Arena(scratch.data())).do_tiles(0, tiles);

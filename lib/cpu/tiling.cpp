@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu/fold_kernels.hpp"
+#include "cpu/placer.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -15,9 +16,13 @@ constexpr std::int64_t panel_bytes = std::int64_t{4} << 20;
 /// The least that is worth a step's bookkeeping.
 constexpr std::int64_t min_panel_elements = 256;
 /// A gather follows this many streams at most.
-constexpr std::int64_t max_gather_width = 256;
-/// Where each output of a tile goes to a line of its own, the lines fit the first-level cache.
-constexpr std::int64_t crossed_width = 512;
+constexpr std::int64_t max_gather_runs = 256;
+/// Columns with less input than this to a tile are gathered, so that a tile has more outputs.
+constexpr std::int64_t least_tile_bytes = 2048;
+/// Where many tiles must be held to fill a line of the destination, each has this many outputs, or
+/// else this many bytes of input side by side.
+constexpr std::int64_t crossed_width = 256;
+constexpr std::int64_t crossed_input_bytes = 1024;
 /// What is asked for ahead of its use: enough to cover the latency of memory, and no more than the
 /// second-level cache holds.
 constexpr std::int64_t least_bytes_ahead = 4096;
@@ -26,7 +31,12 @@ constexpr std::int64_t most_bytes_ahead = std::int64_t{256} << 10;
 Reading choose_reading(const ReducePlan& plan) {
   switch (plan.kind) {
     case ReduceKind::columns:
-    case ReduceKind::narrow_columns: return Reading::columns;
+    case ReduceKind::narrow_columns: {
+      const Axis& across = plan.kept.back();
+      const bool tiny = plan.kept.size() > 1 && across.extent <= max_gather_runs &&
+                        across.extent * across.in * plan.terms() < least_tile_bytes;
+      return tiny ? Reading::gathered : Reading::columns;
+    }
     case ReduceKind::short_rows: return Reading::transposed;
     case ReduceKind::general: return Reading::gathered;
     default: break;
@@ -41,16 +51,7 @@ Reading choose_reading(const ReducePlan& plan) {
   return nearer && down.extent * along.extent >= min_panel_elements ? Reading::all : Reading::rows;
 }
 
-/// Whether the destination lies across the order of the outputs, and is much of the traffic.
-bool is_crossed(const ReducePlan& plan) {
-  const auto is_nearer = [&](const Axis& axis) {
-    return std::abs(axis.out) < std::abs(plan.result.back().out);
-  };
-  return plan.outputs() > max_tile_width && plan.terms() <= 8 * cache_line &&
-         std::any_of(plan.result.begin(), plan.result.end(), is_nearer);
-}
-
-/// The kept axes, split wherever the destination's are, but for within half a tile.
+/// The kept axes, split wherever the destination's are, but for within a tile.
 Axes split_like_destination(const ReducePlan& plan) {
   Axes split;
   for (Axis axis : plan.kept) {
@@ -58,7 +59,7 @@ Axes split_like_destination(const ReducePlan& plan) {
     for (const Axis& outer : plan.result) {
       outputs /= outer.extent;
       const std::int64_t inner = outputs / axis.out;
-      if (outputs < crossed_width / 2 || inner < 2 || inner >= axis.extent) continue;
+      if (outputs < crossed_width || inner < 2 || inner >= axis.extent) continue;
       split.push_back({axis.extent / inner, axis.in * inner, outputs});
       axis.extent = inner;
     }
@@ -70,11 +71,12 @@ Axes split_like_destination(const ReducePlan& plan) {
 std::int64_t panel_elements(const ReducePlan& plan, Reading reading, bool converts,
                             std::int64_t jobs) {
   const Recipe& recipe = plan.recipe;
-  std::int64_t most = scratch_tile_elements;
+  const int size = size_of(recipe.input);
+  std::int64_t most = scratch_tile_bytes / (converts ? std::max(size, size_of(recipe.work)) : size);
   if (!converts && reading < Reading::transposed) {
     const bool reread =
         recipe.combine == Combine::minmax || (recipe.indexed() && reading == Reading::rows);
-    most = (reread ? reread_panel_bytes : panel_bytes) / size_of(recipe.input);
+    most = (reread ? reread_panel_bytes : panel_bytes) / size;
   }
   if (jobs == 1) return most;
   return std::clamp(ceil_div(plan.outputs() * plan.terms(), jobs), min_panel_elements, most);
@@ -91,20 +93,28 @@ Cut cut(Axes& axes, int slot, std::int64_t size) {
 
 Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
     : reading(choose_reading(plan)), tiles(plan.kept), steps(plan.reduced) {
-  const bool crossed = reading != Reading::gathered && is_crossed(plan);
-  if (crossed) tiles = split_like_destination(plan);
-  woven = find_weave(weave, plan, tiles, converts ? width / bands : width);
+  const std::int64_t lanes = width;
+  const bool crossed =
+      reading != Reading::gathered && Crossing(plan).outputs_apart >= crossed_width;
+  if (crossed) {
+    tiles = split_like_destination(plan);
+    width = std::min(width, std::max(crossed_width, crossed_input_bytes / std::max<std::int64_t>(
+                                                                              tiles.back().in, 1)));
+  }
+  const std::int64_t most_lanes_read =
+      converts ? std::min(lanes, panel_elements(plan, reading, true, 1) / bands) : lanes;
+  woven = find_weave(weave, plan, tiles, most_lanes_read);
   if (woven) reading = Reading::columns;
   const std::int64_t elements = panel_elements(plan, reading, converts, jobs);
   if (woven) {
     cut_weave();
     down = cut(steps, steps.size() - 1, elements / most_lanes());
   } else {
-    cut_panels(plan, elements, crossed ? std::min(width, crossed_width) : width);
+    cut_panels(plan, elements, width);
   }
   if (crossed) follow_destination(plan);
   const std::int64_t size = size_of(plan.recipe.input);
-  if (plan.outputs() * plan.terms() * size > most_bytes_ahead) ahead = choose_ahead(size);
+  if (plan.outputs() * plan.terms() * size > most_bytes_ahead) ahead = choose_ahead(plan);
 }
 
 void Tiling::cut_weave() {
@@ -124,7 +134,8 @@ void Tiling::follow_destination(const ReducePlan& plan) {
 }
 
 /// Some steps along the innermost loop of the walk that is long enough for few to miss its end.
-std::int64_t Tiling::choose_ahead(std::int64_t size) const {
+std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
+  const std::int64_t size = size_of(plan.recipe.input);
   Axes walk;  // Innermost first, and with no more axes than it takes to decide.
   const auto add = [&](std::int64_t extent, std::int64_t stride) {
     if (extent == 1 || walk.size() == max_rank) return;
@@ -132,13 +143,21 @@ std::int64_t Tiling::choose_ahead(std::int64_t size) const {
       return walk.push_back({extent, stride, 0});
     walk.back().extent *= extent;
   };
-  const bool by_columns = reading == Reading::columns;
-  if (reading == Reading::gathered) return 0;
-  add(by_columns ? most_lanes() : along.size, size);
-  const Cut& rows = by_columns || reading == Reading::all ? down : across;
-  add(rows.size, rows.axis.in);
-  for (const Axes* const axes : {&steps, &tiles}) {
-    for (int d = axes->size() - 1; d >= 0; --d) add((*axes)[d].extent, (*axes)[d].in);
+  const auto add_all = [&](const Axes& axes) {
+    for (int d = axes.size() - 1; d >= 0; --d) add(axes[d].extent, axes[d].in);
+  };
+  if (reading == Reading::gathered) {
+    if (run == 1) return 0;
+    add(run, size);
+    add(plan.terms(), 0);
+    for (int d = plan.kept.size() - 2; d >= 0; --d) add(plan.kept[d].extent, plan.kept[d].in);
+  } else {
+    const bool by_columns = reading == Reading::columns;
+    const Cut& rows = by_columns || reading == Reading::all ? down : across;
+    add(by_columns ? most_lanes() : along.size, size);
+    add(rows.size, rows.axis.in);
+    add_all(steps);
+    add_all(tiles);
   }
 
   std::int64_t bytes = size;
@@ -180,9 +199,15 @@ void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int6
       const Axis nearest = steps.back();
       const bool long_run = nearest.extent >= min_panel_elements;
       const bool own_lines = long_run && std::abs(nearest.in) < tiles.back().in;
+      const Axis inner = tiles.back();
+      run = inner.in == size_of(plan.recipe.input) && inner.extent <= width ? inner.extent : 1;
+      const std::int64_t wanted =
+          std::max(elements / std::max<std::int64_t>(nearest.extent, 1), min_panel_elements);
+      const std::int64_t runs =
+          std::clamp<std::int64_t>(std::min(width, wanted) / run, 1, max_gather_runs);
       tiles.truncate(0);
       tiles.push_back({plan.outputs(), 0, 1});
-      across = cut(tiles, 0, own_lines ? 1 : std::min(width, max_gather_width));
+      across = cut(tiles, 0, own_lines ? run : runs * run);
       const auto* longest = std::max_element(steps.begin(), steps.end(),
                                              [](auto& a, auto& b) { return a.extent < b.extent; });
       const bool enough = nearest.extent * across.size >= min_panel_elements;

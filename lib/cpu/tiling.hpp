@@ -15,13 +15,13 @@ enum class Reading : std::uint8_t {
   rows,        ///< An output per row.
   all,         ///< One output.
   transposed,  ///< An output per short row, turned into columns in a scratch tile.
-  gathered,    ///< An element at a time, into columns in a scratch tile.
+  gathered,    ///< A run of outputs at a time, into columns in a scratch tile.
 };
 
 /// The most outputs in a tile: their totals stay in the first-level cache.
 inline constexpr std::int64_t max_tile_width = 4096;
-/// The most elements in a panel that goes through a scratch tile, for the same reason.
-inline constexpr std::int64_t scratch_tile_elements = 4096;
+/// The size of a panel that goes through a scratch tile, for the same reason.
+inline constexpr std::int64_t scratch_tile_bytes = std::int64_t{16} << 10;
 
 /// One axis of the plan, taken `size` indices at a time.
 struct Cut {
@@ -54,6 +54,7 @@ struct Tiling {
   Reading reading;
   bool woven = false;
   Weave weave;
+  std::int64_t run = 1;    ///< When gathering, how many outputs lie side by side in the input.
   std::int64_t ahead = 0;  ///< For each panel that lies in the input.
   Axes tiles;  ///< `in` is in bytes and `out` counts outputs. When gathering, only `out` is set.
   Axes steps;  ///< The plan's reduced axes, with chunks in place of those that panels span.
@@ -68,7 +69,7 @@ struct Tiling {
   void cut_weave();
   void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
   void follow_destination(const ReducePlan& plan);
-  std::int64_t choose_ahead(std::int64_t size) const;
+  std::int64_t choose_ahead(const ReducePlan& plan) const;
 };
 
 }  // namespace flipfold::detail::cpu

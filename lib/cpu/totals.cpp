@@ -79,16 +79,18 @@ Totals::Level& Totals::reach(int level) {
   return levels_[level];
 }
 
-void Totals::add_to_level(int level, Panel panel) {
+void Totals::add_to_level(int level, const Panel& panel) {
   Level& at = reach(level);
-  while (panel.rows > 0) {
+  for (std::int64_t done = 0, rows = 0; done < panel.rows; done += rows) {
     if (at.steps >= at.fold->steps) pass_on(level);
     if (at.steps == 0) at.fold->clear(totals(level), outputs_);
-    const std::int64_t rows = std::min(panel.rows, (at.fold->steps - at.steps) * bands);
-    at.fold->columns(totals(level), panel.some_rows(0, rows), code(level));
+    rows = std::min(panel.rows - done, (at.fold->steps - at.steps) * bands);
+    if (rows == panel.rows) {
+      at.fold->columns(totals(level), panel, code(level));
+    } else {
+      at.fold->columns(totals(level), panel.some_rows(done, rows), code(level));
+    }
     at.steps += rows / bands + rows % bands;
-    if (rows == panel.rows) break;
-    panel = panel.some_rows(rows, panel.rows - rows);
   }
 }
 

@@ -74,7 +74,7 @@ class Totals {
   std::byte* totals(int level) const { return memory_ + level * level_bytes_; }
   const KeyCode& code(int level) const;
   Level& reach(int level);
-  void add_to_level(int level, Panel panel);
+  void add_to_level(int level, const Panel& panel);
   void add_totals(int level, const std::byte* totals, std::int64_t rows);
   void pass_on(int level);
   int first_final_level() const { return levels_[0].fold->final ? 0 : 1; }

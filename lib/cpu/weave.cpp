@@ -63,7 +63,8 @@ bool find_weave(Weave& weave, const ReducePlan& plan, const Axes& kept, std::int
       break;
     }
     if (!keeps) {
-      if (terms / axis.extent < (span == 1 ? least_terms : ample_terms_per_lane)) break;
+      if (terms / axis.extent < (span * size < cache_line ? least_terms : ample_terms_per_lane))
+        break;
       terms /= axis.extent;
     }
     --(keeps ? outer_kept : outer_reduced);
