@@ -31,10 +31,10 @@ std::vector<Launch> launches_of(const Case& c) {
   const Layout dense(destination_element(c), destination_shape(c));
   const bool in_place = c.form == Form::in_place;
   const detail::Address start{.offset = c.source.offset * c.element.size};
-  detail::Call call{.plan = {},
-                    .operands = {in_place ? start : detail::Address{}, start,
-                                 detail::checked_knobs(reverse_options(c), h100())},
-                    .queue = {}};
+  detail::Call call(detail::ReversePlan(),
+                    {in_place ? start : detail::Address{}, start,
+                     detail::checked_knobs(reverse_options(c), h100())},
+                    {});
   if (c.op) {
     call.plan = plan_reduce(
         detail::checked_reduction(*c.op, source, reduce_options(c), std::nullopt), dense, source);

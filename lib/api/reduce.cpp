@@ -43,10 +43,10 @@ RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
   const Queue queue = checked_queue(options.queue, backend);
   backend.check_may_allocate(queue);
   RawArray array = allocate(backend, reducing.type, reducing.shape);
-  backend.run({.plan = plan_reduce(reducing, array.view.layout(), source.layout()),
-               .operands = {array.view.address(), source.address(), knobs},
-               .queue = queue,
-               .allocated = true});
+  Call call(plan_reduce(reducing, array.view.layout(), source.layout()),
+            {array.view.address(), source.address(), knobs}, queue);
+  call.allocated = true;
+  backend.run(call);
   return array;
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "cpu/fold_kernels.hpp"
@@ -71,13 +72,13 @@ Axes split_like_destination(const ReducePlan& plan) {
 std::int64_t panel_elements(const ReducePlan& plan, Reading reading, bool converts,
                             std::int64_t jobs) {
   const Recipe& recipe = plan.recipe;
-  const int size = size_of(recipe.input);
-  std::int64_t most = scratch_tile_bytes / (converts ? std::max(size, size_of(recipe.work)) : size);
-  if (!converts && reading < Reading::transposed) {
-    const bool reread =
-        recipe.combine == Combine::minmax || (recipe.indexed() && reading == Reading::rows);
-    most = (reread ? reread_panel_bytes : panel_bytes) / size;
-  }
+  const bool reread =
+      recipe.combine == Combine::minmax || (recipe.indexed() && reading == Reading::rows);
+  const std::int64_t bytes = converts || reading >= Reading::transposed ? scratch_tile_bytes
+                             : reread                                   ? reread_panel_bytes
+                                                                        : panel_bytes;
+  const unsigned size = std::max(size_of(recipe.input), converts ? size_of(recipe.work) : 0);
+  const std::int64_t most = bytes >> std::countr_zero(size);
   if (jobs == 1) return most;
   return std::clamp(ceil_div(plan.outputs() * plan.terms(), jobs), min_panel_elements, most);
 }

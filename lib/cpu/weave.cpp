@@ -40,11 +40,12 @@ std::span<const std::int64_t> table(const Axes& axes, std::byte* room,
 
 // It takes axes from the inside out, while they leave no more gap than data.
 bool find_weave(Weave& weave, const ReducePlan& plan, const Axes& kept, std::int64_t width) {
+  // The lanes of an exact sum are more than totals.
+  if (plan.recipe.exact || run_bytes(plan) >= long_run_bytes) return false;
   const std::int64_t size = size_of(plan.recipe.input);
   const std::int64_t least_terms = std::max(least_terms_per_lane, least_bytes_per_lane / size);
   std::int64_t terms = plan.terms();
-  // The lanes of an exact sum are more than totals.
-  if (plan.recipe.exact || terms < least_terms || run_bytes(plan) >= long_run_bytes) return false;
+  if (terms < least_terms) return false;
 
   int outer_kept = kept.back().extent == 1 ? 0 : kept.size();
   int outer_reduced = plan.reduced.size();
