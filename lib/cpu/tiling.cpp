@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "core/lookahead.hpp"
 #include "cpu/fold_kernels.hpp"
 #include "cpu/placer.hpp"
 
@@ -24,10 +25,6 @@ constexpr std::int64_t least_tile_bytes = 2048;
 /// else this many bytes of input side by side.
 constexpr std::int64_t crossed_width = 256;
 constexpr std::int64_t crossed_input_bytes = 1024;
-/// What is asked for ahead of its use: enough to cover the latency of memory, and no more than the
-/// second-level cache holds.
-constexpr std::int64_t least_bytes_ahead = 4096;
-constexpr std::int64_t most_bytes_ahead = std::int64_t{256} << 10;
 
 Reading choose_reading(const ReducePlan& plan) {
   switch (plan.kind) {
@@ -115,7 +112,7 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::in
   }
   if (crossed) follow_destination(plan);
   const std::int64_t size = size_of(plan.recipe.input);
-  if (plan.outputs() * plan.terms() * size > most_bytes_ahead) ahead = choose_ahead(plan);
+  if (plan.outputs() * plan.terms() * size > Lookahead::most_bytes) ahead = choose_ahead(plan);
 }
 
 void Tiling::cut_weave() {
@@ -134,40 +131,21 @@ void Tiling::follow_destination(const ReducePlan& plan) {
     across.slot = static_cast<int>(std::find(tiles.begin(), tiles.end(), chunks) - tiles.begin());
 }
 
-/// Some steps along the innermost loop of the walk that is long enough for few to miss its end.
 std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
   const std::int64_t size = size_of(plan.recipe.input);
-  Axes walk;  // Innermost first, and with no more axes than it takes to decide.
-  const auto add = [&](std::int64_t extent, std::int64_t stride) {
-    if (extent == 1 || walk.size() == max_rank) return;
-    if (walk.empty() || stride != walk.back().extent * walk.back().in)
-      return walk.push_back({extent, stride, 0});
-    walk.back().extent *= extent;
-  };
-  const auto add_all = [&](const Axes& axes) {
-    for (int d = axes.size() - 1; d >= 0; --d) add(axes[d].extent, axes[d].in);
-  };
   if (reading == Reading::gathered) {
-    if (run == 1) return 0;
-    add(run, size);
-    add(plan.terms(), 0);
-    for (int d = plan.kept.size() - 2; d >= 0; --d) add(plan.kept[d].extent, plan.kept[d].in);
-  } else {
-    const bool by_columns = reading == Reading::columns;
-    const Cut& rows = by_columns || reading == Reading::all ? down : across;
-    add(by_columns ? most_lanes() : along.size, size);
-    add(rows.size, rows.axis.in);
-    add_all(steps);
-    add_all(tiles);
+    Lookahead walk(size * plan.terms());
+    walk.add(plan.kept);
+    return run == 1 ? 0 : walk.distance();
   }
-
-  std::int64_t bytes = size;
-  for (const Axis& axis : walk) {
-    const std::int64_t count = ceil_div(least_bytes_ahead, bytes);
-    bytes *= axis.extent;
-    if (axis.extent >= 16 * count || bytes > most_bytes_ahead) return count * axis.in;
-  }
-  return 0;
+  const bool by_columns = reading == Reading::columns;
+  const Cut& rows = by_columns || reading == Reading::all ? down : across;
+  Lookahead walk(size);
+  walk.add(by_columns ? most_lanes() : along.size, size);
+  walk.add(rows.size, rows.axis.in);
+  walk.add(steps);
+  walk.add(tiles);
+  return walk.distance();
 }
 
 void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width) {

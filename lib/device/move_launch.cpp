@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/lookahead.hpp"
 #include "device/launch.hpp"
 
 namespace flipfold::detail::device {
@@ -9,6 +10,8 @@ namespace {
 
 /// How many cells share one search for their place, in a row with gaps.
 constexpr int strided_cells = 64;
+/// A pack is unrolled, so one of more words than this is wide only by being a cache line.
+constexpr int most_pack_words = 32;
 constexpr std::int64_t cache_line = 64;
 
 /// A move with its place in the buffers.
@@ -49,11 +52,13 @@ void choose_words(MoveVariant& variant, Sides& sides, const Move& move) {
 }
 
 /// A power of two of cells: as many as fit the wanted width, or more if that makes whole loads.
-int cells_per_pack(const Sides& sides, int wanted_bytes) {
+int cells_per_pack(const Sides& sides, int word, int wanted_bytes) {
+  const int most_bytes =
+      std::max(max_shuffled_cell, std::min(wanted_bytes, most_pack_words * word));
   int cells = 1;
   for (; 2 * std::int64_t{cells} <= sides.axes.back().extent; cells *= 2) {
     const std::int64_t bytes = cells * sides.cell;
-    if (2 * bytes > max_shuffled_cell || (2 * bytes > wanted_bytes && bytes % 16 == 0)) break;
+    if (2 * bytes > most_bytes || (2 * bytes > wanted_bytes && bytes % 16 == 0)) break;
   }
   return cells;
 }
@@ -85,11 +90,13 @@ Alignments alignments(const Sides& sides, int cells) {
           common_alignment(sides.out_offset | pack, axes, &Axis::out)};
 }
 
-int choose_cells(const Sides& sides, bool gaps, const Shaping& shaping, const Defaults& defaults) {
+int choose_cells(const Sides& sides, bool gaps, const MoveVariant& variant,
+                 const Defaults& defaults) {
+  const Shaping& shaping = variant.shaping;
   // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
   // several.
   if (gaps) return shaping.block == 1 && sides.axes.back().extent > 1 ? strided_cells : 1;
-  int cells = cells_per_pack(sides, pack_bytes(defaults.move_pack_bytes, shaping));
+  int cells = cells_per_pack(sides, variant.word, pack_bytes(defaults.move_pack_bytes, shaping));
   for (; defaults.aligns_packs && cells > 1; cells /= 2) {
     const Alignments aligned = alignments(sides, cells);
     if (std::min(aligned.in, aligned.out) == access_bytes(cells * sides.cell)) break;
@@ -114,7 +121,7 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
 
   const Axis row = axes.back();
   const bool gaps = row.out != sides.cell || std::abs(row.in) != sides.cell;
-  variant.cells = choose_cells(sides, gaps, shaping, defaults);
+  variant.cells = choose_cells(sides, gaps, variant, defaults);
   variant.strided = gaps && variant.cells > 1;
   variant.mirrored = !gaps && row.in < 0 && variant.cells > 1;
   const Alignments aligned = alignments(sides, variant.cells);
@@ -136,6 +143,11 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   Arguments arguments(shaping.wide_index);
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
   arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
+  for (const auto side : {&Axis::out, &Axis::in}) {
+    Lookahead walk(pack);
+    walk.add(axes, side);
+    arguments.add_64_bits(static_cast<std::uint64_t>(walk.distance()));
+  }
   for (const std::int64_t index :
        {groups, volume(axes), row.extent, row.in, row.out, std::int64_t{0}}) {
     arguments.add_index(index);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/lookahead.hpp"
 #include "core/text.hpp"
 #include "device/launch.hpp"
 #include "device/shares.hpp"
@@ -15,6 +16,8 @@ constexpr int group_lanes = 32768;
 constexpr int row_lanes = 256;
 /// The most that the kernel keeps in registers, as it should when a slot is a single step.
 constexpr std::int64_t register_lanes = 64;
+/// Enough for a vector of the narrowest elements.
+constexpr int rows_in_a_loop = 64;
 
 /// What one pass reads: the caller's array, or the totals of the pass before.
 struct Pass {
@@ -113,7 +116,13 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
                         .result_rank = plan.result.size(),
                         .merging = pass.merging};
   Shaping& shaping = variant.shaping;
+  variant.dense_result = plan.result.size() == 1 && plan.result[0].out == size_of(op.output);
+  variant.row_by_row =
+      shaping.block == 1 && pass.kind == ReduceKind::short_rows && pass.reduced.size() == 1 &&
+      pass.kept.back().in == volume(pass.reduced) * pass.size && variant.dense_result &&
+      !pass.merging && !op.exact && op.combine != Combine::minmax;
   variant.pack = choose_pack(pass, shaping, traits.defaults);
+  if (variant.row_by_row) variant.pack.outer = rows_in_a_loop;
   if (traits.defaults.aligns_packs) variant.pack = narrowed(pass, variant.pack);
   variant.in_alignment =
       traits.defaults.aligns_packs ? alignment_of(pass, variant.pack) : access_bytes(pass.size);
@@ -135,7 +144,6 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
                                .members_adjacent = variant.members_adjacent,
                                .merging = pass.merging},
                               operands.knobs, traits);
-  variant.dense_result = plan.result.size() == 1 && plan.result[0].out == size_of(op.output);
   variant.teams = shares.team > 1;
   variant.members_adjacent = variant.members_adjacent && variant.teams;
   variant.single_step = shaping.batch > 1 && volume(steps) == 1;
@@ -147,9 +155,13 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
                                  reach(plan.result, &Axis::out) + std::abs(plan.pair_stride),
                                  volume(pass.reduced), groups}) >= traits.narrow_index_limit;
 
+  Lookahead walk(pack);
+  walk.add(steps);
+  walk.add(slots);
+
   Arguments arguments(shaping.wide_index);
-  for (const std::int64_t value :
-       {operands.destination.offset + plan.out_offset, pass.in_offset, plan.terms()}) {
+  for (const std::int64_t value : {operands.destination.offset + plan.out_offset, pass.in_offset,
+                                   walk.distance(), plan.terms()}) {
     arguments.add_64_bits(static_cast<std::uint64_t>(value));
   }
   add_init(arguments, plan.recipe);

@@ -157,6 +157,7 @@ std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool ha
   out.define("TEAMS", reduce.teams);
   out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
   out.define("SINGLE_STEP", reduce.single_step);
+  out.define("ROW_BY_ROW", reduce.row_by_row);
   out.define("FOLDED", reduce.folded);
   const bool exact = reduce.op.exact;
   out.define("EXACT", exact);

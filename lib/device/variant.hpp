@@ -88,6 +88,7 @@ struct ReduceVariant {
   bool teams = false;
   bool members_adjacent = false;
   bool single_step = false;
+  bool row_by_row = false;
   bool folded = false;
 
   auto operator<=>(const ReduceVariant&) const = default;

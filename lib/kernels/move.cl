@@ -22,6 +22,8 @@
 typedef struct {
   i64 out_offset;
   i64 in_offset;
+  i64 out_ahead;  // From an item to one that is worth prefetching.
+  i64 in_ahead;
   Index groups;
   Index items;
   Index row_cells;
@@ -39,21 +41,35 @@ typedef struct ALIGNED(OUT_ALIGNMENT) {
   Word words[PACK_WORDS];
 } OutPack;
 
-// A flip is its own inverse, so this serves both directions of a swap.
-FUNCTION void arrange(Word* to, const Word* from, int cells) {
-  UNROLL for (int c = 0; c < cells; ++c) {
-    UNROLL for (int w = 0; w < CELL_WORDS; ++w) {
-      to[c * CELL_WORDS + w] = from[(MIRRORED ? cells - 1 - c : c) * CELL_WORDS + ORDER(w)];
-    }
-  }
+// A flip is its own inverse, so these serve both directions of a swap.
+FUNCTION void arrange_cell(Word* to, const Word* from) {
+  UNROLL for (int w = 0; w < CELL_WORDS; ++w) to[w] = from[ORDER(w)];
+}
+
+#define SOURCE_OF(i)                                                           \
+  ((MIRRORED ? CELLS - 1 - (i) / CELL_WORDS : (i) / CELL_WORDS) * CELL_WORDS + \
+   ORDER((i) % CELL_WORDS))
+
+FUNCTION void arrange_pack(Word* to, const Word* from) {
+#if defined(VECTOR_OF) && PACK_WORDS > 3
+  // Left to find the shuffle itself, a CPU runtime may make gathers, or move single bytes.
+  typedef Word Vector VECTOR_OF(PACK_WORDS);
+  Vector in;
+  Vector out;
+  __builtin_memcpy(&in, from, PACK_WORDS * sizeof(Word));
+  UNROLL for (int i = 0; i < PACK_WORDS; ++i) out[i] = in[SOURCE_OF(i)];
+  __builtin_memcpy(to, &out, PACK_WORDS * sizeof(Word));
+#else
+  UNROLL for (int i = 0; i < PACK_WORDS; ++i) to[i] = from[SOURCE_OF(i)];
+#endif
 }
 
 // `a` is what the input held, and `b`, in a swap, what the output held.
 FUNCTION void store_packs(GLOBAL OutPack* out, GLOBAL InPack* in, InPack a, const OutPack* b) {
   OutPack moved;
-  arrange(moved.words, a.words, CELLS);
+  arrange_pack(moved.words, a.words);
 #if SWAP
-  arrange(a.words, b->words, CELLS);
+  arrange_pack(a.words, b->words);
   store_pack(in, a);
 #endif
 #if STREAMING
@@ -69,11 +85,11 @@ FUNCTION void move_cell(GLOBAL Word* out, GLOBAL Word* in) {
   Word a[CELL_WORDS];
   Word b[CELL_WORDS];
   UNROLL for (int w = 0; w < CELL_WORDS; ++w) a[w] = in[w];
-  arrange(b, a, 1);
+  arrange_cell(b, a);
 #if SWAP
-  Word c[CELL_WORDS];
-  UNROLL for (int w = 0; w < CELL_WORDS; ++w) c[w] = out[w];
-  arrange(a, c, 1);
+  Word held[CELL_WORDS];
+  UNROLL for (int w = 0; w < CELL_WORDS; ++w) held[w] = out[w];
+  arrange_cell(a, held);
   UNROLL for (int w = 0; w < CELL_WORDS; ++w) in[w] = a[w];
 #endif
   UNROLL for (int w = 0; w < CELL_WORDS; ++w) out[w] = b[w];
@@ -97,6 +113,10 @@ FUNCTION bool move_packs(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a
   InPack from_in[BATCH];
   OutPack from_out[BATCH];
   UNROLL for (int b = 0; b < count; ++b) {
+    prefetch_lines(in[b], a->in_ahead, (int)sizeof(InPack));
+#if !STREAMING
+    prefetch_lines(out[b], a->out_ahead, (int)sizeof(OutPack));
+#endif
     from_in[b] = load_pack(in[b]);
     if (SWAP) from_out[b] = load_pack(out[b]);
   }
@@ -108,6 +128,12 @@ FUNCTION void move_item(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a,
   if (move_packs(output, input, a, item, 1)) return;
   const Place place = locate(a->axes, RANK, item);
   const Index cells = smaller(a->row_cells - place.last * CELLS, CELLS);
+#if STRIDED
+  for (Index c = 0; c < cells; c += 8) {
+    prefetch_lines(input + place.in + (i64)c * a->in_step, a->in_ahead, 1);
+    prefetch_lines(output + place.out + (i64)c * a->out_step, a->out_ahead, 1);
+  }
+#endif
   ROLLED_UNLESS_STRIDED for (i64 c = 0; c < cells; ++c) {
     move_cell((GLOBAL Word*)(output + place.out + c * a->out_step),
               (GLOBAL Word*)(input + place.in + c * a->in_step));

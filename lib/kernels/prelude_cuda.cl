@@ -91,3 +91,5 @@ FUNCTION u16 round_to_f16(f32 x) {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
   return bits;
 }
+
+#define prefetch_lines(at, ahead, bytes)

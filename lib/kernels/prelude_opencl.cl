@@ -43,6 +43,18 @@ typedef uint4 __attribute__((may_alias)) Chunk;
 #define store_past_cache(to, value) (*(to) = (value))
 #endif
 
+// Asks for the lines of `bytes` bytes, which start `ahead` bytes from `at` and need not be in any
+// buffer. OpenCL's own `prefetch` allows no such address, and does nothing on PoCL.
+#if BLOCK == 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define prefetch_lines(at, ahead, bytes)                                  \
+  UNROLL for (int line_ = 0; line_ < (bytes); line_ += 64) {              \
+    __builtin_prefetch((const void*)((u64)(at) + (ahead) + line_), 0, 2); \
+  }
+#define VECTOR_OF(lanes) __attribute__((ext_vector_type(lanes)))
+#else
+#define prefetch_lines(at, ahead, bytes)
+#endif
+
 #define multiply_high(a, b) mul_hi(a, b)
 #define leading_zeros(x) clz(x)
 #define unsigned_abs(x) abs(x)
@@ -58,6 +70,9 @@ typedef double f64;
 #define f64_to_bits(x) as_ulong(x)
 #endif
 
+#if defined(__clang__) && defined(__F16C__)
+FUNCTION f32 widen_f16(u16 bits) { return __builtin_load_halff((const half*)&bits); }
+#else
 // Written out, because a CPU runtime does not vectorise a loop that calls its own conversion.
 FUNCTION f32 widen_f16(u16 bits) {
   const i32 magnitude = bits & 0x7fff;
@@ -65,6 +80,7 @@ FUNCTION f32 widen_f16(u16 bits) {
   const u32 subnormal = f32_to_bits((f32)magnitude * 0x1p-24f);
   return f32_from_bits((magnitude < 0x400 ? subnormal : normal) | (u32)(bits & 0x8000) << 16);
 }
+#endif
 
 FUNCTION u16 round_to_f16(f32 x) {
   u16 bits;

@@ -16,6 +16,7 @@
 //   TEAMS             a team has more than one thread; if not, a thread takes several slots
 //   MEMBERS_ADJACENT  neighbouring threads are in one team, because neighbouring packs are
 //   SINGLE_STEP       a slot is one step, so a thread's batches are of slots and not of steps
+//   ROW_BY_ROW        a slot is one step of short rows, whose thread has no neighbours
 //   FOLDED            there is one lane per output, which saves a GPU's registers
 
 typedef struct ALIGNED(IN_ALIGNMENT) {
@@ -25,6 +26,7 @@ typedef struct ALIGNED(IN_ALIGNMENT) {
 typedef struct {
   i64 out_offset;
   i64 in_offset;
+  i64 ahead;    // From a pack to one that is worth prefetching.
   i64 terms;    // Elements per output, over all passes.
   u64 init[2];  // For even and for odd outputs.
   Index has_init;
@@ -77,6 +79,9 @@ FUNCTION bool add_packs(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot,
   }
   if (!whole) return false;
 
+#if !MERGING
+  prefetch_lines(slot + places[0].in, a->ahead, (int)sizeof(Pack));
+#endif
 #if PACK <= 64
   Pack packs[BATCH];
   UNROLL for (int b = 0; b < count; ++b) {
@@ -199,6 +204,26 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   return true;
 }
 
+#if ROW_BY_ROW
+// A slot's rows, as the plain loop that a CPU runtime can vectorise.
+FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
+                          Place slot) {
+  GLOBAL const Input* const elements = (GLOBAL const Input*)(input + slot.in);
+  GLOBAL Result* const results = (GLOBAL Result*)(output + a->out_offset) + slot.out;
+  const Index outputs = outputs_at(a, slot);
+  prefetch_lines(elements, a->ahead, (int)sizeof(Pack));
+  prefetch_lines(results, a->ahead / REDUCED, OUTER * (int)sizeof(Result));
+  for (i64 j = 0; j < outputs; ++j) {
+    Lane total = IDENTITY;
+    UNROLL for (int r = 0; r < REDUCED; ++r) {
+      const Lane next = lift(elements[j * REDUCED + r], r * a->position_step);
+      total = combine(total, next);
+    }
+    store((GLOBAL u8*)(results + j), 0, total, a->has_init != 0, a->init[0], a->terms);
+  }
+}
+#endif
+
 FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index part, Index first_slot, Index begin, Index end,
                            LOCAL Total* scratch) {
@@ -206,10 +231,14 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   const Index rounds = stripes_before(a->slots, first, a->rounds);
   FOR_EACH_ITEM(k, rounds, reduce_packs(output, input, a, first + k * BLOCK)) {
     const Place slot = locate(a->slot_axes, KEPT_RANK, first + k * BLOCK);
+#if ROW_BY_ROW
+    reduce_rows(output, input, a, slot);
+#else
     const Index outputs = outputs_at(a, slot);
     Total totals[SLOT_OUTPUTS];
     fold_steps(totals, a, input + slot.in, outputs, begin, end);
     put_slot(output, a, part, slot, outputs, totals);
+#endif
   }
 }
 
