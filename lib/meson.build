@@ -140,6 +140,7 @@ libflipfold = static_library(
   'device/disk_cache.cpp',
   'device/launch.cpp',
   'device/move_launch.cpp',
+  'device/profile.cpp',
   'device/recount_launch.cpp',
   'device/reduce_launch.cpp',
   'device/shares.cpp',
@@ -185,11 +186,16 @@ if gtest.found()
     'device/device_backend_test.cpp',
     'device/disk_cache_test.cpp',
     'device/launch_test.cpp',
+    'device/profile_test.cpp',
     have_opencl ? 'opencl/opencl_test.cpp' : [],
     have_cuda ? ['cuda/cuda_test.cpp', 'cuda/nvrtc_test.cpp'] : [],
     dependencies: [test_main, opencl, cuda],
     override_options: unoptimised,
   )
+  if not sanitizing
+    heap_tests = executable('heap_tests', 'cpu/heap_test.cpp', dependencies: test_main, override_options: unoptimised)
+    test('heap', heap_tests, suite: 'lib', kwargs: short_test)
+  endif
   # [name, GoogleTest filter, suites besides this folder's, how to run it]
   runs = [
     ['units', '-OpenCl.*:Cuda.*:Toolkit.*:On/*:Large*', [], short_test],

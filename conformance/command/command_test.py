@@ -267,6 +267,21 @@ class Suite(Command):
         self.assertEqual(len({row["device"] for row in results["parity"]}), 1)
         self.assertTrue(all(row["seconds"] > 0 for row in results["parity"]))
 
+    def test_tune(self):
+        words = ("tune", "--device", DEVICE, "-o", "profile", "--cases", "cases")
+        (self.folder / "cases").write_text("sum i32[300000] block_size=1\n")
+        if DEVICE == "cpu":
+            return self.expect_refusal("only OpenCL and CUDA", *words)
+        if re.search(f"^{DEVICE}.*; emulated$", self.succeed("devices"), re.MULTILINE):
+            return self.expect_refusal("is emulated", *words)
+        self.assertRegex(self.succeed(*words), r"reduce +rows +(the defaults|items_per_thread=)")
+        profile = self.folder / "profile"
+        profile.write_text(profile.read_text().replace("\nend", "\nreduce rows 3 1\nend"))
+        replay = [FLIPFOLD, "replay", "sum i32[300000]", "--target", DEVICE]
+        environment = {**os.environ, "FLIPFOLD_PROFILE": str(profile)}
+        printed = subprocess.check_output(replay, env=environment, text=True)
+        self.assertIn("block_size=1 items_per_thread=3", printed)
+
     def check_sweep(self):
         case = "reverse i32[99] block_size=3"
         printed, results = self.results("parity", "--only", "--sweep", "--case", case)

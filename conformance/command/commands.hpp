@@ -70,6 +70,12 @@ struct SuiteArguments {
   Given emit;
 };
 
+struct TuneArguments {
+  std::string device;
+  std::string output;
+  Given case_file;
+};
+
 struct ReportArguments {
   std::vector<std::string> result_files;
   std::vector<std::string> outputs;
@@ -89,6 +95,7 @@ int run_conform(const SuiteArguments& arguments);
 int run_merge(const SuiteArguments& arguments);
 int run_replay(const SuiteArguments& arguments);
 int run_parity(const SuiteArguments& arguments);
+int run_tune(const TuneArguments& arguments, const SuiteArguments& suite);
 int run_report(const ReportArguments& arguments);
 
 }  // namespace flipfold::conformance

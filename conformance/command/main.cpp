@@ -98,6 +98,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   ArrayArguments array;
   SuiteArguments suite;
+  TuneArguments tuning;
   ReportArguments page;
   std::map<const CLI::App*, std::function<int()>> actions;
   const auto add = [&](const char* name, const char* help,
@@ -184,6 +185,15 @@ int run(int argc, char** argv) {
   add_run_options(parity, suite);
   add_text(parity, "--json", "F", suite.json, "Also write the results as JSON");
 
+  CLI::App& tune = add("tune", "Find a device's best knobs, and save them as a profile",
+                       [&] { return run_tune(tuning, suite); });
+  tune.add_option("--device", tuning.device, "An OpenCL or CUDA device")
+      ->required()
+      ->type_name("D");
+  tune.add_option("-o,--output", tuning.output, "The profile")->required()->type_name("F");
+  add_text(tune, "--cases", "FILE", tuning.case_file,
+           "Your own case for each kind of plan to tune");
+
   CLI::App& report = add("report", "Make a page of result files", [&] { return run_report(page); });
   report.add_option("results", page.result_files, "From conform --json and parity --json")
       ->required()
@@ -219,8 +229,8 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     detail::refuse(
-        "name a command: devices, targets, reverse, reduce, conform, merge, replay, parity or "
-        "report; see "
+        "name a command: devices, targets, reverse, reduce, conform, merge, replay, parity, "
+        "tune or report; see "
         "flipfold --help");
   }
   const int status = actions.at(app.get_subcommands().front())();

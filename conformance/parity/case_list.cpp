@@ -2,6 +2,7 @@
 
 #include "cases/words.hpp"
 #include "core/text.hpp"
+#include "files/text_file.hpp"
 #include "parity_text.hpp"
 
 namespace flipfold::conformance {
@@ -22,6 +23,11 @@ std::vector<std::string> read_case_lines(std::string_view name, std::string_view
 
 std::vector<std::string> default_case_lines() {
   return read_case_lines("workloads.txt", parity_text::workloads_txt);
+}
+
+std::vector<std::string> tuning_case_lines(const std::optional<std::string>& path) {
+  return path ? read_case_lines(*path, read_text(*path))
+              : read_case_lines("tuning_workloads.txt", parity_text::tuning_workloads_txt);
 }
 
 }  // namespace flipfold::conformance

@@ -32,6 +32,10 @@ const DeviceInfo& Device::info() const { return backend_->info(); }
 
 void Device::synchronize() const { backend_->synchronize(); }
 
+ProfileStatus Device::load_profile(const std::string& path) const {
+  return backend_->load_profile(path);
+}
+
 void Device::release_scratch() const { backend_->release_scratch(); }
 
 }  // namespace flipfold

@@ -46,6 +46,8 @@ class Backend : public std::enable_shared_from_this<Backend> {
   virtual void read(void* destination, Address source, std::int64_t bytes) = 0;
   virtual void synchronize() = 0;
   virtual void release_scratch() {}
+  /// No profile is for a back end that has no knobs.
+  virtual ProfileStatus load_profile(const std::string& /*path*/) { return ProfileStatus::stale; }
   /// Refuses a queue that allocating a result would disturb.
   virtual void check_may_allocate(const Queue& /*queue*/) {}
 

@@ -37,7 +37,7 @@ void sort_lanes(const std::byte* lanes, const LaneMap& map, std::int64_t outputs
 Totals::Totals(const Recipe& recipe, Arena& arena, std::int64_t width, bool least)
     : recipe_(recipe),
       type_(recipe.work),
-      memory_(arena.take(width, max_levels)),
+      memory_(arena.take(width, recipe.ordered() ? key_levels : max_levels)),
       level_bytes_(Arena::piece_bytes(width)) {
   const Fold* fold = nullptr;
   if (recipe.ordered()) {
@@ -74,7 +74,7 @@ const KeyCode& Totals::code(int level) const {
 }
 
 Totals::Level& Totals::reach(int level) {
-  assert(level < max_levels);
+  assert(level + 1 < (keys_ != nullptr ? key_levels : max_levels));
   for (; top_ < level; ++top_) levels_[top_ + 1] = {levels_[top_].fold->next, 0};
   return levels_[level];
 }

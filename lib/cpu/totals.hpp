@@ -24,6 +24,8 @@ class Totals {
  public:
   /// Enough for 2^62 elements at 64 steps a level, and for the stages before and after.
   static constexpr int max_levels = 14;
+  /// Keys take any number of steps, so they have only those stages.
+  static constexpr int key_levels = 4;
 
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
     return max_levels * Arena::piece_bytes(width);
@@ -95,7 +97,7 @@ class Totals {
 class Extremes {
  public:
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
-    return 2 * Totals::scratch_bytes(width);
+    return 2 * (Totals::key_levels * Arena::piece_bytes(width));
   }
 
   static constexpr std::int64_t state_bytes(std::int64_t width) {

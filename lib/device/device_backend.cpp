@@ -1,5 +1,7 @@
 #include "device/device_backend.hpp"
 
+#include <cstdlib>
+
 #include <utility>
 
 #include "core/text.hpp"
@@ -28,7 +30,16 @@ class DeviceBackend::Prepared final : public Job {
 };
 
 DeviceBackend::DeviceBackend(std::shared_ptr<Driver> driver, Traits traits, DiskCache disk_cache)
-    : driver_(std::move(driver)), traits_(std::move(traits)), disk_cache_(std::move(disk_cache)) {}
+    : driver_(std::move(driver)), traits_(std::move(traits)), disk_cache_(std::move(disk_cache)) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the library sets no variable
+  if (const char* const path = std::getenv("FLIPFOLD_PROFILE"))
+    read_profile(profile_, path, traits_.info);
+}
+
+ProfileStatus DeviceBackend::load_profile(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  return read_profile(profile_, path, traits_.info);
+}
 
 void DeviceBackend::release_scratch() {
   const std::scoped_lock lock(mutex_);
@@ -54,14 +65,15 @@ std::unique_ptr<Job> DeviceBackend::prepare(const Call& call) {
 
 std::string DeviceBackend::explain(const Call& call) const {
   std::vector<Launch> launches;
-  choose_launches(launches, call, traits_);
+  const std::scoped_lock lock(mutex_);
+  choose_launches(launches, call, traits_, profile_);
   std::string text;
   for (const Launch& launch : launches) text += to_string(launch);
   return text;
 }
 
 void DeviceBackend::make_program(Program& program, const Call& call, bool block_is_ours) {
-  choose_launches(program.launches, call, traits_);
+  choose_launches(program.launches, call, traits_, profile_);
   program.kernels.clear();
   for (const Launch& launch : program.launches) {
     Kernel& kernel = kernel_for(launch.variant);

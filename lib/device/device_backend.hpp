@@ -35,6 +35,7 @@ class DeviceBackend final : public Backend {
   }
   void synchronize() override { driver_->synchronize(); }
   void release_scratch() override;
+  ProfileStatus load_profile(const std::string& path) override;
   void check_may_allocate(const Queue& queue) override { driver_->identify(queue); }
 
   void run(const Call& call) override;
@@ -64,7 +65,8 @@ class DeviceBackend final : public Backend {
   DiskCache disk_cache_;
 
   /// Held while a call is queued, so that no other's launches come between two that share scratch.
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Profile profile_;
   std::map<Variant, std::unique_ptr<Kernel>> kernels_;
   Workspaces workspaces_;
   Program current_;  ///< Kept for its capacity.

@@ -42,16 +42,19 @@ void Arguments::add_axes(const Axes& axes) {
   }
 }
 
-void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits) {
+void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits,
+                     const Profile& profile) {
   launches.clear();
   Operands operands = call.operands;
   if (call.from_temporary) operands.destination = {};
   if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
+    if (!plan->recipe.exact) operands.knobs = profile.knobs_for(plan->kind, operands.knobs);
     add_reduce_launches(launches, *plan, operands, traits);
   } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {
     add_custom_launches(launches, *custom, operands, traits);
   } else {
     for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
+      operands.knobs = profile.knobs_for(move.kind, call.operands.knobs);
       launches.push_back(move_launch(move, operands, traits));
     }
   }
@@ -63,8 +66,8 @@ void choose_launches(std::vector<Launch>& launches, const Call& call, const Trai
     launch.output = Store::temporary;
     launch.scratch_bytes = call.from_temporary->bytes();
   }
-  launches.push_back(
-      move_launch(*call.from_temporary, {call.operands.destination, {}, operands.knobs}, traits));
+  launches.push_back(move_launch(*call.from_temporary,
+                                 {call.operands.destination, {}, call.operands.knobs}, traits));
   launches.back().input = Store::temporary;
 }
 

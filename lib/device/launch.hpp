@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "device/profile.hpp"
 #include "device/traits.hpp"
 #include "device/variant.hpp"
 
@@ -69,7 +70,8 @@ struct Launch {
 
 /// Replaces the contents of `launches`, whose capacity saves a repeated call from allocating.
 /// Throws Unsupported if the device lacks the arithmetic.
-void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits);
+void choose_launches(std::vector<Launch>& launches, const Call& call, const Traits& traits,
+                     const Profile& profile = {});
 
 std::string to_string(const Launch& launch);
 

@@ -33,6 +33,14 @@ struct DeviceList {
   std::vector<Absence> absent;
 };
 
+/// What came of loading a profile. Unless it is `loaded`, the device has its defaults.
+enum class ProfileStatus : std::uint8_t {
+  loaded,
+  missing,  ///< The file could not be opened.
+  stale,    ///< It is for another device, or another driver.
+  damaged,  ///< It is cut short, or is no profile that this flipfold can read.
+};
+
 /// A place where arrays live. A call runs on the device that holds its arrays. On `cpu` it returns
 /// when it is done; elsewhere it is queued, and calls run in the order that they were made.
 ///
@@ -75,6 +83,9 @@ class Device {
 
   /// Frees the scratch that calls have kept for their next run, but for that of prepared calls.
   void release_scratch() const;
+
+  /// Takes the knobs that `flipfold tune` found, for later calls that do not set their own.
+  ProfileStatus load_profile(const std::string& path) const;
 
   detail::Backend& backend() const { return *backend_; }
   bool operator==(const Device&) const = default;
