@@ -32,7 +32,7 @@ class Replay(unittest.TestCase):
 
     def test_a_reproducer_passes_and_then_fails_with_a_broken_kernel(self):
         for case, right, wrong in [
-            ("reverse u8[7,333,3] dims=1 inplace", "cells - 1 - c", "c"),
+            ("reverse u8[7,333,3] dims=1 inplace", "CELLS - 1 - (i)", "(i)"),
             ("sum f16[30001] values=positive block_size=48", "((a) + (b))", "((a) + (b) + 1)"),
             ("sum f32[3000] exact data=3e38,1e20,1,-3e38,-1e20", "whole ? 0 : magnitudes", "0"),
             ("prod bytes3[2,9] dims=1 operator=affine group=2,2", "|= 0x10", "|= 0x30"),

@@ -208,7 +208,8 @@ struct EstimateLoops {
   static constexpr std::int64_t lanes = Loops::lanes;
   static constexpr std::int64_t in_size = Loops::in_size;
 
-  static HWY_INLINE auto read(const std::byte* from) {
+  static HWY_INLINE auto read(const Panel& panel, const std::byte* from) {
+    prefetch(from, panel.ahead);
     return Loops::template read<1>(from, 0, KeyCode());
   }
 
@@ -218,12 +219,11 @@ struct EstimateLoops {
     const std::byte* const row = panel.data + first * panel.row_stride;
     const std::int64_t step = apart * panel.row_stride;
     const std::int64_t length = panel.length;
-    std::array<typename Terms::Row, Rows> running;
-    running.fill(Terms::Row::empty());
+    auto running = filled<Rows>(Terms::Row::empty());
     std::int64_t j = 0;
     for (; j + lanes <= length; j += lanes) {
 #pragma GCC unroll 4
-      for (int r = 0; r < Rows; ++r) running[r].add(read(row + r * step + j * in_size));
+      for (int r = 0; r < Rows; ++r) running[r].add(read(panel, row + r * step + j * in_size));
     }
 #pragma GCC unroll 4
     for (int r = 0; r < Rows; ++r) {
@@ -259,8 +259,9 @@ struct EstimateLoops {
       const std::byte* const row = panel.data + r * panel.row_stride;
       std::int64_t j = 0;
       for (; j + lanes <= panel.length; j += lanes) {
-        whole &= Terms::template add_columns<Rows>(
-            to, j, fresh, [&](int b) HWY_ATTR { return read(row + b * step + j * in_size); });
+        whole &= Terms::template add_columns<Rows>(to, j, fresh, [&](int b) HWY_ATTR {
+          return read(panel, row + b * step + j * in_size);
+        });
       }
       for (int b = 0; b < Rows && j < panel.length; ++b) {
         add_last_columns(to, j, panel, row + b * step, fresh && b == 0);

@@ -89,8 +89,7 @@ struct FoldLoops {
     const std::int64_t step = apart * panel.row_stride;
     const std::int64_t length = panel.length;
     const std::int64_t ahead = panel.ahead;
-    std::array<V, Rows> running;
-    running.fill(identity());
+    auto running = filled<Rows>(identity());
     std::int64_t j = 0;
     for (; j + Vectors * lanes <= length; j += Vectors * lanes) {
 #pragma GCC unroll 4

@@ -59,7 +59,7 @@ TEST(Heap, GivesAColdCallUnderAMebibyteAThread) {
     std::jthread([&] {
       const std::size_t before = in_use();
       call();
-      EXPECT_LT(in_use() - before, std::size_t{2} << 20);
+      EXPECT_LT(in_use(), before + (std::size_t{2} << 20));
     }).join();
   });
 }

@@ -139,7 +139,7 @@ void copy_large_cells(Corner corner, Extent extent, const Steps& shared, const C
   const Steps steps = shared;
   const Narrow d;
   const std::int64_t last = cell.size - 16;
-  std::array<hn::Vec<Narrow>, std::size_t{Pieces} * Pieces> tables;
+  auto tables = filled<std::size_t{Pieces} * Pieces>(hn::Zero(d));
   for (int i = 0; i < Pieces * Pieces; ++i)
     tables[i] = hn::Load(d, cell.tables[4 * (i / Pieces) + i % Pieces].data());
 
@@ -147,7 +147,7 @@ void copy_large_cells(Corner corner, Extent extent, const Steps& shared, const C
     for (std::int64_t c = 0; c < extent.cells; ++c) {
       std::byte* const to = row + c * steps.to.along;
       const std::byte* const from = source + c * steps.from.along;
-      std::array<hn::Vec<Narrow>, Pieces> in;
+      auto in = filled<Pieces>(hn::Zero(d));
       for (std::int64_t i = 0; i < Pieces; ++i) {
         in[i] = load(d, from + (i + 1 < Pieces ? 16 * i : last));
       }

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "flipfold/float16.hpp"
 
@@ -35,6 +36,14 @@ HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
 template <class D>
 HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
   hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+/// On Arm, std::array's own constructor lacks the target's attributes, and cannot make a vector.
+template <std::size_t Count, class T>
+HWY_INLINE std::array<T, Count> filled(const T& value) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR {
+    return std::array<T, Count>{(static_cast<void>(I), value)...};
+  }(std::make_index_sequence<Count>());
 }
 
 /// The low bits of `bits` in every lane.

@@ -23,7 +23,7 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   for (std::int64_t r = 0; r < rows; r += lanes) {
     for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
       prefetch(from.data + r * from.row_stride, from.ahead + at);
-    std::array<hn::Vec<decltype(d)>, Length> v;
+    auto v = filled<Length>(hn::Zero(d));
     if constexpr (Length == 2) hn::LoadInterleaved2(d, in + r * Length, v[0], v[1]);
     if constexpr (Length == 3) hn::LoadInterleaved3(d, in + r * Length, v[0], v[1], v[2]);
     if constexpr (Length == 4) hn::LoadInterleaved4(d, in + r * Length, v[0], v[1], v[2], v[3]);
@@ -53,7 +53,7 @@ HWY_INLINE void transpose_squares(Bytes bytes, std::byte* to, std::int64_t to_st
                                   std::int64_t columns) {
   const hn::Repartition<T, Bytes> d;
   constexpr int side = 16 / sizeof(T);
-  std::array<hn::Vec<decltype(d)>, side> v;
+  auto v = filled<side>(hn::Zero(d));
 #pragma GCC unroll 16
   for (int r = 0; r < side; ++r)
     v[r] = hn::BitCast(d, load_blocks(bytes, from + r * from_stride, side * from_stride));
