@@ -48,6 +48,9 @@ void convert(std::byte* to, const std::byte* from, std::int64_t count) {
   for (std::int64_t i = convert_f16<From, To>(to, from, count); i < count; ++i) {
     if constexpr (is_16_bit_float<From> || is_16_bit_float<To>) {
       out[i] = static_cast<To>(static_cast<float>(in[i]));
+    } else if constexpr (std::is_same_v<From, std::uint64_t> && std::is_same_v<To, double>) {
+      // Only the sum rounds. Without AVX-512, a cast would branch on the top bit.
+      out[i] = 0x1p32 * static_cast<std::uint32_t>(in[i] >> 32) + static_cast<std::uint32_t>(in[i]);
     } else {
       out[i] = static_cast<To>(in[i]);  // NOLINT(bugprone-signed-char-misuse): i8 is a number
     }

@@ -135,7 +135,9 @@ struct KeyLoops {
   static void search_columns(std::byte* keys, std::byte* rows, const Panel& shared,
                              const KeyCode& shared_code) {
     const KeyCode code = shared_code;
-    const Panel panel = shared;  // As in FoldLoops::columns.
+    Panel panel = shared;  // As in FoldLoops::columns.
+    // Neighbouring rows are read together, so the next one is not ahead.
+    if (panel.ahead == panel.row_stride) panel.ahead *= bands;
     Loops::clear(keys, panel.length);
     std::memset(rows, 0, static_cast<std::size_t>(ceil_div(panel.length, lanes) * lanes * size));
     std::int64_t r = 0;
