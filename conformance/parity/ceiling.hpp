@@ -26,6 +26,8 @@ class Ceiling {
  public:
   /// Passes work in chunks of this many bytes. Traffic is rounded down to them, though not to none.
   static constexpr std::int64_t chunk = 256;
+  /// A way that prefetches does so this many bytes on.
+  static constexpr std::int64_t ahead = 4096;
 
   virtual ~Ceiling() = default;
 

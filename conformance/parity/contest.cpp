@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace flipfold::conformance {
 namespace {
@@ -36,8 +37,11 @@ Timing Timing::of(std::vector<double> samples) {
 }
 
 bool is_tie(const Timing& a, const Timing& b) {
-  return std::abs(a.median - b.median) <= std::max((a.spread * a.median + b.spread * b.median) / 2,
-                                                   least_noise * std::min(a.median, b.median));
+  const auto& [fast, slow] = a.median <= b.median ? std::tie(a, b) : std::tie(b, a);
+  // A few slow samples widen a spread, but bring no time below the least.
+  const double slow_at_best = std::max(slow.median * (1 - slow.spread / 2), slow.least);
+  return slow_at_best <= fast.median * (1 + fast.spread / 2) ||
+         slow.median <= fast.median * (1 + least_noise);
 }
 
 const Entry* Contest::find(std::string_view target) const {

@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 
+#include "cpu/prefetch.hpp"
 #include "cpu/team.hpp"
 #include "parity/ceiling.hpp"
 
@@ -26,6 +27,7 @@ struct Share {
   std::int64_t chunks_written;
   int streams;
   Stores stores;
+  bool prefetches;
 };
 
 }  // namespace flipfold::conformance
@@ -75,6 +77,9 @@ std::uint64_t pass(const Share share) {
   const auto step = [&](auto writing, std::int64_t r, std::int64_t w) HWY_ATTR {
 #pragma GCC unroll 8
     for (std::int64_t s = 0; s < Streams; ++s) {
+      const auto* const at = reinterpret_cast<std::byte*>(share.in + (s * reads + r) * chunk_words);
+      for (std::int64_t line = 0; share.prefetches && line < Ceiling::chunk; line += 64)
+        detail::cpu::prefetch(at, Ceiling::ahead + line);
       sum = hn::Xor(sum,
                     move_chunk<How, writing>(share.in + (s * reads + r) * chunk_words,
                                              out + (writing ? s * writes + w : 0) * chunk_words));
@@ -139,6 +144,8 @@ class CpuCeiling final : public Ceiling {
       if (small && most > 1) ways_.push_back({1, 1, streams, plain});
       if (may_stream(traffic)) ways_.push_back({most, parts, streams, Stores::streaming});
     }
+    if (!small)
+      ways_.push_back({most, parts, 4, may_stream(traffic) ? Stores::streaming : plain, true});
   }
 
   int ways() const override { return static_cast<int>(ways_.size()); }
@@ -169,6 +176,7 @@ class CpuCeiling final : public Ceiling {
     int parts;
     int streams;
     Stores stores;
+    bool prefetches = false;
   };
 
   std::uint64_t run_part(const Way& way, std::int64_t part) const {
@@ -178,7 +186,8 @@ class CpuCeiling final : public Ceiling {
     return HWY_DYNAMIC_DISPATCH(run_share)(
         {in_ + read * chunk / 8, out_ + written * chunk / 8,
          share_start(chunks_read(), way.parts, part + 1) - read,
-         share_start(chunks_written(), way.parts, part + 1) - written, way.streams, way.stores});
+         share_start(chunks_written(), way.parts, part + 1) - written, way.streams, way.stores,
+         way.prefetches});
   }
 
   std::uint64_t* in_;

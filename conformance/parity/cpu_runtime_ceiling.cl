@@ -22,6 +22,9 @@ FUNCTION void store_item(GLOBAL Vector* to, const Vector* item) {
 }
 
 FUNCTION void read_item(GLOBAL Vector* from, Vector* item, Vector* sum) {
+#if AHEAD
+  prefetch_lines(from, AHEAD, VECTORS * (int)sizeof(Vector));
+#endif
   UNROLL for (int v = 0; v < VECTORS; ++v) { *sum ^= item[v] = from[v]; }
   if (IN_PLACE) store_item(from, item);
 }

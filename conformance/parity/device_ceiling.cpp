@@ -23,19 +23,24 @@ struct Way {
 };
 
 std::vector<Way> cpu_runtime_ways(const device::Traits& traits, const Traffic& traffic) {
-  const std::int64_t grid = 8 * std::int64_t{traits.info.compute_units};
   std::vector<Way> ways;
+  const auto add = [&](int groups_per_unit, int streams, bool streaming, std::int64_t ahead) {
+    const std::int64_t grid = std::int64_t{groups_per_unit} * traits.info.compute_units;
+    ways.push_back({fmt::format("#define STREAMS {}\n#define STREAMING {:d}\n#define AHEAD {}\n{}",
+                                streams, streaming, ahead, parity_text::cpu_runtime_ceiling_cl),
+                    1,
+                    grid,
+                    Ceiling::chunk,
+                    grid * 64,
+                    {grid, grid}});
+  };
   for (const int streams : {1, 4}) {
-    for (const bool streaming : {false, true}) {
-      if (streaming && !may_stream(traffic)) continue;
-      ways.push_back({fmt::format("#define STREAMS {}\n#define STREAMING {:d}\n{}", streams,
-                                  streaming, parity_text::cpu_runtime_ceiling_cl),
-                      1,
-                      grid,
-                      Ceiling::chunk,
-                      grid * 64,
-                      {grid, grid}});
-    }
+    add(8, streams, false, 0);
+    if (may_stream(traffic)) add(8, streams, true, 0);
+  }
+  add(8, 4, may_stream(traffic), Ceiling::ahead);
+  if (traffic.total() < (std::int64_t{32} << 20)) {
+    for (const int groups_per_unit : {1, 32}) add(groups_per_unit, 4, false, Ceiling::ahead);
   }
   return ways;
 }

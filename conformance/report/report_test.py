@@ -83,9 +83,11 @@ class Speed(InFolder):
             rows(self.report([results(parity=speeds() + [cheat])]), SUM)[0][3], "^numpy"
         )
 
-    def test_a_wide_spread_makes_a_tie(self):
-        for spread, said in ((0.02, "▲ 1.20× faster"), (0.4, "≈ tie")):
-            pair = [timed(SUM, "cpu", 10), timed(SUM, "numpy", 12, spread=spread)]
+    def test_a_wide_spread_makes_a_tie_unless_no_sample_came_close(self):
+        faster = "▲ 1.20× faster"
+        for spread, least, said in ((0.02, 9, faster), (0.4, 9, "≈ tie"), (0.4, 11.9, faster)):
+            rival = timed(SUM, "numpy", 12, spread=spread, min_seconds=least / 1000)
+            pair = [timed(SUM, "cpu", 10), rival]
             self.assertEqual(rows(self.report([results(parity=pair)]), SUM)[0][5], said)
 
     def test_a_time_under_the_ceiling_is_flagged(self):

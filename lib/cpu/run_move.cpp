@@ -237,11 +237,11 @@ void run_move(const Move& move, std::byte* destination, std::byte* source, const
   const std::int64_t blocks = volume(grid.blocks);
   const std::int64_t jobs = std::min(blocks, team.jobs_wanted());
   JobQueue queue(jobs);
-  team.run([&](int /*member*/) {
-    for (std::int64_t job = 0; queue.take(job);) {
+  team.run([&](int member) {
+    team.take_jobs(queue, member, [&](std::int64_t job) {
       run_blocks(grid, {destination + move.out_offset, source + move.in_offset},
                  share_start(blocks, jobs, job), share_start(blocks, jobs, job + 1));
-    }
+    });
   });
 }
 

@@ -137,7 +137,7 @@ void run_with(const Walk& walk, const Team& team) {
   JobQueue queue(jobs);
   team.run([&](int member) {
     Worker<Accumulator> worker(walk, Arena(scratch.data() + member * worker_bytes));
-    for (std::int64_t job = 0; queue.take(job);) {
+    team.take_jobs(queue, member, [&](std::int64_t job) {
       if (split) {
         const std::int64_t part = job % parts;
         worker.do_part(job / parts, share_start(steps, parts, part),
@@ -145,7 +145,7 @@ void run_with(const Walk& walk, const Team& team) {
       } else {
         worker.do_tiles(share_start(tiles, jobs, job), share_start(tiles, jobs, job + 1));
       }
-    }
+    });
   });
   if (!split) return;
 

@@ -1,6 +1,7 @@
 // The threads of one call.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,12 @@
 
 namespace flipfold::detail::cpu {
 
+/// Where the `part`th of `parts` near-equal shares of `total` starts.
+constexpr std::int64_t share_start(std::int64_t total, std::int64_t parts, std::int64_t part) {
+  if (part == 0 || part == parts) return part == 0 ? 0 : total;
+  return total / parts * part + std::min(part, total % parts);
+}
+
 /// OpenMP.
 ThreadPool& default_pool();
 
@@ -18,6 +25,8 @@ ThreadPool& default_pool();
 class JobQueue {
  public:
   explicit JobQueue(std::int64_t jobs) : jobs_(jobs) {}
+
+  std::int64_t size() const { return jobs_; }
 
   bool take(std::int64_t& job) {
     job = next_.fetch_add(1, std::memory_order_relaxed);
@@ -48,15 +57,21 @@ class Team {
     }
   }
 
+  /// Calls `work(job)` for a member's jobs. Work that fits the members' caches is dealt out in the
+  /// same way each time, so that a later call finds its part where this one left it.
+  void take_jobs(JobQueue& queue, int member, const auto& work) const {
+    if (fits_caches_) {
+      const std::int64_t end = share_start(queue.size(), size_, member + 1);
+      for (std::int64_t job = share_start(queue.size(), size_, member); job < end; ++job) work(job);
+    } else {
+      for (std::int64_t job = 0; queue.take(job);) work(job);
+    }
+  }
+
  private:
+  bool fits_caches_ = true;
   ThreadPool* pool_ = nullptr;
   int size_ = 1;
 };
-
-/// Where the `part`th of `parts` near-equal shares of `total` starts.
-constexpr std::int64_t share_start(std::int64_t total, std::int64_t parts, std::int64_t part) {
-  if (part == 0 || part == parts) return part == 0 ? 0 : total;
-  return total / parts * part + std::min(part, total % parts);
-}
 
 }  // namespace flipfold::detail::cpu
