@@ -32,7 +32,7 @@ if tbb.found() and cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <version
 endif
 
 if have_opencl and cpp.check_header('boost/compute/version.hpp') and not sanitizing
-  peers += executable('boost_compute', 'boost_compute.cpp', dependencies: opencl, override_options: ['optimization=1'])
+  peers += executable('boost_compute', 'boost_compute.cpp', cpp_args: '-DNDEBUG', dependencies: opencl, override_options: ['optimization=1'])
 endif
 
 # It is written for the CUB of CUDA 12.9 and later.

@@ -96,7 +96,10 @@ int choose_cells(const Sides& sides, bool gaps, const MoveVariant& variant,
   // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
   // several.
   if (gaps) return shaping.block == 1 && sides.axes.back().extent > 1 ? strided_cells : 1;
-  int cells = cells_per_pack(sides, variant.word, pack_bytes(defaults.move_pack_bytes, shaping));
+  // Intel's runtime is slow at a swap, or a shuffle of cells, that is wider than a line.
+  const bool plain = !variant.swap && variant.cell_words == 1;
+  const int wanted = std::min(defaults.move_pack_bytes, plain ? INT32_MAX : max_shuffled_cell);
+  int cells = cells_per_pack(sides, variant.word, pack_bytes(wanted, shaping));
   for (; defaults.aligns_packs && cells > 1; cells /= 2) {
     const Alignments aligned = alignments(sides, cells);
     if (std::min(aligned.in, aligned.out) == access_bytes(cells * sides.cell)) break;

@@ -79,7 +79,7 @@ FUNCTION bool add_packs(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot,
   }
   if (!whole) return false;
 
-#if !MERGING
+#if !MERGING && !(EXACT && OUTER > 1)  // Those are slower for it.
   prefetch_lines(slot + places[0].in, a->ahead, (int)sizeof(Pack));
 #endif
 #if PACK <= 64
