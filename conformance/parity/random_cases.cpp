@@ -46,9 +46,9 @@ void fit_to_traffic(Case& c, std::size_t free, Dice& dice) {
 Index strides_in(const Index& order, const Index& shape) {
   Index strides(shape.size());
   std::int64_t stride = 1;
-  for (auto d = order.rbegin(); d != order.rend(); ++d) {
-    strides[*d] = stride;
-    stride *= shape[*d];
+  for (std::size_t place = order.size(); place-- > 0;) {
+    strides[order[place]] = stride;
+    stride *= shape[order[place]];
   }
   return strides;
 }
