@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/lookahead.hpp"
 #include "core/text.hpp"
 #include "device/launch.hpp"
 #include "device/shares.hpp"
@@ -111,10 +112,8 @@ Launch choose_launch(const CustomPlan& plan, const Pass& pass, CustomVariant var
                               operands.knobs, traits);
   variant.teams = shares.team > 1;
   variant.members_adjacent = adjacent && variant.teams;
-  if (variant.text->commutative && !variant.across) {
-    shaping.bands =
-        bands_for(shaping, pack * std::min<std::int64_t>(volume(steps), shaping.items), traits);
-  }
+  if (variant.text->commutative && !variant.across)
+    choose_bands(shaping, pack, volume(steps), traits);
   shaping.wide_index = std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
                                  reach(pass.kept, &Axis::out) + reach(pass.reduced, &Axis::out),
                                  reach(plan.result, &Axis::out), volume(pass.reduced),
@@ -123,6 +122,12 @@ Launch choose_launch(const CustomPlan& plan, const Pass& pass, CustomVariant var
   Arguments arguments(shaping.wide_index);
   for (const std::int64_t offset : {operands.destination.offset, pass.x_offset, pass.y_offset}) {
     arguments.add_64_bits(static_cast<std::uint64_t>(offset));
+  }
+  for (const auto side : {&Axis::in, &Axis::out}) {
+    Lookahead walk(pack);
+    walk.add(steps, side);
+    walk.add(slots, side);
+    arguments.add_64_bits(static_cast<std::uint64_t>(walk.distance()));
   }
   add_init(arguments, *plan.reduction);
   for (const std::int64_t index : {plan.outputs(), volume(slots), volume(steps)})

@@ -104,11 +104,17 @@ int pack_bytes(int alone, const Shaping& shaping) {
       std::bit_floor(static_cast<unsigned>(std::max(16, alone / shaping.block))));
 }
 
-int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& traits) {
+void choose_bands(Shaping& shaping, std::int64_t pack, std::int64_t items, const Traits& traits) {
   // Two streams in one page defeat the prefetcher.
   constexpr std::int64_t page = 4096;
+  // Enough that few lines are left half written when the next band has its turn.
+  constexpr std::int64_t burst_bytes = 512;
   const int bands = traits.defaults.bands;
-  return shaping.block == 1 && tile_bytes >= bands * page ? bands : 1;
+  if (shaping.block > 1 || bands == 1 ||
+      pack * std::min<std::int64_t>(items, shaping.items) < bands * page)
+    return;
+  shaping.bands = bands;
+  shaping.burst = static_cast<int>(std::max<std::int64_t>(1, burst_bytes / pack));
 }
 
 int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side) {

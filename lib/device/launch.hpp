@@ -106,8 +106,8 @@ int power_of_two_up_to(std::int64_t limit);
 /// The width of an item, from one of the Defaults' widths.
 int pack_bytes(int alone, const Shaping& shaping);
 
-/// How many bands a thread's items are taken from, if they come to `tile_bytes`.
-int bands_for(const Shaping& shaping, std::int64_t tile_bytes, const Traits& traits);
+/// Sets the bands and their bursts, for a thread that takes a run of `items` of `pack` bytes.
+void choose_bands(Shaping& shaping, std::int64_t pack, std::int64_t items, const Traits& traits);
 
 /// The largest power of two, up to 16, that divides `offset` and one side's strides.
 int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side);

@@ -140,7 +140,7 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   const std::int64_t pack = variant.cells * sides.cell;
   choose_items(shaping, defaults.move_items, variant.swap ? 2 * pack : pack, operands.knobs,
                traits);
-  shaping.bands = bands_for(shaping, pack * shaping.items, traits);
+  choose_bands(shaping, pack, shaping.items, traits);
 
   const std::int64_t groups = ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items);
   Arguments arguments(shaping.wide_index);

@@ -149,8 +149,7 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
   variant.single_step = shaping.batch > 1 && volume(steps) == 1;
   const std::int64_t groups = shares.groups();
 
-  const std::int64_t run = volume(steps) == 1 ? shares.rounds : volume(steps);
-  shaping.bands = bands_for(shaping, pack * std::min<std::int64_t>(run, shaping.items), traits);
+  choose_bands(shaping, pack, volume(steps) == 1 ? shares.rounds : volume(steps), traits);
   shaping.wide_index = std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
                                  reach(plan.result, &Axis::out) + std::abs(plan.pair_stride),
                                  volume(pass.reduced), groups}) >= traits.narrow_index_limit;

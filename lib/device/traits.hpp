@@ -37,7 +37,8 @@ struct Defaults {
 };
 
 /// A CPU runtime runs a group's threads one after another, so it wants groups of one thread that
-/// walk long stretches of wide packs. Tuned on PoCL 3.1; docs/performance.md has the figures.
+/// walk long stretches of wide packs. Tuned on PoCL 3.1 and Intel's runtime; docs/performance.md
+/// has the figures.
 inline constexpr Defaults cpu_defaults{.block_size = 1,
                                        .move_items = 1024,
                                        .reduce_items = 256,
@@ -45,7 +46,7 @@ inline constexpr Defaults cpu_defaults{.block_size = 1,
                                        .grid_per_unit = 4096,
                                        .move_pack_bytes = 256,
                                        .row_pack_bytes = 512,
-                                       .column_pack_bytes = 4096,
+                                       .column_pack_bytes = 2048,
                                        .max_lanes = 1024,
                                        .bands = 4,
                                        .max_batch = 1,

@@ -32,6 +32,7 @@ void define_shaping(Definitions& out, const Shaping& shaping) {
   out.define("BLOCK", shaping.block);
   out.define("ITEMS", shaping.items);
   out.define("BANDS", shaping.bands);
+  out.define("BURST", shaping.burst);
   out.define("BATCH", shaping.batch);
   out.define("Index", shaping.wide_index ? "i64" : "i32");
   out.define("UIndex", shaping.wide_index ? "u64" : "u32");

@@ -21,6 +21,7 @@ struct Shaping {
   int block = 1;
   int items = 1;
   int bands = 1;
+  int burst = 1;
   int batch = 1;
   bool wide_index = false;
   bool arguments_in_memory = false;

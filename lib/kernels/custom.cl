@@ -25,6 +25,8 @@ typedef struct {
   i64 out_offset;
   i64 x_offset;
   i64 y_offset;
+  i64 x_ahead;  // From a pack to one that is worth prefetching.
+  i64 y_ahead;
   u64 init[TOTAL_WORDS];  // Not a Total, which may hold a type that an argument cannot.
   Index has_init;
   Index outputs;
@@ -53,6 +55,12 @@ typedef struct {
 FUNCTION Start moved(Start start, Place by) {
   const Start next = {start.x + by.in, start.y + by.out};
   return next;
+}
+
+FUNCTION void prefetch_packs(const Arguments* a, Start at) {
+  prefetch_lines(at.x, a->x_ahead, (int)sizeof(XPack));
+  if (at.y == at.x) return;
+  prefetch_lines(at.y, a->y_ahead, (int)sizeof(YPack));
 }
 
 FUNCTION Total term_at(Start start, Index i) {
@@ -91,6 +99,7 @@ FUNCTION void reduce_slot(GLOBAL u8* output, Start arrays, const Arguments* a, I
   for (Index j = 0; j < outputs; ++j) totals[j] = term_at(top, j);
   for (Index step = begin + 1; step < end; ++step) {
     const Start row = moved(slot, locate(a->step_axes, REDUCED_RANK, step));
+    prefetch_packs(a, row);
     for (Index j = 0; j < outputs; ++j) totals[j] = combine(totals[j], term_at(row, j));
   }
   const Index first =
@@ -138,6 +147,7 @@ FUNCTION bool add_packs(Total* total, bool fresh, const Arguments* a, Start slot
   }
   if (!whole) return false;
 
+  prefetch_packs(a, moved(slot, places[0]));
   XPack xs[BATCH];
   YPack ys[BATCH];
   UNROLL for (int b = 0; b < count; ++b) {

@@ -16,8 +16,12 @@
 
 // Lanes that fit in registers need constant indices. A CPU runtime vectorises an exact sum's only
 // as a loop.
-#if PACK <= 64 && (FOLDED || !EXACT)
+#if VECTORISES_ONLY_LOOPS && PACK > 16
+#define UNROLL_LANES ROLLED
+#elif PACK <= 64 && (FOLDED || !EXACT)
 #define UNROLL_LANES UNROLL
+#elif defined(WIDE_LOOP) && !EXACT
+#define UNROLL_LANES WIDE_LOOP
 #else
 #define UNROLL_LANES
 #endif

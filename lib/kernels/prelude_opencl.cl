@@ -14,7 +14,19 @@ typedef uint u32;
 typedef ulong u64;
 typedef float f32;
 
-#define KERNEL __kernel __attribute__((reqd_work_group_size(BLOCK, 1, 1)))
+// Intel's CPU runtime joins no statements into a vector, and makes scatters of a loop that it has
+// unrolled. PoCL uses half of an AVX-512 vector unless it is told otherwise.
+#if BLOCK == 1 && defined(cl_intel_vec_len_hint)
+#define VECTORISES_ONLY_LOOPS 1
+#elif BLOCK == 1 && defined(__clang__) && defined(__AVX512F__)
+#define WIDE_VECTORS __attribute__((min_vector_width(512)))
+#define WIDE_LOOP _Pragma("clang loop vectorize_width(sizeof(Lane) < 4 ? 64 / sizeof(Lane) : 16)")
+#endif
+#ifndef WIDE_VECTORS
+#define WIDE_VECTORS
+#endif
+
+#define KERNEL __kernel WIDE_VECTORS __attribute__((reqd_work_group_size(BLOCK, 1, 1)))
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
@@ -25,7 +37,8 @@ typedef float f32;
 #define UNROLL_BARRIERS  // A CPU runtime is slow to compile each copy of a barrier.
 #define ROLLED _Pragma("unroll 1")
 
-#define thread_id() get_local_id(0)
+// Intel's CPU runtime runs a lone thread that asks for its number as one lane of a vector.
+#define thread_id() (BLOCK == 1 ? 0 : get_local_id(0))
 #define group_id() get_group_id(0)
 #define group_count() get_num_groups(0)
 
@@ -45,7 +58,8 @@ typedef uint4 __attribute__((may_alias)) Chunk;
 
 // Asks for the lines of `bytes` bytes, which start `ahead` bytes from `at` and need not be in any
 // buffer. OpenCL's own `prefetch` allows no such address, and does nothing on PoCL.
-#if BLOCK == 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if BLOCK == 1 && defined(__clang__) && \
+    (defined(__x86_64__) || defined(__aarch64__) || VECTORISES_ONLY_LOOPS)
 #define prefetch_lines(at, ahead, bytes)                                  \
   UNROLL for (int line_ = 0; line_ < (bytes); line_ += 64) {              \
     __builtin_prefetch((const void*)((u64)(at) + (ahead) + line_), 0, 2); \
