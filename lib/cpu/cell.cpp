@@ -1,12 +1,46 @@
 #include <algorithm>
+#include <span>
 
 #include "cpu/move_kernels.hpp"
 
 namespace flipfold::detail::cpu {
 
+namespace {
+
+constexpr std::uint8_t zero = 0x80;
+/// A shorter row is mostly its ends, which the line's loads would overrun.
+constexpr std::int64_t least_row_bytes = 256;
+
+/// A shuffle stays within its block of 16 bytes, so what each block needs must lie in two.
+std::optional<Cell::Line> find_line(const Move& move) {
+  const std::int64_t size = move.cell;
+  const bool mirrored = move.row().in < 0;
+  const std::int64_t bytes = 64 - 64 % size;
+  const auto lane_of = [&](std::int64_t byte) { return mirrored ? byte ^ 48 : byte; };
+  std::array<std::int64_t, 64> needs{};  // From the start of the lane's block.
+  for (std::int64_t start = 0; start < bytes; start += size) {
+    for (std::int64_t i = 0; i < size; ++i) {
+      needs[start + i] = (mirrored ? -start : start) + (move.shuffled ? move.order[i] : i) -
+                         (lane_of(start + i) & 48);
+    }
+  }
+  const auto [low, high] = std::ranges::minmax(std::span(needs).first(bytes));
+  if (high - low >= 32) return std::nullopt;
+
+  Cell::Line line{{low, high - 15}, {}};
+  for (auto& table : line.tables) table.fill(zero);
+  for (std::int64_t byte = 0; byte < bytes; ++byte) {
+    const int window = needs[byte] - low < 16 ? 0 : 1;
+    line.tables[window][lane_of(byte)] =
+        static_cast<std::uint8_t>(needs[byte] - line.windows[window]);
+  }
+  return line;
+}
+
+}  // namespace
+
 Cell::Cell(const Move& move) : size(move.cell), order(move.shuffled ? move.order.data() : nullptr) {
   const auto source_of = [&](std::int64_t byte) { return order == nullptr ? byte : order[byte]; };
-  constexpr std::uint8_t zero = 0x80;
   if (size <= 16) {
     // A mirrored row is loaded so that the vector ends with its first cell.
     const bool mirrored = move.row().in < 0;
@@ -19,6 +53,7 @@ Cell::Cell(const Move& move) : size(move.cell), order(move.shuffled ? move.order
       }
     }
     if (start == 16) return;
+    if (move.row().extent * size >= least_row_bytes) line = find_line(move);
 
     // Those 16 bytes are of the last `start + size`, whose two ends are the windows.
     const std::int64_t lowest = mirrored ? 0 : -start;

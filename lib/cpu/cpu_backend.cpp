@@ -67,7 +67,8 @@ class CpuBackend final : public Backend {
     }
     std::string text;
     for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
-      text += describe(team(move, call.operands), streams(move) ? "; streaming stores" : "");
+      text += describe(team(move, call.operands),
+                       is_large(move) && can_stream(move) ? "; streaming stores" : "");
     }
     return text;
   }
@@ -92,7 +93,7 @@ class CpuBackend final : public Backend {
   void run(const Call& call, const Buffer* temporary) const {
     const Operands& operands = call.operands;
     const auto move = [&](const Move& one, std::byte* to, std::byte* from) {
-      run_move(one, to, from, team(one, operands), streams(one));
+      run_move(one, to, from, team(one, operands), is_large(one));
     };
     std::byte* const output = temporary != nullptr ? temporary->host : operands.destination.host;
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
@@ -127,9 +128,7 @@ class CpuBackend final : public Backend {
             outputs * std::max<std::int64_t>(bytes_each, 1) / tuning_.bytes_per_thread};
   }
 
-  bool streams(const Move& move) const {
-    return move.bytes() >= tuning_.streaming_bytes && can_stream(move);
-  }
+  bool is_large(const Move& move) const { return move.bytes() >= tuning_.streaming_bytes; }
 
   static std::string describe(const Team& team, std::string_view more) {
     return concat("cpu: ", simd_targets().front(), "; threads=", team.size(), more, "\n");

@@ -18,6 +18,9 @@ namespace {
 using Wide = hn::ScalableTag<std::uint8_t>;
 using Narrow = hn::Full128<std::uint8_t>;
 
+/// The loads of a Cell's line reach past its cells by less than a cell.
+constexpr std::int64_t line_margin = 16;
+
 HWY_INLINE void move_cell(std::byte* to, const std::byte* from, const Cell& cell) {
   const std::uint8_t* const order = cell.order;
   const std::int64_t size = cell.size;
@@ -107,6 +110,22 @@ void move_dense(Corner corner, Extent extent, const Steps& steps, const Cell& ce
   move_bytewise<Swap>(corner, extent, steps, cell);
 }
 
+/// The middle of a row of `bytes`, from byte `at`, with the Cell's line. Returns where it stopped.
+template <bool Mirrored>
+HWY_INLINE std::int64_t copy_lines(std::byte* to, const std::byte* from, std::int64_t at,
+                                   std::int64_t bytes, const Cell::Line& line, int whole) {
+  const Wide d;
+  const std::array tables{hn::LoadU(d, line.tables[0].data()), hn::LoadU(d, line.tables[1].data())};
+  const auto [low, high] = line.windows;
+  for (; at + lanes_of<Wide> + line_margin <= bytes; at += whole) {
+    const std::byte* const cell = Mirrored ? from - at : from + at;
+    const auto v = hn::Or(hn::TableLookupBytesOr0(load(d, cell + low), tables[0]),
+                          hn::TableLookupBytesOr0(load(d, cell + high), tables[1]));
+    store(Mirrored ? hn::ReverseBlocks(d, v) : v, d, to + at);
+  }
+  return at;
+}
+
 /// Dense rows of cells that do not divide 16, such as RGB pixels. Each store holds some whole
 /// cells and then bytes that the next store overwrites.
 void copy_odd_cells(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
@@ -122,15 +141,56 @@ void copy_odd_cells(Corner corner, Extent extent, const Steps& steps, const Cell
   const std::int64_t stride = mirrored ? -whole : whole;
   const std::int64_t last_cell = (extent.cells - 1) * steps.from.along;
   const std::array windows{last_cell + cell.end_windows[0], last_cell + cell.end_windows[1]};
+  const int line_bytes = 64 - 64 % static_cast<int>(cell.size);
 
   for_each_row(corner, extent.rows, steps, [&](std::byte* to, const std::byte* from) HWY_ATTR {
+    std::int64_t at = 0;
+    if (lanes_of<Wide> == 64 && cell.line) {
+      store(hn::TableLookupBytes(load(d, from + first), table), d, to);
+      at = mirrored ? copy_lines<true>(to, from, whole, last + 16, *cell.line, line_bytes)
+                    : copy_lines<false>(to, from, whole, last + 16, *cell.line, line_bytes);
+    }
 #pragma GCC unroll 2
-    for (std::int64_t at = 0, in = first; at < last; at += whole, in += stride)
+    for (std::int64_t in = first + (mirrored ? -at : at); at < last; at += whole, in += stride)
       store(hn::TableLookupBytes(load(d, from + in), table), d, to + at);
     store(hn::Or(hn::TableLookupBytesOr0(load(d, from + windows[0]), end_tables[0]),
                  hn::TableLookupBytesOr0(load(d, from + windows[1]), end_tables[1])),
           d, to + last);
   });
+}
+
+/// A dense output from every `Step`th cell of the input, forwards or backwards: a stepped view, or
+/// one channel of an image. The gaps are loaded too, but none past the row's ends.
+template <class T, int Step, bool Mirrored>
+void copy_stepped(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t lanes = lanes_of<decltype(d)>;
+  constexpr std::int64_t size = sizeof(T);
+  const std::int64_t cells = extent.cells;
+  const auto addresses = reinterpret_cast<std::intptr_t>(corner.from) | steps.from.down;
+  if (cells <= lanes || addresses % size != 0)
+    return copy_strided<size>(corner, extent, steps, cell);
+
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, const std::byte* from) HWY_ATTR {
+    // Counted in the order of memory. The gap after the last cell is not the row's.
+    const T* const in = reinterpret_cast<const T*>(from) - (Mirrored ? (cells - 1) * Step : 0);
+    const auto take = [&](std::int64_t c) HWY_ATTR {
+      const auto v = load_interleaved<Step>(d, in + c * Step)[0];
+      store(Mirrored ? reversed(d, v) : v, d, to + (Mirrored ? cells - lanes - c : c) * size);
+    };
+    for (std::int64_t c = 0; c + lanes + 1 < cells; c += lanes) take(c);
+    take(cells - 1 - lanes);
+    std::memcpy(to + (Mirrored ? 0 : cells - 1) * size, in + (cells - 1) * Step, size);
+  });
+}
+
+template <class T, int Step = 2>
+MoveKernel stepped_kernel(const Move& move) {
+  const std::int64_t step = move.row().in;
+  if (std::abs(step) == Step * move.cell)
+    return step < 0 ? copy_stepped<T, Step, true> : copy_stepped<T, Step, false>;
+  if constexpr (Step < 4) return stepped_kernel<T, Step + 1>(move);
+  return copy_strided<sizeof(T)>;
 }
 
 /// Shuffled cells of up to `Pieces` times 16 bytes, with any strides.
@@ -174,11 +234,12 @@ void copy_transposed(Corner corner, Extent extent, const Steps& steps, const Cel
 }
 
 MoveKernel strided_kernel(const Move& move) {
+  const bool gathers = move.mode == MoveMode::copy && move.row().out == move.cell;
   switch (move.shuffled ? 0 : move.cell) {
-    case 1: return copy_strided<1>;
-    case 2: return copy_strided<2>;
+    case 1: return gathers ? stepped_kernel<std::uint8_t>(move) : copy_strided<1>;
+    case 2: return gathers ? stepped_kernel<std::uint16_t>(move) : copy_strided<2>;
     case 3: return copy_strided<3>;
-    case 4: return copy_strided<4>;
+    case 4: return gathers ? stepped_kernel<std::uint32_t>(move) : copy_strided<4>;
     case 8: return copy_strided<8>;
     case 12: return copy_strided<12>;
     case 16: return copy_strided<16>;

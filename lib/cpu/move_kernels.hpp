@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/reverse_plan.hpp"
 
@@ -42,6 +43,15 @@ struct Cell {
   /// and tables 1 and 2 make a row's last 16 bytes of the vectors that `end_windows` says where to
   /// load. Above that: table `4 * to + from` takes what the `to`th 16 bytes need of the `from`th.
   alignas(16) std::array<std::array<std::uint8_t, 16>, 16> tables;
+
+  /// For a long row of cells that do not divide 16: as many whole cells as fit in a cache line,
+  /// from two loads, which start `windows` bytes from the first of those cells. For a mirrored row
+  /// the result then has its four blocks of 16 bytes in reverse order.
+  struct Line {
+    std::array<std::int64_t, 2> windows;
+    std::array<std::array<std::uint8_t, 64>, 2> tables;
+  };
+  std::optional<Line> line;
 };
 
 /// What differs from block to block travels in registers. A load that spans two recent stores waits

@@ -22,4 +22,12 @@ inline void prefetch(const std::byte* base, std::int64_t low, std::int64_t high)
   for (; low < high; low += cache_line) prefetch(base, low);
 }
 
+/// The same in the order of a walk by `stride`, which the hardware's prefetcher can then follow.
+inline void prefetch_towards(std::int64_t stride, const std::byte* base, std::int64_t low,
+                             std::int64_t high) {
+  if (stride >= 0) return prefetch(base, low, high);
+  high += ~(reinterpret_cast<std::intptr_t>(base) + high - 1) & (cache_line - 1);
+  for (; high > low; high -= cache_line) prefetch(base, high - 1);
+}
+
 }  // namespace flipfold::detail::cpu

@@ -19,9 +19,9 @@ namespace {
 constexpr std::int64_t direct_block_bytes = std::int64_t{32} << 10;
 /// A block that waits on the stack while its place is overwritten.
 constexpr std::int64_t stage_bytes = 2048;
-/// Streamed blocks are small, so that the loads of one overlap the stores of the last.
-constexpr std::int64_t streamed_block_bytes = 1024;
-/// A thread streams this many stretches in turn, and asks for each one's input some blocks ahead.
+/// The blocks of a large move are small, so that the loads of one overlap the stores of the last.
+constexpr std::int64_t prefetched_block_bytes = 1024;
+/// A thread takes this many stretches in turn, and asks for each one's input some blocks ahead.
 constexpr int streams = 4;
 constexpr int blocks_ahead = 4;
 /// The side of a transposed block: whole cache lines both ways, even for bytes.
@@ -31,12 +31,14 @@ enum class Method : std::uint8_t { direct, streamed, staged };
 
 /// A move as a grid of blocks.
 struct Grid {
-  Grid(const Move& planned, bool streaming)
+  Grid(const Move& planned, bool large)
       : move(planned), kernels(find_move_kernels(move)), cell(move), blocks(move.axes) {
+    const bool streaming = large && can_stream(move);
+    prefetches = large && move.kind != MoveKind::transposed;
     const bool in_one_pass =
         move.mode == MoveMode::copy || (move.mode == MoveMode::swap && kernels.swap != nullptr);
     method = streaming ? Method::streamed : in_one_pass ? Method::direct : Method::staged;
-    const std::int64_t bytes = streaming     ? streamed_block_bytes
+    const std::int64_t bytes = prefetches    ? prefetched_block_bytes
                                : in_one_pass ? direct_block_bytes
                                              : stage_bytes;
     const std::int64_t most = bytes / move.cell;
@@ -69,6 +71,7 @@ struct Grid {
   MoveKernels kernels;
   Cell cell;
   Method method;
+  bool prefetches;
   Axes blocks;
   Axis down;
   Axis along;
@@ -140,22 +143,28 @@ void run_staged(const Grid& grid, const Block& block) {
   unstage(grid, block, stage.data());
 }
 
-void prefetch_input(const Grid& grid, const std::byte* from, Extent extent) {
-  const Step step = grid.steps.from;
+void run_in_cache(const Grid& grid, const Block& block) {
+  if (grid.method == Method::staged) return run_staged(grid, block);
+  (grid.move.mode == MoveMode::swap ? grid.kernels.swap : grid.kernels.copy)(
+      block.corner, block.extent, grid.steps, grid.cell);
+}
+
+void prefetch_side(const Grid& grid, const std::byte* from, Step step, Extent extent) {
   if (std::abs(step.along) > cache_line) return;
   const std::int64_t last_cell = (extent.cells - 1) * step.along;
   const std::int64_t low = std::min<std::int64_t>(last_cell, 0);
   const std::int64_t high = std::max<std::int64_t>(last_cell, 0) + grid.cell.size;
-  if (std::abs(step.down) <= high - low + cache_line) {
+  if (extent.rows > 1 && std::abs(step.down) <= high - low + cache_line) {
     const std::int64_t last_row = (extent.rows - 1) * step.down;
-    prefetch(from, low + std::min<std::int64_t>(last_row, 0),
-             high + std::max<std::int64_t>(last_row, 0));
+    prefetch_towards(step.down, from, low + std::min<std::int64_t>(last_row, 0),
+                     high + std::max<std::int64_t>(last_row, 0));
   } else {
-    for (std::int64_t r = 0; r < extent.rows; ++r) prefetch(from + r * step.down, low, high);
+    for (std::int64_t r = 0; r < extent.rows; ++r)
+      prefetch_towards(step.along, from + r * step.down, low, high);
   }
 }
 
-/// Some consecutive blocks, on their way past the cache.
+/// Some consecutive blocks of a large move, each of which is prefetched.
 class Stream {
  public:
   Stream(const Grid& grid, const Cursor& cursor)
@@ -165,9 +174,13 @@ class Stream {
   bool advance() {
     Block& slot = ahead_[turn_++ % blocks_ahead];
     if (const Extent extent = slot.extent; extent.rows != 0) {
-      grid_.kernels.copy({writer_.reserve(slot.corner.to), slot.corner.from}, extent,
-                         grid_.to_stage, grid_.cell);
-      writer_.commit(extent.rows * extent.cells * grid_.cell.size);
+      if (grid_.method == Method::streamed) {
+        grid_.kernels.copy({writer_.reserve(slot.corner.to), slot.corner.from}, extent,
+                           grid_.to_stage, grid_.cell);
+        writer_.commit(extent.rows * extent.cells * grid_.cell.size);
+      } else {
+        run_in_cache(grid_, slot);
+      }
       --waiting_;
     }
     if (cursor_.done()) {
@@ -175,7 +188,9 @@ class Stream {
       return waiting_ != 0;
     }
     cursor_.take(slot);
-    prefetch_input(grid_, slot.corner.from, slot.extent);
+    prefetch_side(grid_, slot.corner.from, grid_.steps.from, slot.extent);
+    if (grid_.method != Method::streamed && grid_.move.mode != MoveMode::rewrite)
+      prefetch_side(grid_, slot.corner.to, grid_.steps.to, slot.extent);
     ++waiting_;
     return true;
   }
@@ -201,21 +216,15 @@ void run_streams(const Grid& grid, Corner start, std::int64_t first, std::int64_
 }
 
 void run_blocks(const Grid& grid, Corner start, std::int64_t first, std::int64_t last) {
-  if (grid.method == Method::streamed) {
+  if (grid.prefetches) {
     run_streams(grid, start, first, last - first, std::make_index_sequence<streams>());
     hwy::FlushStream();
     return;
   }
-  const MoveKernel direct =
-      grid.move.mode == MoveMode::swap ? grid.kernels.swap : grid.kernels.copy;
   for (Cursor cursor(grid, start, first, last); !cursor.done();) {
     Block block;
     cursor.take(block);
-    if (grid.method == Method::direct) {
-      direct(block.corner, block.extent, grid.steps, grid.cell);
-    } else {
-      run_staged(grid, block);
-    }
+    run_in_cache(grid, block);
   }
 }
 
@@ -232,8 +241,8 @@ bool can_stream(const Move& move) {
 }
 
 void run_move(const Move& move, std::byte* destination, std::byte* source, const Team& team,
-              bool streaming) {
-  const Grid grid(move, streaming);
+              bool large) {
+  const Grid grid(move, large);
   const std::int64_t blocks = volume(grid.blocks);
   const std::int64_t jobs = std::min(blocks, team.jobs_wanted());
   JobQueue queue(jobs);

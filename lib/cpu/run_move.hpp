@@ -10,8 +10,8 @@ namespace flipfold::detail::cpu {
 /// Whether the move writes stretches that are long enough for streaming stores.
 bool can_stream(const Move& move);
 
-/// `source` is written only by a swap.
+/// `source` is written only by a swap. A `large` move is prefetched, and streamed if it can be.
 void run_move(const Move& move, std::byte* destination, std::byte* source, const Team& team,
-              bool streaming);
+              bool large);
 
 }  // namespace flipfold::detail::cpu

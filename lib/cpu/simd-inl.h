@@ -46,6 +46,28 @@ HWY_INLINE std::array<T, Count> filled(const T& value) {
   }(std::make_index_sequence<Count>());
 }
 
+/// Vector `j` has element `j` of each of the rows of `Length` that follow each other at `from`.
+template <int Length, class D>
+HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
+  auto v = filled<Length>(hn::Zero(d));
+  if constexpr (Length == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
+  if constexpr (Length == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
+  if constexpr (Length == 4) hn::LoadInterleaved4(d, from, v[0], v[1], v[2], v[3]);
+  return v;
+}
+
+/// Highway 1.0.3 reverses no bytes.
+template <class D>
+HWY_INLINE hn::Vec<D> reversed(D d, hn::Vec<D> v) {
+  if constexpr (sizeof(hn::TFromD<D>) == 1) {
+    const hn::Repartition<std::uint16_t, D> pairs;
+    const auto swapped = hn::Reverse(pairs, hn::BitCast(pairs, v));
+    return hn::BitCast(d, hn::Or(hn::ShiftLeft<8>(swapped), hn::ShiftRight<8>(swapped)));
+  } else {
+    return hn::Reverse(d, v);
+  }
+}
+
 /// The low bits of `bits` in every lane.
 template <class D>
 HWY_INLINE hn::Vec<D> broadcast(D d, std::uint64_t bits) {

@@ -23,10 +23,7 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   for (std::int64_t r = 0; r < rows; r += lanes) {
     for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
       prefetch(from.data + r * from.row_stride, from.ahead + at);
-    auto v = filled<Length>(hn::Zero(d));
-    if constexpr (Length == 2) hn::LoadInterleaved2(d, in + r * Length, v[0], v[1]);
-    if constexpr (Length == 3) hn::LoadInterleaved3(d, in + r * Length, v[0], v[1], v[2]);
-    if constexpr (Length == 4) hn::LoadInterleaved4(d, in + r * Length, v[0], v[1], v[2], v[3]);
+    const auto v = load_interleaved<Length>(d, in + r * Length);
     for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
   }
   return rows;
