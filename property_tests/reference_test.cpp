@@ -1,4 +1,5 @@
 // The Highway reference against the oracle, on each SIMD target and at 1, 2 and 3 threads.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "cpu/cpu_backend.hpp"
@@ -83,6 +84,29 @@ TEST_P(Reference, AgreesWithTheOracleOnEverySetOfDimsOfAwkwardLayouts) {
       const Judgement judgement = agrees_with_oracle(target)(c);
       EXPECT_EQ(judgement.verdict, Verdict::pass) << to_string(c) << ": " << judgement.detail;
     }
+  }
+}
+
+// The kernels for pixels, stepped rows and searched rows each start at some length of row.
+TEST_P(Reference, AgreesWithTheOracleOnRowsOfEveryLength) {
+  DeviceTarget target("cpu", Device(cpu::make_backend({.streaming_bytes = 1024})));
+  const auto check = [&](const std::string& line) {
+    const Judgement judgement = agrees_with_oracle(target)(parse_case(line));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << line << ": " << judgement.detail;
+  };
+  // Each count of threads takes a third of the lengths.
+  for (int n = std::get<1>(GetParam()); n < 420; n += 3) {
+    const int cell = 3 + n % 13;
+    const int step = 2 + n / 3 % 3;
+    const std::string type = std::array{"u8", "f16", "i32", "f64"}[n % 4];
+    for (const char* const dims : {"1", "2", "1 inplace", "2 inplace"}) {
+      check(fmt::format("reverse u8[2,{},{}] dims={}", n, cell, dims));
+      check(fmt::format("reverse {}[2,{},3] dims={}", type, n, dims));
+    }
+    for (const int dim : {0, 1})
+      check(fmt::format("reverse {}[2,{}] dims={} strides={},{}", type, n, dim, n * step, step));
+    check(fmt::format("argmax {}[5,{}] dims=1 values=ties", type, 5 * n - 4));
+    check(fmt::format("argmin {}[6,{}] dims=1 values=special", type, n));
   }
 }
 

@@ -34,7 +34,8 @@ class BoostCompute final : public ff::Adapter<bc::buffer> {
   explicit BoostCompute(const std::string& id)
       : number_(choose_device(bc::system::devices(), id)),
         device_(bc::system::devices()[number_]),
-        queue_(bc::context(device_), device_) {}
+        context_(device_),
+        queue_(context_, device_) {}
 
   ff::Description describe() override {
     const std::string flat =
@@ -54,7 +55,7 @@ class BoostCompute final : public ff::Adapter<bc::buffer> {
   }
 
   Buffer upload(const std::byte* bytes, std::size_t size) override {
-    Buffer buffer(queue_.get_context(), size + 1);
+    Buffer buffer(context_, size + 1);
     if (size != 0) queue_.enqueue_write_buffer(buffer, 0, size, bytes);
     return buffer;
   }
@@ -113,6 +114,7 @@ class BoostCompute final : public ff::Adapter<bc::buffer> {
 
   std::size_t number_;
   bc::device device_;
+  bc::context context_;  ///< Intel's runtime refuses one that only its queue still holds.
   bc::command_queue queue_;
   std::int64_t position_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -93,6 +94,20 @@ TEST(FloatSum, OfTenthsIsWithinOnePartInAHundredThousandAlongEveryDim) {
     expect_close(view(tenths, {width, n / width}), 1);
   }
   expect_close(view(tenths).slice(0, 0, n, 2), 0);
+}
+
+TEST(IntegerMean, IsTheCorrectlyRoundedQuotient) {
+  constexpr std::int64_t outputs = 3000;
+  std::mt19937_64 random(1);
+  for (const std::int64_t terms : {1, 3, 5, 7, 49, 255, 1021}) {
+    std::vector<std::int32_t> numbers(outputs * terms);
+    for (std::int32_t& x : numbers) x = static_cast<std::int32_t>(random());
+    const auto table = view(numbers, {terms, outputs});
+    std::vector<double> quotients;
+    for (const std::int64_t total : sum(table, {.dims = {0}}).to_vector())
+      quotients.push_back(static_cast<double>(total) / static_cast<double>(terms));
+    EXPECT_EQ(mean(table, {.dims = {0}}).to_vector(), quotients) << terms << " terms";
+  }
 }
 
 TEST(NarrowSum, DoesNotOverflowItsStages) {

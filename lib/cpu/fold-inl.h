@@ -94,7 +94,7 @@ struct FoldLoops {
     for (; j + Vectors * lanes <= length; j += Vectors * lanes) {
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
-        prefetch_vectors<Vectors>(row + r * step + j * in_size, ahead);
+        if (ahead != 0) prefetch_vectors<Vectors>(row + r * step + j * in_size, ahead);
         running[r] = Operator::combine(
             running[r], read<Vectors>(row + r * step + j * in_size, lanes * in_size, code));
       }
@@ -131,43 +131,60 @@ struct FoldLoops {
     }
   }
 
-  /// Adds `Rows` rows, `step` bytes apart, to the totals in one step.
+  /// Adds `Rows` rows, `step` bytes apart, to the totals in one step. The first `whole` columns are
+  /// loaded as whole vectors.
   template <int Rows>
-  static HWY_INLINE void add_to_columns(std::byte* totals, const std::byte* row, std::int64_t step,
-                                        const Panel& panel, const KeyCode& code) {
+  static HWY_INLINE void add_to_columns(std::byte* totals, bool fresh, const std::byte* row,
+                                        std::int64_t step, std::int64_t whole, const Panel& panel,
+                                        const KeyCode& code) {
     const D d;
-    const std::int64_t length = panel.length;
-    std::int64_t j = 0;
-    for (; j + lanes <= length; j += lanes) {
+    const auto add = [&](std::int64_t j, V more) HWY_ATTR {
       std::byte* const total = totals + j * lane_size;
+      store(fresh ? more : Operator::combine(load(d, total), more), d, total);
+    };
+#pragma GCC unroll 1
+    for (std::int64_t j = 0; j < whole; j += lanes) {
+      if (panel.ahead != 0) {
 #pragma GCC unroll 4
-      for (int r = 0; r < Rows; ++r) prefetch(row + r * step + j * in_size, panel.ahead);
-      store(Operator::combine(load(d, total), read<Rows>(row + j * in_size, step, code)), d, total);
+        for (int r = 0; r < Rows; ++r) prefetch(row + r * step + j * in_size, panel.ahead);
+      }
+      add(j, read<Rows>(row + j * in_size, step, code));
     }
-    if (j == length) return;
+    if (HWY_LIKELY(whole >= panel.length)) return;
     V tail = identity();
 #pragma GCC unroll 1
     for (int r = 0; r < Rows; ++r) {
-      const std::byte* const rest = row + r * step + j * in_size;
-      prefetch(rest, panel.ahead);
-      tail = Operator::combine(tail, read_partial(rest, length - j, panel.end, code));
+      tail = Operator::combine(tail, read_partial(row + r * step + whole * in_size,
+                                                  panel.length - whole, panel.end, code));
     }
-    std::byte* const total = totals + j * lane_size;
-    store(Operator::combine(load(d, total), tail), d, total);
+    add(whole, tail);
   }
 
-  static void columns(std::byte* totals, const Panel& shared, const KeyCode& shared_code) {
+  static void columns(std::byte* totals, bool fresh, const Panel& shared,
+                      const KeyCode& shared_code) {
     // Copies, which the stores to `totals` cannot be thought to change.
     const KeyCode code = shared_code;
     const Panel panel = shared;
     const std::int64_t band = panel.rows / bands;
     const std::int64_t stride = panel.row_stride;
-    for (std::int64_t r = 0; r < band; ++r) {
-      add_to_columns<bands>(totals, panel.data + r * stride, band * stride, panel, code);
+    // Lanes past a row's end go to the room after the totals, so they need only be there to load.
+    std::int64_t whole = ceil_div(panel.length, lanes) * lanes;
+    if (panel.end - panel.data <
+        std::max<std::int64_t>(0, (panel.rows - 1) * stride) + whole * in_size)
+      whole = panel.length / lanes * lanes;
+
+    std::int64_t r = 0;
+    for (; r < band; ++r, fresh = false)
+      add_to_columns<bands>(totals, fresh, panel.data + r * stride, band * stride, whole, panel,
+                            code);
+    r *= bands;
+    if (r + 2 <= panel.rows) {
+      add_to_columns<2>(totals, std::exchange(fresh, false), panel.data + r * stride, stride, whole,
+                        panel, code);
+      r += 2;
     }
-    for (std::int64_t r = bands * band; r < panel.rows; ++r) {
-      add_to_columns<1>(totals, panel.data + r * stride, 0, panel, code);
-    }
+    if (r < panel.rows)
+      add_to_columns<1>(totals, fresh, panel.data + r * stride, 0, whole, panel, code);
   }
 
   static void clear(std::byte* totals, std::int64_t count) {

@@ -62,9 +62,10 @@ inline constexpr std::int64_t max_row_length = 2048;
 struct Fold {
   /// totals[r] = the fold of row r.
   void (*rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
-  /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and one
-  /// per row left over. `totals` has a vector's room after it.
-  void (*columns)(std::byte* totals, const Panel& panel, const KeyCode& code);
+  /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and at
+  /// most one per row left over. `totals` has a vector's room after it. If `fresh`, what it holds
+  /// is ignored, and the panel has a row.
+  void (*columns)(std::byte* totals, bool fresh, const Panel& panel, const KeyCode& code);
   /// Sets totals to the identity.
   void (*clear)(std::byte* totals, std::int64_t count);
 
@@ -87,6 +88,16 @@ struct Leaders {
   std::int64_t* keys;
   std::int64_t* positions;
   bool vacant;  ///< There are none yet, and the memory is stale.
+
+  /// Ties go to the lower position.
+  bool would_yield(std::int64_t output, std::int64_t key, std::int64_t position) const {
+    return vacant || key > keys[output] || (key == keys[output] && position < positions[output]);
+  }
+  void offer(std::int64_t output, std::int64_t key, std::int64_t position) const {
+    if (!would_yield(output, key, position)) return;
+    keys[output] = key;
+    positions[output] = position;
+  }
 };
 
 /// The kernels that work on ordered keys.
@@ -99,6 +110,8 @@ struct KeyKernels {
   /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
   /// Both outputs are signed integers of the key's width, which must be able to count the rows.
   void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, const KeyCode& code);
+  /// Offers leader `r` the first largest key of row `r`, which is no longer than `max_row_length`.
+  void (*search_rows)(const Leaders& leaders, const Panel& panel, const KeyCode& code);
   /// Offers each of `count` leaders what `search_columns` found for its column.
   void (*offer_columns)(const Leaders& leaders, const std::byte* keys, const std::byte* rows,
                         std::int64_t count, std::int64_t position, std::int64_t position_down);

@@ -100,6 +100,14 @@ struct KeyLoops {
     return Loops::read_partial(from, count, end, code);
   }
 
+  /// The same with a prefetch, and with all NaNs as one key.
+  static HWY_INLINE V read_tied(const std::byte* from, std::int64_t count, const Panel& panel,
+                                const KeyCode& code) {
+    prefetch(from, panel.ahead);
+    const V key = read(from, count, panel.end, code);
+    return Float ? hn::Min(key, broadcast(D(), code.first_nan)) : key;
+  }
+
   static std::int64_t find(const Panel& row, std::int64_t key, const KeyCode& code) {
     const D d;
     const V wanted = hn::Set(d, static_cast<Key>(key));
@@ -120,10 +128,8 @@ struct KeyLoops {
       V where = load(d, rows + j * size);
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
-        const std::byte* const from = row + r * panel.row_stride + j * size;
-        prefetch(from, panel.ahead);
-        V key = read(from, panel.length - j, panel.end, code);
-        if constexpr (Float) key = hn::Min(key, broadcast(d, code.first_nan));
+        const V key =
+            read_tied(row + r * panel.row_stride + j * size, panel.length - j, panel, code);
         where = hn::IfThenElse(hn::Gt(key, best), hn::Set(d, static_cast<Key>(first + r)), where);
         best = hn::Max(best, key);
       }
@@ -145,8 +151,51 @@ struct KeyLoops {
     for (; r < panel.rows; ++r) search<1>(keys, rows, panel, r, code);
   }
 
-  static constexpr KeyKernels kernels{&largest<Key, Float>, decode, find, search_columns,
-                                      offer_columns<Key>};
+  /// Takes `Rows` rows side by side. Each lane keeps its best key and the number of its vector.
+  template <int Rows>
+  static HWY_INLINE void search_along(const Leaders& leaders, const Panel& panel,
+                                      std::int64_t first, std::int64_t apart, const KeyCode& code) {
+    static_assert(max_row_length / lanes - 1 <= std::numeric_limits<Key>::max());
+    const D d;
+    const std::byte* const row = panel.data + first * panel.row_stride;
+    auto best = filled<Rows>(Loops::identity());
+    auto where = filled<Rows>(hn::Zero(d));
+    for (std::int64_t j = 0; j < panel.length; j += lanes) {
+      const V number = hn::Set(d, static_cast<Key>(j / lanes));
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) {
+        const V key =
+            read_tied(row + r * apart * panel.row_stride + j * size, panel.length - j, panel, code);
+        where[r] = hn::IfThenElse(hn::Gt(key, best[r]), number, where[r]);
+        best[r] = hn::Max(best[r], key);
+      }
+    }
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) {
+      const Key key = fold_lanes<Largest>(d, best[r]);
+      const V earliness =
+          hn::IfThenElse(hn::Eq(best[r], hn::Set(d, key)), hn::Not(where[r]), Loops::identity());
+      const Key earliest = fold_lanes<Largest>(d, earliness);
+      const auto first_best =
+          hn::And(hn::Eq(best[r], hn::Set(d, key)), hn::Eq(earliness, hn::Set(d, earliest)));
+      const std::int64_t index = ~std::int64_t{earliest} * lanes + hn::FindFirstTrue(d, first_best);
+      leaders.offer(first + r * apart, key, panel.position + index * panel.position_along);
+    }
+  }
+
+  static void search_rows(const Leaders& shared_leaders, const Panel& shared,
+                          const KeyCode& shared_code) {
+    const Leaders leaders = shared_leaders;
+    const KeyCode code = shared_code;
+    const Panel panel = shared;
+    const std::int64_t band = panel.rows / bands;
+    for (std::int64_t r = 0; r < band; ++r) search_along<bands>(leaders, panel, r, band, code);
+    for (std::int64_t r = bands * band; r < panel.rows; ++r)
+      search_along<1>(leaders, panel, r, 0, code);
+  }
+
+  static constexpr KeyKernels kernels{&largest<Key, Float>, decode,      find,
+                                      search_columns,       search_rows, offer_columns<Key>};
 };
 
 template <class Key>

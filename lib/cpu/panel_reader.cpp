@@ -101,10 +101,14 @@ std::int64_t PanelReader::start(const Odometer& tile) {
   tile_offset_ = plan_.in_offset + tile.in();
   if (tiling_.reading == Reading::gathered) {
     // With runs, a tile starts at the start of one.
-    Odometer output(plan_.kept, tile.out());
-    for (std::int64_t j = 0; j * tiling_.run < outputs_; ++j) {
-      offsets_[j] = output.in();
-      tiling_.run == 1 ? output.advance() : output.next_row();
+    const Axes& outer = tiling_.runs;
+    const Axis row = outer.back();
+    const std::int64_t runs = outputs_ / tiling_.run;
+    Odometer at(outer, tile.out() / tiling_.run);
+    for (std::int64_t j = 0; j < runs; at.next_row()) {
+      const std::int64_t count = std::min(runs - j, row.extent - at.index(outer.size() - 1));
+      for (std::int64_t i = 0; i < count; ++i) offsets_[j + i] = at.in() + i * row.in;
+      j += count;
     }
   }
   return outputs_;
@@ -147,7 +151,13 @@ void PanelReader::gather() {
 
 void PanelReader::transpose() {
   find_transpose(size_)(moved_, panel_.rows * size_, panel_);
+  // Memory would idle during the fold, so that prefetches too: half a tile further on.
+  const bool in_sequence =
+      panel_.ahead == panel_.rows * panel_.row_stride && panel_.row_stride == panel_.length * size_;
+  const std::int64_t next = reinterpret_cast<std::intptr_t>(panel_.data) -
+                            reinterpret_cast<std::intptr_t>(moved_) + panel_.ahead * 3 / 2;
   move_to(moved_, panel_.length, panel_.rows, size_);
+  if (in_sequence) panel_.ahead = next;
   panel_.position_down = std::exchange(panel_.position_along, 0);
 }
 

@@ -133,16 +133,18 @@ void Placer::release() {
   held_.rows = 0;
 }
 
-void Placer::hold(const std::byte* results, std::int64_t first, std::int64_t count) {
-  const std::int64_t pitch = count * crossing_.size;
-  const bool follows = first == held_.first + held_.rows * crossing_.outputs_apart &&
-                       count == held_.count &&
-                       first / crossing_.outputs_apart % crossing_.extent != 0;
-  if (!follows || (held_.rows + 1) * pitch > held_bytes ||
-      held_.rows * crossing_.size >= most_run_bytes)
-    release();
-  if (held_.rows == 0) held_ = {room_, first, count, 0};
-  std::memcpy(room_ + held_.rows++ * pitch, results, static_cast<std::size_t>(pitch));
+std::int64_t Placer::hold(const Rows& block) {
+  const std::int64_t pitch = block.count * crossing_.size;
+  const std::int64_t most = std::min(held_bytes / pitch, most_run_bytes / crossing_.size);
+  const bool follows = block.first == held_.first + held_.rows * crossing_.outputs_apart &&
+                       block.count == held_.count &&
+                       block.first / crossing_.outputs_apart % crossing_.extent != 0;
+  if (!follows || held_.rows == most) release();
+  if (held_.rows == 0) held_ = {room_, block.first, block.count, 0};
+  const std::int64_t rows = std::min(block.rows, most - held_.rows);
+  std::memcpy(room_ + held_.rows * pitch, block.results, static_cast<std::size_t>(rows * pitch));
+  held_.rows += rows;
+  return rows;
 }
 
 void Placer::put(const std::byte* results, int size, std::int64_t first, std::int64_t count,
@@ -152,12 +154,14 @@ void Placer::put(const std::byte* results, int size, std::int64_t first, std::in
   for (std::int64_t taken = 0; count > 0; count -= taken, first += taken, results += taken * size) {
     const std::int64_t rows = std::min({count / apart, most_run_bytes / size,
                                         crossing_.extent - first / apart % crossing_.extent});
-    if (first % apart == 0 && rows * size >= cache_line) {
+    if (first % apart != 0 || rows == 0) {
+      taken = std::min(count, apart - first % apart);
+      hold({results, first, taken, 1});
+    } else if (rows * size < cache_line) {
+      taken = hold({results, first, apart, rows}) * apart;
+    } else {
       put_across({results, first, apart, rows});
       taken = rows * apart;
-    } else {
-      taken = std::min(count, apart - first % apart);
-      hold(results, first, taken);
     }
   }
 }

@@ -56,7 +56,8 @@ class Placer {
   void put_in_order(const std::byte* results, int size, std::int64_t first, std::int64_t count,
                     std::int64_t shift) const;
   void put_across(const Rows& block) const;
-  void hold(const std::byte* results, std::int64_t first, std::int64_t count);
+  /// Returns how many of the rows it took, which is at least one.
+  std::int64_t hold(const Rows& block);
   void release();
 
   const ReducePlan& plan_;

@@ -23,6 +23,25 @@ void divide(std::byte* values, std::int64_t count, double divisor) {
   }
 }
 
+/// A quotient by way of the reciprocal, corrected by its exact remainder, is correctly rounded:
+/// that of whole numbers is never as near to a tie as what error is left.
+void divide_whole(std::byte* values, std::int64_t count, double divisor) {
+#if HWY_NATIVE_FMA && HWY_HAVE_FLOAT64
+  const hn::ScalableTag<double> d;
+  const auto by = hn::Set(d, divisor);
+  const auto reciprocal = hn::Set(d, 1 / divisor);
+  if (divisor >= 1 && divisor < 0x1p40) {
+    for (std::int64_t at = 0; at < 8 * count; at += 8 * lanes_of<decltype(d)>) {
+      const auto x = load(d, values + at);
+      const auto quotient = hn::Mul(x, reciprocal);
+      store(hn::MulAdd(hn::NegMulAdd(quotient, by, x), reciprocal, quotient), d, values + at);
+    }
+    return;
+  }
+#endif
+  divide<double>(values, count, divisor);
+}
+
 template <class T>
 void interleave(std::byte* to, const std::byte* first, const std::byte* second,
                 std::int64_t count) {
@@ -36,6 +55,7 @@ void interleave(std::byte* to, const std::byte* first, const std::byte* second,
 const ResultKernels* result_kernels_here() {
   static constexpr ResultKernels kernels{divide<float>,
                                          divide<double>,
+                                         divide_whole,
                                          {interleave<std::uint8_t>, interleave<std::uint16_t>,
                                           interleave<std::uint32_t>, interleave<std::uint64_t>},
                                          stream_lines};

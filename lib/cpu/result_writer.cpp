@@ -16,8 +16,10 @@ void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first
     const DType quotient = in_f32 ? DType::f32 : DType::f64;
     find_conversion(type, quotient)(quotients_, totals, count);
     const ResultKernels& kernels = result_kernels();
-    (in_f32 ? kernels.divide_f32 : kernels.divide_f64)(quotients_, count,
-                                                       static_cast<double>(terms));
+    const auto divide = in_f32                         ? kernels.divide_f32
+                        : is_float(plan_.recipe.input) ? kernels.divide_f64
+                                                       : kernels.divide_whole_f64;
+    divide(quotients_, count, static_cast<double>(terms));
     totals = quotients_;
     type = quotient;
   }

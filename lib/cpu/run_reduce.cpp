@@ -3,6 +3,7 @@
 #include "cpu/run_reduce.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
 #include <type_traits>
@@ -155,6 +156,24 @@ void run_with(const Walk& walk, const Team& team) {
   }
 }
 
+/// One output of one short row is a single panel, which takes less time to fold than to tile.
+bool is_one_row(const ReducePlan& plan) {
+  return plan.kind == ReduceKind::rows && plan.reduced.size() == 1 && plan.outputs() == 1 &&
+         plan.terms() <= max_row_length;
+}
+
+void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte* source) {
+  alignas(cache_line)
+      std::array<std::byte, Totals::scratch_bytes(1) + ResultWriter::scratch_bytes(1)>
+          scratch;
+  Arena arena(scratch.data());
+  Totals totals(plan.recipe, arena, 1);
+  Placer placer(plan, destination, false, arena);
+  totals.start(1);
+  totals.add_rows({source + plan.in_offset, source + plan.in_end, 1, plan.terms(), 0});
+  totals.finish(ResultWriter(plan, placer, arena, 1), 0);
+}
+
 void run_exact(const ReducePlan& plan, std::byte* destination, const std::byte* source,
                const Team& team) {
   std::atomic<bool> doubts = false;
@@ -172,14 +191,16 @@ void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte*
                 const Team& team, bool streaming) {
   if (plan.recipe.exact) return run_exact(plan, destination, source, team);
   const bool converts = !Totals::reads_input(plan.recipe);
+  const bool has_totals = !plan.recipe.indexed() && plan.recipe.combine != Combine::minmax;
+  if (has_totals && !converts && is_one_row(plan)) return run_one_row(plan, destination, source);
   const Tiling tiling(plan, converts, team.jobs_wanted());
   const Walk walk{plan, tiling, converts, destination, source, streaming};
-  if (plan.recipe.indexed()) {
-    run_with<Winners>(walk, team);
-  } else if (plan.recipe.combine == Combine::minmax) {
-    run_with<Extremes>(walk, team);
-  } else {
+  if (has_totals) {
     run_with<Totals>(walk, team);
+  } else if (plan.recipe.indexed()) {
+    run_with<Winners>(walk, team);
+  } else {
+    run_with<Extremes>(walk, team);
   }
 }
 

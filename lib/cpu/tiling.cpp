@@ -20,7 +20,13 @@ constexpr std::int64_t min_panel_elements = 256;
 /// A gather follows this many streams at most.
 constexpr std::int64_t max_gather_runs = 256;
 /// Columns with less input than this to a tile are gathered, so that a tile has more outputs.
-constexpr std::int64_t least_tile_bytes = 2048;
+constexpr std::int64_t least_tile_bytes = 1024;
+/// To find the first best lane of a shorter row costs more than to transpose it.
+constexpr std::int64_t least_searched_row_bytes = 128;
+/// With so few terms, most of the work is on totals. Narrower tiles keep each stage of that in the
+/// first-level cache, and short enough to overlap the next tile's prefetches.
+constexpr std::int64_t few_terms = 32;
+constexpr std::int64_t few_terms_width = 1024;
 /// Where many tiles must be held to fill a line of the destination, each has this many outputs, or
 /// else this many bytes of input side by side.
 constexpr std::int64_t crossed_width = 256;
@@ -42,6 +48,9 @@ Reading choose_reading(const ReducePlan& plan) {
   const Axis& across = plan.kept.back();
   const Axis& along = plan.reduced.back();
   if (across.extent == 1 || along.extent > max_row_length) return Reading::all;
+  if (plan.recipe.indexed() && along.extent * along.in < least_searched_row_bytes &&
+      plan.reduced.size() == 1)
+    return Reading::transposed;
   if (plan.reduced.size() == 1) return Reading::rows;
   // Stay with one output while the next rows in memory are its own, and are enough for a step.
   const Axis& down = plan.reduced[plan.reduced.size() - 2];
@@ -69,8 +78,7 @@ Axes split_like_destination(const ReducePlan& plan) {
 std::int64_t panel_elements(const ReducePlan& plan, Reading reading, bool converts,
                             std::int64_t jobs) {
   const Recipe& recipe = plan.recipe;
-  const bool reread =
-      recipe.combine == Combine::minmax || (recipe.indexed() && reading == Reading::rows);
+  const bool reread = recipe.combine == Combine::minmax;
   const std::int64_t bytes = converts || reading >= Reading::transposed ? scratch_tile_bytes
                              : reread                                   ? reread_panel_bytes
                                                                         : panel_bytes;
@@ -92,6 +100,7 @@ Cut cut(Axes& axes, int slot, std::int64_t size) {
 Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
     : reading(choose_reading(plan)), tiles(plan.kept), steps(plan.reduced) {
   const std::int64_t lanes = width;
+  if (plan.terms() <= few_terms) width = std::min(width, few_terms_width);
   const bool crossed =
       reading != Reading::gathered && Crossing(plan).outputs_apart >= crossed_width;
   if (crossed) {
@@ -145,6 +154,11 @@ std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
   walk.add(rows.size, rows.axis.in);
   walk.add(steps);
   walk.add(tiles);
+  // A short tile's bands are read side by side, so the next tile is what is ahead of them.
+  const std::int64_t tile_bytes = across.size * across.axis.in;
+  if (reading == Reading::transposed && steps.size() == 1 && across.slot == tiles.size() - 1 &&
+      across.axis.in == along.size * size)
+    return tile_bytes;
   return walk.distance();
 }
 
@@ -182,11 +196,14 @@ void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int6
       run = inner.in == size_of(plan.recipe.input) && inner.extent <= width ? inner.extent : 1;
       const std::int64_t wanted =
           std::max(elements / std::max<std::int64_t>(nearest.extent, 1), min_panel_elements);
-      const std::int64_t runs =
+      runs = tiles;
+      if (run > 1) runs.back() = {1, 0, 0};
+      merge_to_at_least_one(runs);
+      const std::int64_t count =
           std::clamp<std::int64_t>(std::min(width, wanted) / run, 1, max_gather_runs);
       tiles.truncate(0);
       tiles.push_back({plan.outputs(), 0, 1});
-      across = cut(tiles, 0, own_lines ? run : runs * run);
+      across = cut(tiles, 0, own_lines ? run : count * run);
       const auto* longest = std::max_element(steps.begin(), steps.end(),
                                              [](auto& a, auto& b) { return a.extent < b.extent; });
       const bool enough = nearest.extent * across.size >= min_panel_elements;

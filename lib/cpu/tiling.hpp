@@ -55,6 +55,7 @@ struct Tiling {
   bool woven = false;
   Weave weave;
   std::int64_t run = 1;    ///< When gathering, how many outputs lie side by side in the input.
+  Axes runs;               ///< When gathering, the kept axes that go from run to run.
   std::int64_t ahead = 0;  ///< For each panel that lies in the input.
   Axes tiles;  ///< `in` is in bytes and `out` counts outputs. When gathering, only `out` is set.
   Axes steps;  ///< The plan's reduced axes, with chunks in place of those that panels span.

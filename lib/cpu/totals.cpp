@@ -83,12 +83,11 @@ void Totals::add_to_level(int level, const Panel& panel) {
   Level& at = reach(level);
   for (std::int64_t done = 0, rows = 0; done < panel.rows; done += rows) {
     if (at.steps >= at.fold->steps) pass_on(level);
-    if (at.steps == 0) at.fold->clear(totals(level), outputs_);
     rows = std::min(panel.rows - done, (at.fold->steps - at.steps) * bands);
     if (rows == panel.rows) {
-      at.fold->columns(totals(level), panel, code(level));
+      at.fold->columns(totals(level), at.steps == 0, panel, code(level));
     } else {
-      at.fold->columns(totals(level), panel.some_rows(done, rows), code(level));
+      at.fold->columns(totals(level), at.steps == 0, panel.some_rows(done, rows), code(level));
     }
     at.steps += rows / bands + rows % bands;
   }
@@ -116,8 +115,7 @@ void Totals::add_columns(const Panel& panel) {
   Partials partials;
   for (std::int64_t r = 0, rows = 0; r < wide.rows; r += rows) {
     rows = std::min(wide.rows - r, fold.steps * bands);
-    fold.clear(partials.bytes.data(), wide.length);
-    fold.columns(partials.bytes.data(), wide.some_rows(r, rows), code_);
+    fold.columns(partials.bytes.data(), true, wide.some_rows(r, rows), code_);
     add_totals(1, partials.bytes.data(), copies);
   }
   const std::int64_t taken = wide.rows * copies;
@@ -187,10 +185,21 @@ const std::byte* Totals::results(std::int64_t first) {
       std::memcpy(inits + j * size, &bits, sizeof bits);  // The next one overwrites the excess.
     }
     levels_[level].fold->next->columns(
-        totals(level), padded_panel(inits, 1, outputs_, size_of(type_)), code(level + 1));
+        totals(level), false, padded_panel(inits, 1, outputs_, size_of(type_)), code(level + 1));
   }
   if (keys_ != nullptr) keys_->decode(totals(level), outputs_, code_);
   return totals(level);
+}
+
+void Extremes::add(void (Totals::*how)(const Panel&), const Panel& panel) {
+  (sides_[0].*how)(panel);
+  // So that memory is not idle for the second look, that prefetches half of the panel that follows.
+  const std::int64_t row_bytes = panel.length * size_of(sides_[0].type());
+  const std::int64_t stride = panel.rows == 1 ? row_bytes : panel.row_stride;
+  Panel again = panel;
+  if (panel.ahead > 0 && stride > 0 && stride <= 2 * row_bytes)
+    again.ahead += panel.rows * stride / 2;
+  (sides_[1].*how)(again);
 }
 
 }  // namespace flipfold::detail::cpu

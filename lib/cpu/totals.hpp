@@ -111,15 +111,9 @@ class Extremes {
   void start(std::int64_t outputs) {
     for (Totals& side : sides_) side.start(outputs);
   }
-  void add_columns(const Panel& panel) {
-    for (Totals& side : sides_) side.add_columns(panel);
-  }
-  void add_rows(const Panel& panel) {
-    for (Totals& side : sides_) side.add_rows(panel);
-  }
-  void add_all(const Panel& panel) {
-    for (Totals& side : sides_) side.add_all(panel);
-  }
+  void add_columns(const Panel& panel) { add(&Totals::add_columns, panel); }
+  void add_rows(const Panel& panel) { add(&Totals::add_rows, panel); }
+  void add_all(const Panel& panel) { add(&Totals::add_all, panel); }
   void save(std::byte* state) {
     sides_[0].save(state);
     sides_[1].save(state + side_bytes_);
@@ -137,6 +131,8 @@ class Extremes {
   }
 
  private:
+  void add(void (Totals::*how)(const Panel&), const Panel& panel);
+
   std::array<Totals, 2> sides_;
   std::int64_t side_bytes_;
 };

@@ -20,13 +20,25 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   constexpr std::int64_t lanes = lanes_of<decltype(d)>;
   const T* const in = reinterpret_cast<const T*>(from.data);
   const std::int64_t rows = from.rows / lanes * lanes;
-  for (std::int64_t r = 0; r < rows; r += lanes) {
-    for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
-      prefetch(from.data + r * from.row_stride, from.ahead + at);
-    const auto v = load_interleaved<Length>(d, in + r * Length);
-    for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
+  const std::int64_t band = ceil_div(rows / lanes, bands) * lanes;
+  for (std::int64_t first = 0; first < band; first += lanes) {
+    for (std::int64_t r = first; r < rows; r += band) {
+      for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
+        prefetch(from.data + r * from.row_stride, from.ahead + at);
+      const auto v = load_interleaved<Length>(d, in + r * Length);
+      for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
+    }
   }
   return rows;
+}
+
+/// An address that the compiler cannot see through. It would otherwise work out each of a square's
+/// beforehand, and have no registers to keep them in.
+template <class Byte>
+HWY_INLINE Byte* stepped(Byte* at, std::int64_t stride) {
+  std::intptr_t next = reinterpret_cast<std::intptr_t>(at) + stride;
+  asm volatile("" : "+r"(next));
+  return reinterpret_cast<Byte*>(next);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// A vector whose blocks of 16 bytes lie `step` apart.
@@ -51,9 +63,10 @@ HWY_INLINE void transpose_squares(Bytes bytes, std::byte* to, std::int64_t to_st
   const hn::Repartition<T, Bytes> d;
   constexpr int side = 16 / sizeof(T);
   auto v = filled<side>(hn::Zero(d));
+  from = stepped(from, 0);
 #pragma GCC unroll 16
-  for (int r = 0; r < side; ++r)
-    v[r] = hn::BitCast(d, load_blocks(bytes, from + r * from_stride, side * from_stride));
+  for (int r = 0; r < side; ++r, from = stepped(from, from_stride))
+    v[r] = hn::BitCast(d, load_blocks(bytes, from, side * from_stride));
 #pragma GCC unroll 4
   for (int round = 1; round < side; round *= 2) {
     const auto before = v;
@@ -64,8 +77,8 @@ HWY_INLINE void transpose_squares(Bytes bytes, std::byte* to, std::int64_t to_st
     }
   }
 #pragma GCC unroll 16
-  for (int j = 0; j < Most; ++j) {
-    if (j < columns) store(hn::BitCast(bytes, v[j]), bytes, to + j * to_stride);
+  for (int j = 0; j < Most; ++j, to = stepped(to, to_stride)) {
+    if (j < columns) store(hn::BitCast(bytes, v[j]), bytes, to);
   }
 }
 

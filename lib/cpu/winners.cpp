@@ -37,16 +37,11 @@ void Winners::occupy() {
   std::fill_n(positions_, outputs_, std::numeric_limits<std::int64_t>::max());
 }
 
-void Winners::offer(std::int64_t output, std::int64_t key, std::int64_t position) {
-  if (!would_win(output, key, position)) return;
-  keys_[output] = key;
-  positions_[output] = position;
-}
-
-/// Looks for the position of a row's largest key only if that can win.
-void Winners::offer_row(std::int64_t output, std::int64_t key, const Panel& row) {
-  if (!would_win(output, key, row.position)) return;
-  offer(output, key, row.position + kernels_.find(row, key, keyed_.code) * row.position_along);
+/// Looks for the position of a row's largest key only if that can win the one output.
+void Winners::offer_row(std::int64_t key, const Panel& row) {
+  if (!occupied().would_yield(0, key, row.position)) return;
+  occupied().offer(0, key,
+                   row.position + kernels_.find(row, key, keyed_.code) * row.position_along);
 }
 
 void Winners::search_columns(const Panel& panel, std::int64_t copies) {
@@ -59,15 +54,14 @@ void Winners::search_columns(const Panel& panel, std::int64_t copies) {
     kernels_.search_columns(lane_keys_, lane_rows_, block, keyed_.code);
     for (std::int64_t copy = 0; copy < copies; ++copy) {
       const std::int64_t first = copy * outputs_ * size;
-      kernels_.offer_columns({keys_, positions_, std::exchange(vacant_, false)}, lane_keys_ + first,
-                             lane_rows_ + first, outputs_,
+      kernels_.offer_columns(for_offers(), lane_keys_ + first, lane_rows_ + first, outputs_,
                              block.position + copy * panel.position_down, block.position_down);
     }
   }
 }
 
 template <class Key>
-void Winners::search_rows(const Panel& panel, bool one_output) {
+void Winners::search_batch(const Panel& panel) {
   Key* const keys = reinterpret_cast<Key*>(lane_keys_);
   occupy();
   kernels_.largest->rows(lane_keys_, panel, keyed_.code);
@@ -75,13 +69,13 @@ void Winners::search_rows(const Panel& panel, bool one_output) {
   for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
 
   // If positions grow faster down the panel than along a row, only the first best row matters.
-  if (one_output && panel.position_down >= panel.position_along) {
+  if (panel.position_down >= panel.position_along) {
     const std::int64_t r = std::max_element(keys, keys + panel.rows) - keys;
-    offer_row(0, keys[r], panel.some_rows(r, 1));
+    offer_row(keys[r], panel.some_rows(r, 1));
     return;
   }
   for (std::int64_t r = 0; r < panel.rows; ++r) {
-    offer_row(one_output ? 0 : r, keys[r], panel.some_rows(r, 1));
+    offer_row(keys[r], panel.some_rows(r, 1));
   }
 }
 
@@ -96,12 +90,12 @@ void Winners::add_columns(const Panel& panel) {
 }
 
 void Winners::add_rows(const Panel& panel) {
-  by_width([&]<class Key>(Key) { search_rows<Key>(panel, false); });
+  kernels_.search_rows(for_offers(), panel, keyed_.code);
 }
 
 void Winners::add_all(const Panel& panel) {
   for_each_row_batch(panel, size_of(keyed_.type), [&](const Panel& batch) {
-    by_width([&]<class Key>(Key) { search_rows<Key>(batch, true); });
+    by_width([&]<class Key>(Key) { search_batch<Key>(batch); });
   });
 }
 
@@ -114,7 +108,7 @@ void Winners::save(std::byte* state) {
 void Winners::merge(const std::byte* state) {
   occupy();
   const auto* const saved = reinterpret_cast<const std::int64_t*>(state);
-  for (std::int64_t j = 0; j < outputs_; ++j) offer(j, saved[j], saved[outputs_ + j]);
+  for (std::int64_t j = 0; j < outputs_; ++j) occupied().offer(j, saved[j], saved[outputs_ + j]);
 }
 
 void Winners::unweave(const LaneMap& map, std::int64_t outputs) {
@@ -126,7 +120,7 @@ void Winners::unweave(const LaneMap& map, std::int64_t outputs) {
   for (std::size_t term = 0; term < map.of_term.size(); ++term) {
     for (std::int64_t j = 0; j < outputs; ++j) {
       const std::int64_t lane = map.of_term[term] + map.of_output[j];
-      offer(j, keys[lane], positions[lane] + map.positions[term]);
+      occupied().offer(j, keys[lane], positions[lane] + map.positions[term]);
     }
   }
 }

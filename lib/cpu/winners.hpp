@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "cpu/fold_kernels.hpp"
 #include "cpu/host_memory.hpp"
@@ -39,15 +40,14 @@ class Winners {
   void finish(const ResultWriter& writer, std::int64_t first) const;
 
  private:
-  bool would_win(std::int64_t output, std::int64_t key, std::int64_t position) const {
-    return key > keys_[output] || (key == keys_[output] && position < positions_[output]);
-  }
+  Leaders occupied() const { return {keys_, positions_, false}; }
+  /// For a kernel that makes an offer to each.
+  Leaders for_offers() { return {keys_, positions_, std::exchange(vacant_, false)}; }
   void occupy();
-  void offer(std::int64_t output, std::int64_t key, std::int64_t position);
-  void offer_row(std::int64_t output, std::int64_t key, const Panel& row);
+  void offer_row(std::int64_t key, const Panel& row);
   void search_columns(const Panel& panel, std::int64_t copies);
   template <class Key>
-  void search_rows(const Panel& panel, bool one_output);
+  void search_batch(const Panel& panel);
   void by_width(const auto& visit) const;
 
   Keying keyed_;
