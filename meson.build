@@ -12,6 +12,8 @@ fs = import('fs')
 python = find_program('python3')
 embed = [python, files('tools/embed.py')]
 sanitizing = get_option('b_sanitize') != 'none'
+prefix = get_option('prefix')
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
 
 # A mapped element is rounded before it is added, so a square must not fuse with a sum.
 add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language: 'cpp')
@@ -21,7 +23,9 @@ if sanitizing and cpp.get_id() == 'gcc'
   add_project_arguments('--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null,object-size', language: 'cpp')
 endif
 
-gtest = dependency('gtest', required: get_option('tests'), include_type: 'system')
+# A project that takes flipfold as a subproject gets only the library, unless it asks for more.
+want_tests = get_option('tests').disable_auto_if(meson.is_subproject())
+gtest = dependency('gtest', required: want_tests, include_type: 'system')
 
 # Tests leave the user's caches alone. The sanitizer build, inside the plain one, shares its PoCL's.
 pocl_cache = meson.project_build_root() / (fs.name(meson.project_build_root()) == 'sanitize' ? '..' : '.') / 'pocl-cache'
@@ -43,24 +47,30 @@ long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
 
 subdir('lib')
 
-wanted = get_option('command')
+wanted = get_option('command').disable_auto_if(meson.is_subproject())
 cli11 = dependency('CLI11', required: wanted, include_type: 'system')
 fmt = dependency('fmt', required: wanted, include_type: 'system')
 json = dependency('nlohmann_json', required: wanted, include_type: 'system')
 md4c = dependency('md4c-html', required: wanted, include_type: 'system')
 mpfr = dependency('mpfr', required: wanted)
-rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted)
+rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted, include_type: 'system')
 
 have_cub = false
-if cli11.found() and fmt.found() and json.found() and md4c.found() and mpfr.found() and rapidcheck.found()
+have_command = cli11.found() and fmt.found() and json.found() and md4c.found() and mpfr.found() and rapidcheck.found()
+if have_command
   subdir('spec')
   subdir('conformance')
+  manual = get_option('datadir') / 'doc/flipfold'
+  install_data('README.md', 'LICENSE', install_dir: manual)
+  install_subdir('docs', install_dir: manual, exclude_files: 'meson.build')
+  install_data(files('spec/README.md') + chapters, install_dir: manual / 'spec')
   if gtest.found()
     subdir('property_tests')
     if not sanitizing
       subdir('docs/examples/tutorial')
       subdir('conformance/mutants')
       subdir('tools/lab')
+      subdir('tools/packaging')
     endif
   endif
 endif

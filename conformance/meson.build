@@ -37,6 +37,11 @@ commit = vcs_tag(
 
 version_define = '-DFLIPFOLD_VERSION="@0@"'.format(meson.project_version())
 
+adapters_folder = get_option('libexecdir') / 'flipfold/adapters'
+adapters_define = '-DFLIPFOLD_INSTALLED_ADAPTERS="@0@"'.format(
+  run_command(relative_path, prefix / adapters_folder, prefix / get_option('bindir'), check: true).stdout(),
+)
+
 conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, openmp, dependency('threads')]
 
 # Nothing here runs for each element, so optimising it would only lengthen the build.
@@ -51,6 +56,7 @@ bookkeeping = static_library(
   'files/output_file.cpp',
   'files/python_literal.cpp',
   'files/read_results.cpp',
+  'files/text_file.cpp',
   'files/write_results.cpp',
   'generators/boundaries.cpp',
   'generators/features.cpp',
@@ -78,7 +84,7 @@ bookkeeping = static_library(
   group_text,
   parity_text,
   reproducer_text,
-  cpp_args: version_define,
+  cpp_args: [version_define, adapters_define],
   dependencies: conformance_needs,
   override_options: unoptimised,
 )
@@ -109,6 +115,7 @@ libconformance = static_library(
   'targets/user_operators.cpp',
   'workers/device_worker.cpp',
   'workers/process.cpp',
+  'workers/replies.cpp',
   'workers/worker_target.cpp',
   parity_text,
   objects: bookkeeping.extract_all_objects(recursive: false),
@@ -155,10 +162,14 @@ flipfold = executable(
   link_with: libreport,
   cpp_args: version_define,
   dependencies: [conformance_dep, cli11],
+  install: true,
   override_options: unoptimised,
 )
 
 subdir('adapters')
+if cpp.get_id() == 'clang'
+  subdir('fuzz')
+endif
 if not sanitizing
   subdir('benchmarks')
 endif
@@ -209,6 +220,12 @@ if gtest.found()
       kwargs: long_test,
     )
   endforeach
+  limits = [files('command/limits_test.py'), flipfold]
+  if not sanitizing
+    test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)
+    test('a full disk', numpy_python, args: [limits, 'cpu', 'FullDisk'], suite: 'conformance', kwargs: short_test)
+    test('large files on cpu', numpy_python, args: [limits, 'cpu', 'Large'], suite: ['conformance', 'slow'], kwargs: short_test)
+  endif
   test('parity', numpy_python, args: [files('parity/parity_test.py'), flipfold], suite: 'report', kwargs: long_test)
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
@@ -223,6 +240,14 @@ if gtest.found()
     args: [flipfold, 'opencl', python.full_path(), files('replay/replay_test.py'), flipfold],
     suite: ['conformance', 'opencl', 'slow'],
     kwargs: long_test,
+  )
+
+  test(
+    'large files on opencl',
+    if_device,
+    args: [flipfold, 'opencl', numpy_python.full_path(), limits, 'opencl', 'Large'],
+    suite: ['conformance', 'opencl', 'slow', 'lengthy'],
+    kwargs: short_test,
   )
 
   # [name, device, suites besides this folder's, how to run it]

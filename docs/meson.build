@@ -1,5 +1,8 @@
 # [source, test's name, suites besides this folder's, dependencies]
-examples = [['quick_start', 'quick start', [], []], ['tour', 'tour', [], []]]
+examples = [['quick_start', 'quick start', [], []], ['tour', 'tour', [], []], ['equivalents', 'equivalents', [], []]]
+if cpp.has_header('dlpack/dlpack.h')
+  examples += [['interop', 'dlpack', [], []]]
+endif
 if have_opencl
   examples += [['own_opencl', 'example on opencl', ['opencl'], opencl]]
 endif
@@ -41,3 +44,12 @@ if have_cub
   test('collectives on a cuda gpu', python, args: [examples_test, example], suite: ['docs', 'gpu'], kwargs: short_test)
 endif
 test('samples are from examples', python, args: examples_test, suite: 'docs')
+if have_command
+  test(
+    'shell samples',
+    if_device,
+    args: [flipfold, 'opencl', numpy_python.full_path(), files('examples/shell_test.py'), flipfold],
+    suite: ['docs', 'opencl', 'slow'],
+    kwargs: short_test,
+  )
+endif

@@ -8,18 +8,23 @@ highway_args = [
 if sanitizing
   highway_args += '-DHWY_COMPILE_ONLY_STATIC'
 endif
-highway = declare_dependency(
-  dependencies: dependency('libhwy', version: '>= 1.0.3', include_type: 'system'),
-  compile_args: highway_args,
-)
-openmp = dependency('openmp')
+libhwy = dependency('libhwy', version: '>= 1.0.3')
+highway = declare_dependency(dependencies: libhwy.as_system(), compile_args: highway_args)
 
-opencl = dependency('OpenCL', required: get_option('opencl'))
-have_opencl = opencl.found() and cpp.has_header(
-  'CL/opencl.hpp',
-  dependencies: opencl,
-  required: get_option('opencl'),
-)
+# Meson 1.0 does not know the version of OpenMP that a recent Clang has.
+openmp = dependency('openmp', required: cpp.get_id() != 'clang')
+if not openmp.found()
+  cpp.check_header('omp.h', args: '-fopenmp', required: true)
+  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
+endif
+
+opencl_loader = dependency('OpenCL', required: get_option('opencl'))
+opencl = opencl_loader
+if opencl_loader.found() and (not cpp.has_header('CL/opencl.hpp', dependencies: opencl_loader) or get_option('wrap_mode') == 'forcefallback' or 'opencl-clhpp' in get_option('force_fallback_for'))
+  bindings = dependency('opencl-clhpp', required: get_option('opencl'), allow_fallback: true, include_type: 'system')
+  opencl = bindings.found() ? declare_dependency(dependencies: [bindings, opencl_loader]) : bindings
+endif
+have_opencl = opencl.found()
 
 # Only the toolkit's headers are needed: the driver and NVRTC are loaded when the program runs.
 cuda_roots = get_option('toolkit') == '' ? ['/usr/local/cuda', '/opt/cuda'] : [get_option('toolkit')]
@@ -76,8 +81,6 @@ kernel_text = custom_target(
   command: [embed, '@OUTPUT@', 'flipfold::detail::kernel_text', '@INPUT@'],
 )
 
-install_subdir('include/flipfold', install_dir: get_option('includedir'))
-
 public_include = include_directories('include')
 private_include = include_directories('.')
 
@@ -93,17 +96,19 @@ simd_kernels = static_library(
   'cpu/transpose_kernels.cpp',
   include_directories: [public_include, private_include],
   dependencies: highway,
+  gnu_symbol_visibility: 'inlineshidden',
   # GCC takes minutes over the scopes of so many small temporaries.
   cpp_args: sanitizing and cpp.get_id() == 'gcc' ? ['-fno-sanitize-address-use-after-scope'] : [],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
 )
 
-libflipfold = static_library(
-  'flipfold',
+internals = static_library(
+  'internals',
   'api/array.cpp',
   'api/collectives.cpp',
   'api/custom.cpp',
   'api/device.cpp',
+  'api/dlpack.cpp',
   'api/placement.cpp',
   'api/prepared.cpp',
   'api/reduce.cpp',
@@ -152,18 +157,18 @@ libflipfold = static_library(
   objects: simd_kernels.extract_all_objects(recursive: false),
   include_directories: [public_include, private_include],
   dependencies: [highway, openmp, opencl, cuda],
+  gnu_symbol_visibility: 'inlineshidden',
   # It would join loads of neighbouring fields, which then stall on the stores that set them.
   cpp_args: cpp.get_supported_arguments('-fno-tree-slp-vectorize'),
   override_options: sanitizing ? unoptimised : [],
 )
 
-flipfold_dep = declare_dependency(link_with: libflipfold, include_directories: public_include)
-meson.override_dependency('flipfold', flipfold_dep)
+subdir('package')
 
 # For the command and the tests, which also reach the planner and the back ends.
 flipfold_internals = declare_dependency(
-  dependencies: flipfold_dep,
-  include_directories: private_include,
+  link_with: internals,
+  include_directories: [public_include, private_include],
 )
 
 have_stand_in = false
@@ -178,6 +183,7 @@ if gtest.found()
     'api/collectives_test.cpp',
     'api/custom_test.cpp',
     'api/exact_test.cpp',
+    'api/interop_test.cpp',
     'api/large_test.cpp',
     'api/prepared_test.cpp',
     'core/planner_test.cpp',
@@ -195,6 +201,10 @@ if gtest.found()
   if not sanitizing
     heap_tests = executable('heap_tests', 'cpu/heap_test.cpp', dependencies: test_main, override_options: unoptimised)
     test('heap', heap_tests, suite: 'lib', kwargs: short_test)
+  endif
+  if have_opencl
+    fault_tests = executable('fault_tests', 'opencl/fault_test.cpp', dependencies: [test_main, opencl, dependency('dl')], override_options: unoptimised)
+    test('faults on opencl', fault_tests, suite: ['lib', 'opencl'], kwargs: short_test)
   endif
   # [name, GoogleTest filter, suites besides this folder's, how to run it]
   runs = [

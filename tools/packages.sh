@@ -35,7 +35,17 @@ EOF
     test)
       cat <<'EOF'
 oclgrind Oclgrind
+libdlpack-dev DLPack's header, for an example
+git Git
+xz-utils XZ, for meson dist
 chromium-headless-shell Chromium, to test the report
+EOF
+      ;;
+    clang)
+      cat <<'EOF'
+clang-19 Clang 19, as a second compiler
+libomp-19-dev its OpenMP
+libclang-rt-19-dev its sanitizers and libFuzzer
 EOF
       ;;
     wheels) echo python3-pip pip ;;
@@ -43,9 +53,7 @@ EOF
       cat <<'EOF'
 clang-format-19 clang-format 19
 clang-tidy-22 clang-tidy 22, the first that does not spend its time in system headers
-libomp-22-dev Clang's OpenMP headers
 flake8 flake8
-git Git
 mypy mypy
 shellcheck ShellCheck
 EOF

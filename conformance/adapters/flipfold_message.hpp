@@ -30,7 +30,7 @@ struct Message {
   std::optional<std::string> find(const std::string& key) const {
     std::optional<std::string> text;
     for (const auto& [name, value] : fields) {
-      if (name == key) text = text ? *text + "\n" + value : value;
+      if (name == key) (text ? text->append("\n") : text.emplace()).append(value);
     }
     return text;
   }

@@ -1,4 +1,7 @@
-# The command looks for these in the folder `adapters` beside it. The helpers go there too.
+# The command looks for these in the folder `adapters` beside it, or else where they are installed. The
+# helpers go there too.
+installed = {'install': true, 'install_dir': adapters_folder}
+peers = []
 foreach name : [
   'FlipfoldAdapter.jl',
   'flipfold_adapter.hpp',
@@ -8,16 +11,15 @@ foreach name : [
   'numpy_adapter.py',
   'torch_adapter.py',
 ]
-  configure_file(input: name, output: name, copy: true)
+  peers += fs.copyfile(name, kwargs: installed)
 endforeach
 
 adapter_dep = declare_dependency(include_directories: include_directories('.'))
 
 # Other libraries' code is not ours to sanitize. On the CPU, it gets the flags that a user who cared
 # for speed would give it.
-peers = []
-at_full_speed = {
-  'cpp_args': ['-DNDEBUG', cpp.get_supported_arguments('-march=native', '-ffp-contract=fast')],
+at_full_speed = installed + {
+  'cpp_args': ['-DNDEBUG', cpp.get_supported_arguments('-march=native', '-ffp-contract=fast', '-Wno-pass-failed')],
   'override_options': ['optimization=3'],
 }
 eigen = dependency('eigen3', version: '>= 3.4', required: false, include_type: 'system')
@@ -32,7 +34,7 @@ if tbb.found() and cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <version
 endif
 
 if have_opencl and cpp.check_header('boost/compute/version.hpp') and not sanitizing
-  peers += executable('boost_compute', 'boost_compute.cpp', cpp_args: '-DNDEBUG', dependencies: opencl, override_options: ['optimization=1'])
+  peers += executable('boost_compute', 'boost_compute.cpp', cpp_args: '-DNDEBUG', dependencies: opencl, override_options: ['optimization=1'], kwargs: installed)
 endif
 
 # It is written for the CUB of CUDA 12.9 and later.
@@ -53,5 +55,5 @@ if have_cub
     'depfile': '@BASENAME@.d',
     'build_by_default': true,
   }
-  peers += custom_target(input: 'cub.cu', output: 'cub', kwargs: by_nvcc)
+  peers += custom_target(input: 'cub.cu', output: 'cub', kwargs: by_nvcc + installed)
 endif

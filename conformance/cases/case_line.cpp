@@ -17,6 +17,9 @@ using detail::refuse;
 using Text = std::optional<std::string>;
 using Word = std::string_view;
 
+constexpr std::size_t max_case_bytes = std::size_t{1} << 20;
+constexpr std::int64_t max_literal_bytes = std::int64_t{64} << 20;
+
 enum class For : std::uint8_t { any, reverse, reduction };
 
 struct Key {
@@ -90,8 +93,17 @@ void read_version(Case& /*c*/, Word text) {
   }
 }
 
+/// A few characters can stand for a large opaque element.
+std::vector<Word> split_literals(Word key, const Case& c, Word text) {
+  std::vector<Word> literals = split(text, ",");
+  if (std::ssize(literals) * c.element.size > max_literal_bytes)
+    refuse(key, " has ", literals.size(), " elements of ", c.element.size,
+           " bytes, but the limit is ", max_literal_bytes, " bytes in all");
+  return literals;
+}
+
 void read_data(Case& c, Word text) {
-  for (const Word literal : split(text, ",")) {
+  for (const Word literal : split_literals("data", c, text)) {
     parse_literal("data", literal, c.element);
     c.data.emplace_back(literal);
   }
@@ -99,7 +111,7 @@ void read_data(Case& c, Word text) {
 }
 
 void read_plants(Case& c, Word text) {
-  for (const Word plant : split(text, ",")) {
+  for (const Word plant : split_literals("plant", c, text)) {
     const auto parts = split(plant, ":");
     if (parts.size() != 2) refuse("plant has ", quote(plant), ", but takes POSITION:VALUE pairs");
     const std::int64_t position = parse_integer("plant", parts[0]);
@@ -173,7 +185,7 @@ const Key& find_key(Word name) {
   return keys()[parse_name("a key", name, names)];
 }
 
-/// Splits at white space, but not inside brackets.
+/// Splits at white space, but not inside brackets, or between a comma and a number.
 std::vector<Word> split_words(Word line) {
   std::vector<Word> words;
   std::size_t start = 0;
@@ -182,6 +194,9 @@ std::vector<Word> split_words(Word line) {
     const char c = i < line.size() ? line[i] : '\n';
     inside = c == '[' || c == '(' || (inside && c != ']' && c != ')' && i < line.size());
     if (inside || Word(" \t\r\n").find(c) == Word::npos) continue;
+    const bool list_goes_on = i > start && line[i - 1] == ',' && i + 1 < line.size() &&
+                              Word("+-0123456789").find(line[i + 1]) != Word::npos;
+    if (list_goes_on && c == ' ') continue;
     if (i > start) words.push_back(line.substr(start, i - start));
     start = i + 1;
   }
@@ -238,13 +253,16 @@ void check_consistent(const Case& c) {
 }  // namespace
 
 Case parse_case(std::string_view line) {
+  if (line.size() > max_case_bytes)
+    refuse("case has ", line.size(), " characters, but the limit is ", max_case_bytes);
   const std::vector<Word> words = split_words(line);
   const std::size_t bracket = words.size() < 2 ? Word::npos : words[1].find('[');
   if (bracket == Word::npos) {
     refuse("case is ", quote(line), ", but must start with OP TYPE[SHAPE], as in 'sum f32[8,3]'");
   }
   Case c;
-  if (words[0] != "reverse") c.op = parse_op("an operator other than reverse", words[0]);
+  if (detail::lowercase(words[0]) != "reverse")
+    c.op = parse_op("an operator other than reverse", words[0]);
   c.element = parse_element("type", words[1].substr(0, bracket));
   c.shape = parse_list("shape", words[1].substr(bracket));
 

@@ -20,8 +20,7 @@ constexpr std::int64_t guard_bytes = 256;
 
 /// A case is held several times over: before, after, as expected and on the device.
 void check_size(double bytes) {
-  const double limit =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 4;
+  const double limit = static_cast<double>(physical_memory()) / 4;
   if (bytes > limit) {
     detail::refuse(
         fmt::format("case needs arrays of {:.3g} bytes, but the limit is {:.3g}, a quarter of "
@@ -120,6 +119,10 @@ void fill_source(Memory& memory, const Case& c) {
 }
 
 }  // namespace
+
+std::int64_t physical_memory() {
+  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+}
 
 Block::Block(std::int64_t size)
     : array_(Device::cpu().allocate<std::byte>({size})), data_(array_.data()) {}

@@ -15,6 +15,9 @@
 
 namespace flipfold::conformance {
 
+/// In bytes.
+std::int64_t physical_memory();
+
 /// A view, as a place in a Memory.
 struct Place {
   int buffer = 0;

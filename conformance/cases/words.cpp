@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
 #include "core/text.hpp"
@@ -11,18 +10,13 @@
 namespace flipfold::conformance {
 namespace {
 
+using detail::lowercase;
 using detail::refuse;
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && text.front() == ' ') text.remove_prefix(1);
   while (!text.empty() && text.back() == ' ') text.remove_suffix(1);
   return text;
-}
-
-std::string lowercase(std::string_view text) {
-  std::string lower;
-  for (const unsigned char c : text) lower += static_cast<char>(std::tolower(c));
-  return lower;
 }
 
 template <class T>
@@ -152,7 +146,7 @@ Scalar parse_scalar(std::string_view what, std::string_view text) {
 
 std::size_t parse_name(std::string_view what, std::string_view text,
                        std::span<const std::string_view> names) {
-  const auto found = std::find(names.begin(), names.end(), lowercase(text));
+  const auto found = std::find(names.begin(), names.end(), lowercase(trimmed(text)));
   if (found == names.end()) {
     refuse(what, " is ", quote(text),
            fmt::format(", but must be one of {}", fmt::join(names, " ")));
@@ -174,13 +168,13 @@ DType parse_dtype(std::string_view what, std::string_view text) {
   constexpr std::array<std::string_view, count> numpy{
       "bool",   "int8",    "int16",    "int32",   "int64",   "uint8",     "uint16",    "uint32",
       "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"};
-  const auto* const found = std::find(numpy.begin(), numpy.end(), lowercase(text));
+  const auto* const found = std::find(numpy.begin(), numpy.end(), lowercase(trimmed(text)));
   if (found != numpy.end()) return static_cast<DType>(found - numpy.begin());
   return static_cast<DType>(parse_name(what, text, names_of<count>(detail::dtype_facts)));
 }
 
 Element parse_element(std::string_view what, std::string_view text) {
-  if (!text.starts_with("bytes")) return parse_dtype(what, text);
+  if (!lowercase(text).starts_with("bytes")) return parse_dtype(what, text);
   const std::int64_t size = as_number<std::int64_t>(text.substr(5)).value_or(0);
   if (size < 1 || size > (1 << 24)) {
     refuse(what, " is ", quote(text), ", but an opaque element is bytes1 to bytes", 1 << 24);

@@ -34,26 +34,6 @@ Case options_of(const ArrayArguments& a) {
   return c;
 }
 
-/// A file's array on a device, with the strides that it has in the file. `cpu` makes no copy.
-class OnDevice {
- public:
-  OnDevice(const Device& device, NpyFile& file) : file_(file) {
-    if (device != Device::cpu()) uploaded_ = device.upload(file.bytes);
-  }
-
-  AnyView view() {
-    return (uploaded_ ? *uploaded_ : file_.bytes).view().reinterpret(file_.header.layout());
-  }
-
-  void copy_back() {
-    if (uploaded_) copy(file_.bytes, *uploaded_);
-  }
-
- private:
-  NpyFile& file_;
-  std::optional<Array<std::byte>> uploaded_;
-};
-
 /// As nested lists, with a line for each innermost one. An array of rank 0 is just its element.
 void print_array(const AnyConstView& array) {
   if (array.size() == 0) {
@@ -91,12 +71,10 @@ void print_array(const AnyConstView& array) {
 int run_reverse(const ArrayArguments& arguments) {
   const ReverseOptions options = reverse_options(options_of(arguments));
   const Device device = Device::open(arguments.device);
-  NpyFile file = read_npy(arguments.input);
-  OnDevice array(device, file);
-  if (arguments.explain) fmt::print("{}", explain_reverse(array.view(), array.view(), options));
-  reverse(array.view(), options);
-  array.copy_back();
-  write_npy(arguments.output.value_or(""), file.header, file.bytes.data());
+  NpyFile file = read_npy(arguments.input, device);
+  if (arguments.explain) fmt::print("{}", explain_reverse(file.view(), file.view(), options));
+  reverse(file.view(), options);
+  write_npy(arguments.output.value_or(""), file.header, file.view());
   return exit_success;
 }
 
@@ -104,22 +82,21 @@ int run_reduce(const ArrayArguments& arguments) {
   const Op op = parse_op("the operator", arguments.op);
   const ReduceOptions options = reduce_options(options_of(arguments));
   const Device device = Device::open(arguments.device);
-  NpyFile file = read_npy(arguments.input);
+  NpyFile file = read_npy(arguments.input, device);
   if (file.header.element.dtype == DType::opaque) {
     detail::refuse(quote(arguments.input), " has type ", quote(file.header.descr),
                    ", which can be reversed but not reduced");
   }
   file.to_native_order();
-  OnDevice source(device, file);
   const Layout layout = result_layout(op, file.header.layout(), options);
   AnyArray result = device.allocate(layout.element(), layout.shape());
-  if (arguments.explain) fmt::print("{}", explain_reduce(op, result, source.view(), options));
-  reduce(op, result, source.view(), options);
-  if (device != Device::cpu()) result = result.download();
+  if (arguments.explain) fmt::print("{}", explain_reduce(op, result, file.view(), options));
+  reduce(op, result, file.view(), options);
 
   if (arguments.output) {
-    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.data());
+    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.view());
   } else {
+    if (device != Device::cpu()) result = result.download();
     print_array(result.view());
   }
   return exit_success;

@@ -112,6 +112,19 @@ class Files(Command):
         self.expect(np.array(11), *total, "--block-size", 3, "--items-per-thread", 7)
         self.expect(np.array([[-8, 3], [4, 6]], "i4"), "reduce", "minmax", self.input, "--dims=1")
 
+    def test_arguments_as_people_type_them(self):
+        array = np.arange(24, dtype="i2").reshape(2, 3, 4)
+        self.save(array)
+        for op, dims, dtype in [
+            ("SUM", "0, 1", "float32"),
+            ("Sum", "(0,1)", "F32"),
+            ("sum", "[1, 0]", "f32"),
+            ("sum", " -3,+1, ", "Float32"),
+        ]:
+            words = ("reduce", op, self.input, "--dims", dims, "--dtype", dtype)
+            self.expect(array.sum((0, 1), "f4"), *words)
+        self.succeed("reverse", self.input, "-o", self.output, "--device", DEVICE.upper())
+
     def test_an_exact_sum(self):
         self.save(np.array([1e30, 1e15, 3, -1e30, -1e15], np.float32))
         self.expect(np.array(3, np.float32), "reduce", "sum", self.input, "--exact")
@@ -197,8 +210,11 @@ class BadInput(Command):
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
         self.save(np.arange(1000))
-        words = ("reverse", self.input, "-o", self.output)
-        self.expect_refusal("File too large", *words, preexec_fn=limit)
+        for output in self.output, self.input:
+            words = ("reverse", self.input, "-o", output)
+            self.expect_refusal("File too large", *words, preexec_fn=limit)
+        self.expect_refusal("No space left", "reverse", self.input, "-o", "/dev/full")
+        self.assertEqual(np.load(self.input).tolist(), list(range(1000)))
 
 
 class Suite(Command):
@@ -218,6 +234,22 @@ class Suite(Command):
             [(row["target"], row["clause"], row["verdict"]) for row in results["conformance"]],
             [(DEVICE, "reverse.range", "pass"), (DEVICE, "reverse.range.bounds", "pass")],
         )
+
+    def test_text_files_as_editors_save_them(self):
+        def saved(name, *lines):
+            text = "\ufeff\r\n" + "".join(f"{line} \r\n\r\n" for line in lines)
+            (self.folder / name).write_bytes(text.encode())
+            return name
+
+        cases = ["SUM float32[30, 4] dims=0, 1", "Reverse u8[9]"]
+        words = ("parity", "--only", "--target", "cpu", "--rounds", 3)
+        self.succeed(*words, "--cases", saved("cases", *cases), "--json", "r")
+        rows = json.loads((self.folder / "r").read_text())["parity"]
+        self.assertEqual([row["case"] for row in rows if row["role"] == "flipfold"], cases)
+        (self.folder / "wide").write_text(cases[0], "utf-16")
+        self.expect_refusal("UTF-16", *words, "--cases", "wide")
+        known = saved("known", "format 1", "fail nothing * * *")
+        self.expect_refusal("known:4: 'nothing' matches no clause", "conform", "--expect", known)
 
     def test_conform_shows_progress_on_a_terminal(self):
         ours, theirs = pty.openpty()

@@ -16,8 +16,7 @@ namespace {
 using report::Change;
 
 bool is_markdown(const std::filesystem::path& path) {
-  std::string ending = path.extension();
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string ending = detail::lowercase(path.extension().string());
   if (ending != ".html" && ending != ".htm" && ending != ".md" && ending != ".markdown")
     detail::refuse("-o is ", quote(path.string()), ", but must end in .html or .md");
   return ending[1] == 'm';

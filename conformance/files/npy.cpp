@@ -1,9 +1,11 @@
 #include "files/npy.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
+#include "cases/memory.hpp"
 #include "cases/words.hpp"
 #include "core/text.hpp"
 #include "files/output_file.hpp"
@@ -15,7 +17,19 @@ namespace {
 namespace fs = std::filesystem;
 using detail::refuse;
 
-NpyFile read_unnamed(const fs::path& path) {
+/// Calls `visit(part, host)` for each piece of some bytes. On `cpu` both are the whole.
+template <class Byte>
+void for_each_piece(const View<Byte>& bytes, const auto& visit) {
+  if (bytes.address().host != nullptr) return visit(bytes, bytes);
+  constexpr std::int64_t piece = std::int64_t{8} << 20;
+  Array<std::byte> host = Device::cpu().allocate<std::byte>({std::min(piece, bytes.size())});
+  for (std::int64_t at = 0; at < bytes.size(); at += piece) {
+    const std::int64_t count = std::min(piece, bytes.size() - at);
+    visit(bytes.slice(0, at, at + count), host.view().slice(0, 0, count));
+  }
+}
+
+NpyFile read_unnamed(const fs::path& path, const Device& device) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) refuse("it is a folder");
   std::ifstream file(path, std::ios::binary);
@@ -34,9 +48,17 @@ NpyFile read_unnamed(const fs::path& path) {
   if (fs::is_regular_file(path, ignored)) {
     require_bytes(static_cast<std::int64_t>(fs::file_size(path, ignored)) - file.tellg());
   }
-  Array<std::byte> bytes = Device::cpu().allocate<std::byte>({size});
-  file.read(reinterpret_cast<char*>(bytes.data()), size);
-  require_bytes(file.gcount());
+  if (device == Device::cpu() && size > physical_memory()) {
+    refuse("its header calls for ", size, " bytes of data, and this machine has ",
+           physical_memory(), " of memory");
+  }
+  Array<std::byte> bytes = device.allocate<std::byte>({size});
+  std::int64_t present = 0;
+  for_each_piece(bytes.view(), [&](const auto& part, const auto& host) {
+    present += file.read(reinterpret_cast<char*>(host.data()), host.size()).gcount();
+    if (!file) require_bytes(present);
+    if (device != Device::cpu()) copy(part, host);
+  });
   return {std::move(header), std::move(bytes)};
 }
 
@@ -45,21 +67,27 @@ NpyFile read_unnamed(const fs::path& path) {
 void NpyFile::to_native_order() {
   if (!header.big_endian) return;
   const std::int64_t word = header.element.alignment();
-  reverse(view(bytes.data(), {bytes.size() / word, word}), {.dims = {1}, .threads = 1});
+  reverse(bytes.view().restride({bytes.size() / word, word}, {word, 1}),
+          {.dims = {1}, .threads = 1});
 }
 
-NpyFile read_npy(const fs::path& path) {
+NpyFile read_npy(const fs::path& path, const Device& device) {
   try {
-    return read_unnamed(path);
+    return read_unnamed(path, device);
   } catch (const Error& error) {
     refuse("cannot read ", quote(path.string()), ": ", error.what());
   }
 }
 
-void write_npy(const fs::path& path, const NpyHeader& header, const void* bytes) {
-  write_file(path,
-             {format_npy_header(header),
-              {static_cast<const char*>(bytes), static_cast<std::size_t>(header.layout().high())}});
+void write_npy(const fs::path& path, const NpyHeader& header, const AnyConstView& data) {
+  OutputFile file(path);
+  file.write(format_npy_header(header));
+  const Layout bytes(Element::of<std::byte>(), {header.layout().high()});
+  for_each_piece(data.reinterpret(bytes).as<std::byte>(), [&](const auto& part, const auto& host) {
+    if constexpr (Output<decltype(host)>) copy(host, part);
+    file.write({reinterpret_cast<const char*>(host.data()), static_cast<std::size_t>(host.size())});
+  });
+  file.commit();
 }
 
 }  // namespace flipfold::conformance

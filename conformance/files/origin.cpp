@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string_view>
 
+#include "cases/memory.hpp"
 #include "commit.hpp"
 
 namespace flipfold::conformance {
@@ -47,8 +48,7 @@ std::string cpu_name(const utsname& system) {
 Origin origin_here(const std::optional<std::string>& label) {
   utsname system{};
   uname(&system);
-  const double bytes =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double bytes = static_cast<double>(physical_memory());
   const std::string distribution = look_up("/etc/os-release", "PRETTY_NAME");
   return {FLIPFOLD_VERSION,
           commit,

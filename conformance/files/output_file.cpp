@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
+#include <random>
 #include <string>
 #include <system_error>
 
@@ -22,20 +22,6 @@ namespace fs = std::filesystem;
                              std::generic_category().message(error)));
 }
 
-/// Returns an errno, or 0. Closes the descriptor.
-int write_and_close(int descriptor, std::initializer_list<std::string_view> pieces) {
-  int error = 0;
-  for (std::string_view piece : pieces) {
-    while (!piece.empty() && error == 0) {
-      const ssize_t written = write(descriptor, piece.data(), piece.size());
-      if (written >= 0) piece.remove_prefix(static_cast<std::size_t>(written));
-      if (written < 0 && errno != EINTR) error = errno;
-    }
-  }
-  if (close(descriptor) != 0 && error == 0) error = errno;
-  return error;
-}
-
 /// The file that a write to `path` lands in, so that a symbolic link stays one.
 fs::path resolve(const fs::path& path) {
   std::error_code error;
@@ -44,10 +30,9 @@ fs::path resolve(const fs::path& path) {
   return resolved;
 }
 
-mode_t default_mode() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return 0666 & ~mask;
+std::string name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / detail::concat(".flipfold-", std::hex, random(), random());
 }
 
 }  // namespace
@@ -63,29 +48,60 @@ void check_writable(const fs::path& path) {
   if (access(resolve(path).parent_path().c_str(), W_OK) != 0) fail(path, errno);
 }
 
-void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
-  check_writable(path);
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  check_writable(path_);
   struct stat existing{};
-  const bool exists = stat(path.c_str(), &existing) == 0;
+  const bool exists = stat(path_.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (const int error = descriptor < 0 ? errno : write_and_close(descriptor, pieces)) {
-      fail(path, error);
-    }
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail(path_, errno);
     return;
   }
 
-  const fs::path target = resolve(path);
-  std::string temporary = target.parent_path() / ".flipfold-XXXXXX";
-  const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) fail(path, errno);
-  fchmod(descriptor, exists ? existing.st_mode & 0777 : default_mode());
-  int error = write_and_close(descriptor, pieces);
-  if (error == 0 && rename(temporary.c_str(), target.c_str()) != 0) error = errno;
-  if (error != 0) {
-    unlink(temporary.c_str());
-    fail(path, error);
+  // A file with no name leaves nothing behind, however the process ends. Not every system has them.
+  target_ = resolve(path_);
+  if (access("/proc/self/fd", F_OK) == 0)
+    descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) {
+    temporary_ = name_beside(target_);
+    descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
   }
+  if (descriptor_ < 0) fail(path_, errno);
+  if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    if (written < 0 && errno != EINTR) fail(path_, errno);
+  }
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return;
+  // Some file systems find only now that they are full.
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail(path_, errno);
+  if (temporary_.empty()) {
+    const std::string name = name_beside(target_);
+    const std::string nameless = detail::concat("/proc/self/fd/", descriptor_);
+    if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      fail(path_, errno);
+    temporary_ = name;
+  }
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(path_, errno);
+  temporary_.clear();
+}
+
+void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+  OutputFile file(path);
+  for (const std::string_view piece : pieces) file.write(piece);
+  file.commit();
 }
 
 }  // namespace flipfold::conformance

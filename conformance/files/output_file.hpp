@@ -2,15 +2,33 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 namespace flipfold::conformance {
 
-/// Writes the pieces to `path`, whole or not at all: a file that is there stays as it was until
-/// its replacement is complete. A pipe or a device is written directly. Throws Error.
+/// A file that appears whole or not at all: one that is there stays as it was until `commit`. A
+/// pipe or a device is written directly. Each member throws Error.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes) const;
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;  ///< Empty if it is written directly.
+  std::string temporary_;         ///< Empty while the new file has no name.
+  int descriptor_ = -1;
+};
+
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
-/// Throws now what `write_file` would throw for a bad path, so that no long run is lost to one.
+/// Throws now what an OutputFile would throw for a bad path, so that no long run is lost to one.
 void check_writable(const std::filesystem::path& path);
 
 }  // namespace flipfold::conformance

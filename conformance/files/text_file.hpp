@@ -1,25 +1,15 @@
 #pragma once
 
-#include <cerrno>
+#include <cstddef>
 #include <filesystem>
-#include <fstream>
 #include <string>
-#include <system_error>
-
-#include "cases/words.hpp"
-#include "core/text.hpp"
 
 namespace flipfold::conformance {
 
+/// For a file of cases, expectations or results.
+inline constexpr std::size_t max_text_bytes = std::size_t{64} << 20;
+
 /// Throws InvalidArgument.
-inline std::string read_text(const std::filesystem::path& path) {
-  std::error_code ignored;
-  const std::ifstream file(path, std::ios::binary);
-  if (!file || is_directory(path, ignored)) {
-    detail::refuse("cannot read ", quote(path.string()), ": ",
-                   std::generic_category().message(file ? EISDIR : errno));
-  }
-  return detail::concat(file.rdbuf());
-}
+std::string read_text(const std::filesystem::path& path);
 
 }  // namespace flipfold::conformance

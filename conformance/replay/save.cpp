@@ -23,7 +23,7 @@ void save_view(const std::filesystem::path& path, const Memory& memory, const Pl
     std::memcpy(dense.data() + position * size, memory.at(place, byte),
                 static_cast<std::size_t>(size));
   });
-  write_npy(path, header, dense.data());
+  write_npy(path, header, view(dense.data(), {dense.size()}));
 }
 
 void make_folder(const std::filesystem::path& folder) {

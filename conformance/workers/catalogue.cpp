@@ -97,7 +97,12 @@ std::unique_ptr<WorkerTarget> open_bundled(const std::string& name, const Bundle
 
 std::span<const BundledAdapter> bundled_adapters() { return bundled; }
 
-fs::path adapters_folder() { return fs::read_symlink("/proc/self/exe").parent_path() / "adapters"; }
+fs::path adapters_folder() {
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  const bool is_build_or_bundle = exists(here / "adapters" / "flipfold_adapter.py");
+  return is_build_or_bundle ? here / "adapters"
+                            : (here / FLIPFOLD_INSTALLED_ADAPTERS).lexically_normal();
+}
 
 bool is_device(std::string_view name) {
   const std::string_view back_end = name.substr(0, name.find(':'));

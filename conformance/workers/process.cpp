@@ -12,8 +12,9 @@
 #include <csignal>
 #include <cstring>
 
-#include "cases/words.hpp"
+#include "flipfold/error.hpp"
 #include "workers/interrupt.hpp"
+#include "workers/replies.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -21,9 +22,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t log_bytes = 8192;
-constexpr std::size_t max_reply_bytes = std::size_t{1} << 20;
-constexpr std::array<std::string_view, 7> replies{"hello",   "unavailable", "running", "done",
-                                                  "refused", "unsupported", "failed"};
 
 Clock::time_point after(double seconds) {
   return Clock::now() +
@@ -46,16 +44,6 @@ std::vector<std::string> environment_with(std::vector<std::string> given) {
     if (std::none_of(given.begin(), given.begin() + count, sets_it)) given.emplace_back(*entry);
   }
   return given;
-}
-
-/// Whether these bytes, which are not yet a whole message, could become one.
-bool may_be_a_reply(std::string_view start) {
-  const std::size_t line = start.find('\n');
-  return start.size() <= max_reply_bytes &&
-         std::any_of(replies.begin(), replies.end(), [&](std::string_view verb) {
-           return line == std::string_view::npos ? verb.starts_with(start)
-                                                 : verb == start.substr(0, line);
-         });
 }
 
 }  // namespace
@@ -115,8 +103,11 @@ void Process::send(const Message& message) {
 Message Process::receive(double seconds, const char* awaited) {
   const Clock::time_point deadline = after(seconds);
   for (bool prints = true;;) {
-    if (!may_be_a_reply(received_)) lose("it sent a garbled reply, " + quote(received_));
-    if (std::optional<Message> message = Message::take(received_)) return *message;
+    try {
+      if (std::optional<Message> reply = take_reply(received_)) return *reply;
+    } catch (const InvalidArgument& error) {
+      lose(error.what());
+    }
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
     if (left <= 0)
       lose(fmt::format("it was still {} after {:.3g} seconds", awaited, seconds), true);

@@ -8,6 +8,7 @@
 #include "cases/words.hpp"
 #include "core/text.hpp"
 #include "workers/catalogue.hpp"
+#include "workers/replies.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 using Status = Outcome::Status;
 
 /// Oclgrind interprets each instruction of each thread.
-constexpr std::int64_t oclgrind_elements = 6000;
+constexpr const char* oclgrind_limits = "elements=0:6000";
 
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
@@ -59,40 +60,6 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
     if (c.*member) request.add(knob, std::to_string(*(c.*member)));
   }
   return request;
-}
-
-Declaration read_hello(const Message& hello, const WorkerOptions& options) {
-  if (hello.find("protocol") != std::to_string(adapter::protocol_version)) {
-    detail::refuse("it speaks protocol ", quote(hello.find("protocol").value_or("")),
-                   ", and this flipfold speaks ", adapter::protocol_version);
-  }
-  const auto text = [&](const char* key, const char* otherwise) {
-    return hello.find(key).value_or(otherwise);
-  };
-  Declaration declared{
-      text("name", "unnamed"), text("version", ""), {}, text("compiles", "0") == "1", {}};
-  for (const std::string lines = text("supports", "");
-       const std::string_view line : split(lines, "\n")) {
-    declared.supports.emplace_back(options.oclgrind
-                                       ? fmt::format("{} elements=0:{}", line, oclgrind_elements)
-                                       : std::string(line));
-  }
-  if (declared.supports.empty()) detail::refuse("it declares nothing that it supports");
-  const std::string library = fmt::format("{} {}", declared.library, declared.version);
-  declared.device = {
-      .id = text("device", "cpu"),
-      .name = text("hardware", "").empty() ? text("device", "cpu") : text("hardware", ""),
-      .driver = text("driver", library.c_str()),
-      .compute_units = static_cast<int>(parse_integer("compute_units", text("compute_units", "0"))),
-      .has_f64 = text("f64", "1") == "1",
-      .has_subnormals = text("subnormals", "1") == "1",
-      .emulated = options.oclgrind || text("emulated", "0") == "1"};
-  for (const Support& support : declared.supports) {
-    declared.device.max_block_size =
-        std::max(declared.device.max_block_size,
-                 static_cast<int>(support.nearest("block_size", INT32_MAX).value_or(1)));
-  }
-  return declared;
 }
 
 std::string last_line(const std::string& text) {
@@ -143,7 +110,10 @@ void WorkerTarget::start() {
   try {
     if (hello.verb != "hello") throw Error(hello.find("message").value_or("it did not say hello"));
     // A caller may be holding a reference into the first.
-    if (declaration_.supports.empty()) declaration_ = read_hello(hello, options_);
+    if (declaration_.supports.empty()) {
+      declaration_ = read_hello(hello, options_.oclgrind ? oclgrind_limits : "");
+      declaration_.device.emulated |= options_.oclgrind;
+    }
   } catch (const Error& error) {
     process_->take_log();
     throw WorkerLost{false, error.what()};

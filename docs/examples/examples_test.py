@@ -25,11 +25,15 @@ def check_example(program, device="cpu"):
 
 
 def check_samples():
-    sources = squeezed("".join(path.read_text() for path in EXAMPLES.rglob("*.*")))
+    sources = squeezed(
+        "".join(path.read_text() for path in EXAMPLES.rglob("*.*") if path.suffix != ".pyc")
+    )
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    block = re.compile(r"(?s)```(?:c|cpp|python|julia)\n(.*?)```")
+    block = re.compile(r"(?s)```(?:c|cpp|python|julia|cmake|meson|ini)\n(.*?)```")
     samples = [sample for page in pages for sample in block.findall(page.read_text())]
-    assert samples
+    calls = re.findall(r"(?m)^\| `(ff::.*?)`", (ROOT / "docs/equivalents.md").read_text())
+    assert samples and calls
+    samples += calls
     for sample in samples:
         assert squeezed(sample) in sources, sample
 

@@ -11,9 +11,9 @@ Device Device::cpu() { return Device(detail::cpu::default_backend()); }
 
 Device Device::open(std::string_view id) {
   const std::size_t colon = id.find(':');
-  const std::string_view back_end = id.substr(0, colon);
+  const std::string back_end = detail::lowercase(id.substr(0, colon));
   const std::string_view selector = colon == std::string_view::npos ? "" : id.substr(colon + 1);
-  if (id == "cpu") return cpu();
+  if (detail::lowercase(id) == "cpu") return cpu();
   if (back_end == "opencl") return Device(detail::opencl::open(selector));
   if (back_end == "cuda") return Device(detail::cuda::open(selector));
   throw DeviceNotFound(detail::concat(

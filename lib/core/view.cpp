@@ -86,6 +86,10 @@ void require_element(Element actual, Element wanted) {
   if (actual != wanted) refuse("type is ", to_string(actual), ", not ", to_string(wanted));
 }
 
+void require_strided(bool is_strided) {
+  if (!is_strided) refuse("mdspan has a layout that strides cannot describe");
+}
+
 void require_room(const Layout& layout, std::size_t elements) {
   if (static_cast<std::size_t>(layout.size()) != elements) {
     refuse("shape ", to_string(layout.shape()), " has ", layout.size(),

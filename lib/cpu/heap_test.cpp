@@ -1,9 +1,12 @@
 // What a call on the CPU takes from the heap. It is a program of its own, to replace `new`.
 #include <gtest/gtest.h>
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
+#include <fstream>
 #include <new>
 #include <thread>
 #include <vector>
@@ -12,16 +15,23 @@
 
 namespace {
 std::atomic<int> allocations = 0;
-}
+std::atomic<int> releases = 0;
+std::atomic<int> refused_allocation = -1;
+}  // namespace
 
 void* operator new(std::size_t bytes) {
+  if (int next = allocations; refused_allocation.compare_exchange_strong(next, -1))
+    throw std::bad_alloc();
   ++allocations;
   void* const memory = std::malloc(bytes == 0 ? 1 : bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete(void* memory) noexcept {
+  if (memory != nullptr) ++releases;
+  std::free(memory);
+}
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
 
 namespace flipfold {
 namespace {
@@ -62,6 +72,55 @@ TEST(Heap, GivesAColdCallUnderAMebibyteAThread) {
       EXPECT_LT(in_use(), before + (std::size_t{2} << 20));
     }).join();
   });
+}
+
+TEST(Heap, LosesNothingWhicheverAllocationFails) {
+  std::vector<int> numbers(1 << 18, 1);
+  const auto all = view(numbers);
+  const auto calls = [&] {
+    reverse(all.slice(0, 1, 100), all.slice(0, 0, 99));
+    const auto prepared = prepare_reverse(all.slice(0, 1, 100), all.slice(0, 0, 99));
+    return sum(reversed(all), {.threads = 2}).item() +
+           reduce(reduction(std::plus()), all, {.threads = 2}).item();
+  };
+  ASSERT_EQ(calls(), 2 << 18);
+  int failures = 0;
+  for (bool failed = true; failed; failures += failed ? 1 : 0) {
+    const int held = allocations - releases;
+    refused_allocation = allocations + failures;
+    try {
+      failed = calls() != 2 << 18;
+    } catch (const std::bad_alloc&) {
+      failed = true;
+    }
+    refused_allocation = -1;
+    EXPECT_EQ(allocations - releases, held);
+    ASSERT_EQ(calls(), 2 << 18);
+  }
+  EXPECT_GT(failures, 5);
+}
+
+TEST(Heap, RunsOutWithATypedErrorThatWritesNothing) {
+  constexpr std::int64_t count = 40 << 20;
+  std::vector<std::int16_t> numbers(count);
+  numbers[0] = 1;
+  const auto all = view(numbers);
+  const auto shift = [&] {
+    reverse(all.slice(0, 1, count), all.slice(0, 0, count - 1), {.threads = 1});
+  };
+
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit tight{pages * static_cast<rlim_t>(getpagesize()) + count / 4, before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  EXPECT_THROW(shift(), OutOfMemory);
+  EXPECT_THROW(static_cast<void>(reversed(all)), OutOfMemory);
+  setrlimit(RLIMIT_AS, &before);
+  EXPECT_EQ(numbers.back(), 0);
+  shift();
+  EXPECT_EQ(numbers.back(), 1);
 }
 
 }  // namespace

@@ -1,9 +1,25 @@
 #include "cuda/driver_api.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/text.hpp"
 
 namespace flipfold::detail::cuda {
 namespace {
+
+/// After one of these a context refuses all work, until the process ends.
+constexpr std::array sticky_errors{CUDA_ERROR_ECC_UNCORRECTABLE,
+                                   CUDA_ERROR_ILLEGAL_ADDRESS,
+                                   CUDA_ERROR_LAUNCH_TIMEOUT,
+                                   CUDA_ERROR_CONTEXT_IS_DESTROYED,
+                                   CUDA_ERROR_ASSERT,
+                                   CUDA_ERROR_HARDWARE_STACK_ERROR,
+                                   CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                                   CUDA_ERROR_MISALIGNED_ADDRESS,
+                                   CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                                   CUDA_ERROR_INVALID_PC,
+                                   CUDA_ERROR_LAUNCH_FAILED};
 
 DriverApi start() {
   DriverApi api{SharedLibrary("NVIDIA's driver", {"libcuda.so.1"})};
@@ -26,6 +42,8 @@ void DriverApi::fail(const char* function, CUresult result) const {
       known ? concat(function, " failed with ", name, ", ", meaning)
             : concat(function, " failed with CUDA error ", static_cast<int>(result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory("the device has no room: " + what);
+  if (std::ranges::count(sticky_errors, result) != 0)
+    throw DeviceLost("the device is lost: " + what);
   throw DeviceError(what);
 }
 

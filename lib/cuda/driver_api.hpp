@@ -43,7 +43,7 @@ struct DriverApi {
   FLIPFOLD_FUNCTION(cuEventRecord);
   FLIPFOLD_FUNCTION(cuEventDestroy);
 
-  /// Throws OutOfMemory or DeviceError.
+  /// Throws OutOfMemory, DeviceLost or DeviceError.
   template <class... Parameters>
   void call(const Function<CUresult (*)(Parameters...)>& function,
             std::type_identity_t<Parameters>... arguments) const {

@@ -129,6 +129,26 @@ TEST_P(Backend, CompilesAKernelOnceForAllLengthsAndAllProcesses) {
   }
 }
 
+TEST_P(Backend, RecompilesAKernelWhoseFileIsCutShort) {
+  const testing::ScratchFolder cache;
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(max(counted(cache.path()).upload(numbers)).item(), 6);
+    EXPECT_EQ(counts->compiles, 1);
+    for (const auto& file : std::filesystem::directory_iterator(cache.path()))
+      resize_file(file, file.file_size() - 1);
+  }
+}
+
+TEST_P(Backend, CompilesAgainAfterAKernelDidNotCompile) {
+  Array<int> array = counted().upload(numbers);
+  counts->edit = [](const std::string& source) { return source + " oops"; };
+  EXPECT_THROW(reverse(array), DeviceError);
+  EXPECT_EQ(array.to_vector(), numbers);
+  counts->edit = nullptr;
+  reverse(array);
+  EXPECT_EQ(array.to_vector(), (std::vector{6, 5, 4, 3, 2, 1}));
+}
+
 TEST_P(Backend, CopiesBetweenAnyViewsOnAnyDevices) {
   Array<int> array = device().upload(view(numbers, {2, 3}).permute({1, 0}));
   EXPECT_EQ(array.to_vector(), (std::vector{1, 4, 2, 5, 3, 6}));

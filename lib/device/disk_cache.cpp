@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -15,6 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view magic = "flipfold-kernel ";
+constexpr std::string_view unfinished = "flipfold-new-";
+
 /// FNV-1a. It names files and finds damage; the folder's permissions are what keep others out.
 std::string digest(std::string_view bytes) {
   std::uint64_t hash = 0xcbf29ce484222325;
@@ -22,15 +27,20 @@ std::string digest(std::string_view bytes) {
   return concat(std::hex, hash);
 }
 
-std::string header(std::string_view binary) {
-  return concat("flipfold-kernel 1 ", digest(binary), "\n");
-}
+std::string header(std::string_view binary) { return concat(magic, "1 ", digest(binary), "\n"); }
 
 /// A binary is code that will run, so it is taken only from a folder that no one else can write.
 bool is_private(const fs::path& folder) {
   struct stat status{};
   return stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+/// The folder may be one that its user keeps other things in.
+bool is_ours(const fs::path& file) {
+  std::string start(magic.size(), '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic || file.filename().string().starts_with(unfinished);
 }
 
 }  // namespace
@@ -47,12 +57,16 @@ DiskCache DiskCache::from_environment() {
 
 std::optional<std::string> DiskCache::find(const std::string& key) const {
   if (!enabled() || !is_private(folder_)) return std::nullopt;
-  std::ifstream file(folder_ / digest(key), std::ios::binary);
+  const fs::path path = folder_ / digest(key);
+  std::error_code ignored;
+  if (fs::file_size(path, ignored) > most_bytes_) return std::nullopt;  // An error is, too.
+  std::ifstream file(path, std::ios::binary);
   const std::string text = concat(file.rdbuf());
   const std::size_t start = text.find('\n') + 1;
   if (start == 0 || text.compare(start, key.size(), key) != 0) return std::nullopt;
   std::string binary = text.substr(start + key.size());
   if (!text.starts_with(header(binary))) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return binary;
 }
 
@@ -64,7 +78,7 @@ void DiskCache::store(const std::string& key, const std::string& binary) const {
   if (!is_private(folder_)) return;
 
   // Renaming is atomic, so that a reader sees a whole file or none.
-  std::string temporary = folder_ / "new-XXXXXX";
+  std::string temporary = folder_ / concat(unfinished, "XXXXXX");
   const int descriptor = mkstemp(temporary.data());
   if (descriptor < 0) return;
   close(descriptor);
@@ -73,6 +87,30 @@ void DiskCache::store(const std::string& key, const std::string& binary) const {
   file.close();
   if (file) fs::rename(temporary, folder_ / digest(key), ignored);
   fs::remove(temporary, ignored);
+  trim();
+}
+
+// Other processes may be doing the same, so any file may be gone by the time it is looked at.
+void DiskCache::trim() const {
+  struct File {
+    fs::file_time_type used;
+    std::uintmax_t bytes;
+    fs::path path;
+  };
+  std::vector<File> files;
+  std::error_code ended;
+  for (fs::directory_iterator at(folder_, ended); at != fs::directory_iterator();
+       at.increment(ended)) {
+    std::error_code error;
+    const std::uintmax_t bytes = at->file_size(error);
+    if (!error && is_ours(*at)) files.push_back({at->last_write_time(error), bytes, *at});
+  }
+  std::ranges::sort(files, std::greater(), &File::used);
+  std::uintmax_t total = 0;
+  for (const File& file : files) {
+    total += file.bytes;
+    if (total > most_bytes_) fs::remove(file.path, ended);
+  }
 }
 
 }  // namespace flipfold::detail::device

@@ -58,14 +58,19 @@ FUNCTION Index stripes_before(Index end, Index first, Index most) {
   ROLLED for (Index k = 0, stop_ = 0; k < (count);              \
               k = stop_) if (stop_ = smaller(k + BATCH, count), \
                              stop_ < k + BATCH || !(took_batch)) ROLLED for (; k < stop_; ++k)
-#else
+#elif BURST == 1
 // A CPU core reads faster from several distant streams than from one, so the items are taken from
-// BANDS bands in turn, BURST at a time.
+// BANDS bands in turn.
+#define FOR_EACH_ITEM(k, count, took_batch)                                               \
+  for (Index band_ = ((count) + BANDS - 1) / BANDS, start_ = 0; start_ < band_; ++start_) \
+    for (Index k = start_; k < (BANDS == 1 ? start_ + 1 : (count)); k += band_)
+#else
+// The same for small items, of which each band gives BURST at a time.
 #define FOR_EACH_ITEM(k, count, took_batch)                                               \
   for (Index band_ = ((count) + BANDS * BURST - 1) / (BANDS * BURST) * BURST, start_ = 0; \
        start_ < band_; start_ += BURST)                                                   \
-    for (Index at_ = start_; at_ < (BANDS == 1 ? start_ + 1 : (count)); at_ += band_)     \
-  ROLLED for (Index k = at_; k < (BURST == 1 ? at_ + 1 : smaller(at_ + BURST, count)); ++k)
+    for (Index at_ = start_; at_ < (count); at_ += band_)                                 \
+  ROLLED for (Index k = at_; k < smaller(at_ + BURST, count); ++k)
 #endif
 
 // A kernel's last parameter. Only ranks in the twenties are too large to pass by value.

@@ -1,7 +1,6 @@
 #include "opencl/opencl.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -77,12 +76,6 @@ std::vector<Found> find_devices() {
     }
   }
   return found;
-}
-
-std::string lowercase(std::string_view text) {
-  std::string lower;
-  for (const unsigned char c : text) lower += static_cast<char>(std::tolower(c));
-  return lower;
 }
 
 const Found& select(const std::vector<Found>& found, std::string_view selector) {

@@ -71,7 +71,8 @@ class OpenClDriver final : public device::Driver {
       const cl::Program program(context_, source);
       try {
         return build(program);
-      } catch (const cl::BuildError&) {
+      } catch (const cl::BuildError& error) {
+        if (error.err() == CL_OUT_OF_HOST_MEMORY || error.err() == CL_DEVICE_NOT_AVAILABLE) throw;
         throw DeviceError(concat("a kernel did not compile on ", traits_.info.name, ":\n",
                                  program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
       }

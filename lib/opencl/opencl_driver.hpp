@@ -27,6 +27,7 @@ auto translated(const auto& call) {
         error.err() == CL_INVALID_BUFFER_SIZE) {
       throw OutOfMemory("the device has no room for a buffer: " + what);
     }
+    if (error.err() == CL_DEVICE_NOT_AVAILABLE) throw DeviceLost("the device is lost: " + what);
     throw DeviceError(what);
   }
 }

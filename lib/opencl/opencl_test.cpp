@@ -9,6 +9,7 @@
 #include "flipfold/flipfold.hpp"
 #include "opencl/opencl_driver.hpp"
 #include "testing/devices.hpp"
+#include "testing/dl_tensor.hpp"
 #include "testing/refusal.hpp"
 #include "testing/spy_driver.hpp"
 
@@ -46,6 +47,17 @@ TEST_F(OpenCl, WorksInACallersBufferAtAnOffsetAndSeesThatTwoViewsOverlap) {
   reverse(opencl::view<int>(caller.device, buffer(), 8, {3}),
           opencl::view<const int>(caller.device, buffer(), 4, {3}));
   EXPECT_EQ(caller.contents(buffer), (std::vector{0, 1, 3, 2, 1, 5}));
+}
+
+TEST_F(OpenCl, TakesADlpackTensorInACallersBuffer) {
+  const Caller caller;
+  const cl::Buffer buffer = caller.buffer({1, 2, 3, 4});
+  std::int64_t extent = 3;
+  const testing::DlTensor tensor{buffer(), {4, 0}, 1, {0, 32, 1}, &extent, nullptr, 4};
+  reverse(opencl::view(caller.device, tensor));
+  EXPECT_EQ(caller.contents(buffer), (std::vector{1, 4, 3, 2}));
+  extent = 4;
+  EXPECT_THROW(opencl::view(caller.device, tensor), InvalidArgument);
 }
 
 TEST_F(OpenCl, StartsAfterTheWaitListAndGivesAnEventOnEitherKindOfQueue) {

@@ -40,6 +40,8 @@ CUresult guarded(void (*run)(const void* body), const void* body) {
   stand_in_ledger()->in_call = true;
   try {
     require(state().initialised, CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
+    const auto loss = static_cast<CUresult>(stand_in_ledger()->loss);
+    require(loss == CUDA_SUCCESS, loss, "a test has lost the device");
     run(body);
   } catch (const Fault& fault) {
     std::snprintf(last_cause.data(), last_cause.size(), "%s", fault.cause.c_str());

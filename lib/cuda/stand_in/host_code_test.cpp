@@ -11,6 +11,7 @@
 #include "flipfold/flipfold.hpp"
 #include "testing/cuda_caller.hpp"
 #include "testing/devices.hpp"
+#include "testing/dl_tensor.hpp"
 #include "testing/refusal.hpp"
 
 namespace {
@@ -38,7 +39,7 @@ constexpr int length = 100'000;
 
 class HostCode : public testing::OnCuda {
  protected:
-  static const stand_in::Ledger& ledger() {
+  static stand_in::Ledger& ledger() {
     void* const function = detail::cuda::driver_api().library.find("stand_in_ledger");
     return *reinterpret_cast<decltype(&stand_in_ledger)>(function)();
   }
@@ -119,6 +120,44 @@ TEST_F(HostCode, HoldsScratchForABoundedNumberOfStreamsAndFreesItOnRequest) {
   EXPECT_EQ(held(), before + capacity);
   device().release_scratch();
   EXPECT_EQ(held(), before);
+}
+
+TEST_F(HostCode, LeaksNothingAndGoesOnWhenThereIsNoRoomForScratch) {
+  const Array<int> ones = device().upload(std::vector(length, 1));
+  Array<std::int64_t> total = device().allocate<std::int64_t>({});
+  device().release_scratch();
+  const stand_in::Ledger before = ledger();
+  ledger().allocation_error = CUDA_ERROR_OUT_OF_MEMORY;
+  EXPECT_THROW(sum(total, ones), OutOfMemory);
+  ledger().allocation_error = CUDA_SUCCESS;
+  EXPECT_EQ(ledger().launches, before.launches);
+  sum(total, ones);
+  EXPECT_EQ(total.item(), length);
+  device().release_scratch();
+  EXPECT_EQ(ledger().allocations - ledger().frees, before.allocations - before.frees);
+}
+
+TEST_F(HostCode, SaysThatTheDeviceIsLostAndLetsItsArraysGo) {
+  {
+    Array<int> array = device().upload(std::vector{1, 2, 3});
+    const PreparedCall prepared = prepare_reverse(array, array);
+    ledger().loss = CUDA_ERROR_ILLEGAL_ADDRESS;
+    EXPECT_THROW(reverse(array), DeviceLost);
+    EXPECT_THROW(prepared(), DeviceLost);
+    EXPECT_THROW(array.to_vector(), DeviceLost);
+    EXPECT_THROW(device().synchronize(), DeviceLost);
+    EXPECT_EQ(sum(std::vector{1, 2}).item(), 3);
+  }
+  ledger().loss = CUDA_SUCCESS;
+}
+
+TEST_F(HostCode, TakesADlpackTensorOnTheDeviceThatItNames) {
+  CudaCaller other(1);
+  std::int64_t extent = 3;
+  testing::DlTensor tensor{other.upload({1, 2, 3, 4}), {2, 1}, 1, {0, 32, 1}, &extent, nullptr, 4};
+  EXPECT_EQ(sum.as<std::int64_t>(tensor).item(), 9);
+  extent = 1000;
+  EXPECT_THROW(view(tensor), InvalidArgument);
 }
 
 }  // namespace

@@ -11,6 +11,9 @@ struct Ledger {
   int launches = 0;
   bool in_call =
       false;  ///< So that a test can tell the stand-in's use of the heap from flipfold's.
+  /// A test sets these: a CUresult for every call from now on, and one for each allocation.
+  int loss = 0;
+  int allocation_error = 0;
 
   bool operator==(const Ledger&) const = default;
 };

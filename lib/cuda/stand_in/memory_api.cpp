@@ -27,6 +27,8 @@ void give(void* to, T value) {
 CUresult cuMemAlloc(CUdeviceptr* pointer, std::size_t bytes) {
   return guarded([&] {
     stand_in::forbid_during_capture();
+    const auto error = static_cast<CUresult>(stand_in_ledger()->allocation_error);
+    require(error == CUDA_SUCCESS, error, "a test refuses the allocation");
     *pointer = stand_in::allocate(bytes, current_context().ordinal);
     ++stand_in_ledger()->allocations;
   });

@@ -15,7 +15,7 @@ namespace detail {
 
 struct Buffer;
 
-struct BufferDeleter {
+struct FLIPFOLD_API BufferDeleter {
   void operator()(const Buffer* buffer) const;
 };
 
@@ -25,11 +25,11 @@ struct RawArray {
   RawView view;
 };
 
-RawArray allocate(Backend& backend, Element element, const Shape& shape);
-RawArray download(const RawView& source);
-void copy(const RawView& destination, const RawView& source);
-void require_one_element(const Shape& shape);
-void read_only_element(void* destination, const RawView& source);
+FLIPFOLD_API RawArray allocate(Backend& backend, Element element, const Shape& shape);
+FLIPFOLD_API RawArray download(const RawView& source);
+FLIPFOLD_API void copy(const RawView& destination, const RawView& source);
+FLIPFOLD_API void require_one_element(const Shape& shape);
+FLIPFOLD_API void read_only_element(void* destination, const RawView& source);
 
 }  // namespace detail
 

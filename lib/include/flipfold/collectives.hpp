@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <string_view>
 
+#include "flipfold/export.hpp"
+
 namespace flipfold::collectives {
 
 /// The text of both headers, to put in front of a kernel that OpenCL or NVRTC is to compile.
-std::string_view source();
+FLIPFOLD_API std::string_view source();
 
 /// The scratch of one group, for `clSetKernelArg`.
 constexpr std::size_t opencl_scratch_bytes(std::size_t value_bytes, std::size_t group_size) {

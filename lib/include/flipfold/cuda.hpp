@@ -9,8 +9,8 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): behind cudaStream
 namespace flipfold {
 namespace detail::cuda {
 
-Address borrow(Backend& backend, const void* first, bool is_empty);
-void* pointer(const RawView& view);
+FLIPFOLD_API Address borrow(Backend& backend, const void* first, bool is_empty);
+FLIPFOLD_API void* pointer(const RawView& view);
 
 }  // namespace detail::cuda
 

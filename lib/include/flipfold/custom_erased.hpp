@@ -73,8 +73,8 @@ class TotalStack {
 struct DeviceText;
 
 /// Turns the body of a FLIPFOLD_REDUCTION into kernel text, which lives as long as the program.
-const DeviceText& translate(std::string_view name, std::string_view body,
-                            const Signature& signature);
+FLIPFOLD_API const DeviceText& translate(std::string_view name, std::string_view body,
+                                         const Signature& signature);
 
 class CustomReduction {
  public:
@@ -96,10 +96,10 @@ struct CustomCall {
   ReduceOptions options;
 };
 
-Shape result_shape(const CustomCall& call);
-void reduce(const CustomCall& call, const RawView& destination);
-RawArray reduced(const CustomCall& call);
-PreparedCall prepare(const CustomCall& call, const RawView& destination);
-std::string explain(const CustomCall& call, const RawView& destination);
+FLIPFOLD_API Shape result_shape(const CustomCall& call);
+FLIPFOLD_API void reduce(const CustomCall& call, const RawView& destination);
+FLIPFOLD_API RawArray reduced(const CustomCall& call);
+FLIPFOLD_API PreparedCall prepare(const CustomCall& call, const RawView& destination);
+FLIPFOLD_API std::string explain(const CustomCall& call, const RawView& destination);
 
 }  // namespace flipfold::detail

@@ -45,7 +45,7 @@ enum class ProfileStatus : std::uint8_t {
 /// when it is done; elsewhere it is queued, and calls run in the order that they were made.
 ///
 /// A Device is a cheap handle, and any number of threads may use one.
-class Device {
+class FLIPFOLD_API Device {
  public:
   /// Takes "cpu", "opencl" (a GPU if there is one), "opencl:N", "opencl:PART-OF-NAME", "cuda" or
   /// "cuda:N". Opening a device again gives the same queue and compiled kernels. Throws

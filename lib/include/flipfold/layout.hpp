@@ -7,6 +7,7 @@
 #include <string>
 
 #include "flipfold/dtype.hpp"
+#include "flipfold/export.hpp"
 #include "flipfold/inline_vector.hpp"
 
 namespace flipfold {
@@ -37,20 +38,20 @@ class IndexList : public detail::InlineVector<std::int64_t, max_rank> {
   }
 
  private:
-  [[noreturn]] static void refuse_rank();
+  [[noreturn]] FLIPFOLD_API static void refuse_rank();
 };
 
 using Shape = IndexList;
 using Strides = IndexList;
 
 /// As in "[2,3]".
-std::string to_string(const IndexList& list);
+FLIPFOLD_API std::string to_string(const IndexList& list);
 /// As in "f32", or "bytes12" for an opaque element of 12 bytes.
-std::string to_string(Element element);
+FLIPFOLD_API std::string to_string(Element element);
 
 /// An element type, a shape and strides. A Layout that exists is sound: its extents are not
 /// negative, its strides keep elements aligned, and no size or offset overflows 64 bits.
-class Layout {
+class FLIPFOLD_API Layout {
  public:
   /// Dense and row-major.
   Layout(Element element, const Shape& shape);

@@ -17,8 +17,8 @@ struct _cl_mem;
 namespace flipfold {
 namespace detail::opencl {
 
-std::shared_ptr<Backend> adopt(_cl_command_queue* handle);
-Address borrow(Backend& backend, _cl_mem* buffer, bool writable);
+FLIPFOLD_API std::shared_ptr<Backend> adopt(_cl_command_queue* handle);
+FLIPFOLD_API Address borrow(Backend& backend, _cl_mem* buffer, bool writable);
 
 }  // namespace detail::opencl
 
@@ -46,6 +46,13 @@ template <class T>
 View<T> view(const Device& device, _cl_mem* buffer, std::int64_t offset, const Shape& shape,
              const Strides& strides) {
   return opencl::view<T>(device, buffer, offset, Layout(Element::of<T>(), shape, strides));
+}
+
+/// A DLPack tensor whose `data` is a buffer of the device's context.
+template <class T>
+  requires DlpackTensor<std::remove_cvref_t<T>>
+auto view(const Device& device, T&& tensor) {
+  return detail::dlpack::typed_view(tensor, &device.backend());
 }
 
 /// For the option `queue`: any queue of the device's context, in order or not. The call starts

@@ -64,7 +64,7 @@ class Scalar {
 };
 
 /// The shortest text that reads back as the same number: "-3", "0.1", "1+2j".
-std::string to_string(const Scalar& scalar);
+FLIPFOLD_API std::string to_string(const Scalar& scalar);
 
 struct ReverseOptions {
   Dims dims = Dims::all();

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "flipfold/export.hpp"
 #include "flipfold/queue.hpp"
 
 namespace flipfold {
@@ -17,7 +18,7 @@ class Job;
 ///
 /// It refers to the arrays that it was prepared with, and reads what they hold when it runs. It
 /// must outlive any graph that captured it. One thread at a time may run it.
-class PreparedCall {
+class FLIPFOLD_API PreparedCall {
  public:
   PreparedCall(detail::Backend& backend, std::unique_ptr<detail::Job> job, const Queue& queue);
   PreparedCall(PreparedCall&& other) noexcept;

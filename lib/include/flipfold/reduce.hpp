@@ -11,13 +11,14 @@
 namespace flipfold {
 namespace detail {
 
-void reduce(Op op, const RawView& destination, const RawView& source, const ReduceOptions& options);
-RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
-                 const ReduceOptions& options);
-PreparedCall prepare(Op op, const RawView& destination, const RawView& source,
-                     const ReduceOptions& options);
-std::string explain(Op op, const RawView& destination, const RawView& source,
-                    const ReduceOptions& options);
+FLIPFOLD_API void reduce(Op op, const RawView& destination, const RawView& source,
+                         const ReduceOptions& options);
+FLIPFOLD_API RawArray reduced(Op op, std::optional<DType> result, const RawView& source,
+                              const ReduceOptions& options);
+FLIPFOLD_API PreparedCall prepare(Op op, const RawView& destination, const RawView& source,
+                                  const ReduceOptions& options);
+FLIPFOLD_API std::string explain(Op op, const RawView& destination, const RawView& source,
+                                 const ReduceOptions& options);
 
 }  // namespace detail
 
@@ -31,7 +32,7 @@ class Result : public Array<T> {
 };
 
 /// The type and shape of a reduction's result, for callers who allocate it themselves.
-Layout result_layout(Op op, const Layout& source, const ReduceOptions& options = {});
+FLIPFOLD_API Layout result_layout(Op op, const Layout& source, const ReduceOptions& options = {});
 
 /// Reduces `source` into `destination`, with an operator that is chosen at run time.
 template <Output Destination, Input Source>

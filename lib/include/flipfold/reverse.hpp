@@ -10,12 +10,13 @@
 namespace flipfold {
 namespace detail {
 
-void reverse(const RawView& destination, const RawView& source, const ReverseOptions& options);
-RawArray reversed(const RawView& source, const ReverseOptions& options);
-PreparedCall prepare(const RawView& destination, const RawView& source,
-                     const ReverseOptions& options);
-std::string explain(const RawView& destination, const RawView& source,
-                    const ReverseOptions& options);
+FLIPFOLD_API void reverse(const RawView& destination, const RawView& source,
+                          const ReverseOptions& options);
+FLIPFOLD_API RawArray reversed(const RawView& source, const ReverseOptions& options);
+FLIPFOLD_API PreparedCall prepare(const RawView& destination, const RawView& source,
+                                  const ReverseOptions& options);
+FLIPFOLD_API std::string explain(const RawView& destination, const RawView& source,
+                                 const ReverseOptions& options);
 
 }  // namespace detail
 

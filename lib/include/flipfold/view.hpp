@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "flipfold/dlpack.hpp"
 #include "flipfold/layout.hpp"
 
 namespace flipfold {
@@ -32,7 +33,7 @@ struct Address {
 
 /// The part of a view that does not depend on its C++ type. One that exists is aligned and, where
 /// its memory's size is known, inside that memory.
-class RawView {
+class FLIPFOLD_API RawView {
  public:
   RawView(Address first, const Layout& layout);
 
@@ -55,8 +56,16 @@ class RawView {
   Layout layout_;
 };
 
-void require_element(Element actual, Element wanted);
-void require_room(const Layout& layout, std::size_t elements);
+FLIPFOLD_API void require_element(Element actual, Element wanted);
+FLIPFOLD_API void require_room(const Layout& layout, std::size_t elements);
+FLIPFOLD_API void require_strided(bool is_strided);
+
+namespace dlpack {
+
+/// `backend` is null unless the caller named a device.
+FLIPFOLD_API RawView view(const Tensor& tensor, Backend* backend, bool writable);
+
+}  // namespace dlpack
 
 }  // namespace detail
 
@@ -176,6 +185,52 @@ auto view(C&& container, const Shape& shape) {
   return result;
 }
 
+/// A `std::mdspan` or the like, whose accessor reads plain memory.
+template <class M>
+concept MdspanLike = !Contiguous<M> && requires(const M& span) {
+  requires std::is_pointer_v<std::remove_cvref_t<decltype(span.data_handle())>>;
+  requires !requires { typename M::reference; } ||
+               std::same_as<typename M::reference, decltype(*span.data_handle())>;
+  span.rank();
+  span.extent(0);
+};
+
+/// Its elements, which are on the host, with its extents and strides.
+template <MdspanLike M>
+auto view(const M& span) {
+  if constexpr (requires { span.is_strided(); }) detail::require_strided(span.is_strided());
+  Shape shape;
+  Strides strides;
+  // At rank 0, asking for a stride need not compile.
+  if constexpr (!requires { requires M::rank() == 0; }) {
+    for (decltype(span.rank()) d = 0; d < span.rank(); ++d) {
+      shape.push_back(static_cast<std::int64_t>(span.extent(d)));
+      strides.push_back(static_cast<std::int64_t>(span.stride(d)));
+    }
+  }
+  return view(span.data_handle(), shape, strides);
+}
+
+namespace detail::dlpack {
+
+/// Only a versioned tensor can say that it is read-only, so only it is read-only for being `const`.
+template <class T>
+auto typed_view(T& tensor, Backend* backend) {
+  constexpr bool writable = !(std::is_const_v<T> && Versioned<T>);
+  const RawView raw = dlpack::view(fields_of(tensor), backend, writable);
+  return View<std::conditional_t<writable, void, const void>>(raw.address(), raw.layout());
+}
+
+}  // namespace detail::dlpack
+
+/// An AnyView of a DLPack tensor on the host or on a CUDA device. The tensor stays its owner's. A
+/// vector type's lanes are a last dim.
+template <class T>
+  requires DlpackTensor<std::remove_cvref_t<T>>
+auto view(T&& tensor) {
+  return detail::dlpack::typed_view(tensor, nullptr);
+}
+
 template <class T>
 View<T> view(const View<T>& already) {
   return already;
@@ -192,7 +247,7 @@ View<const T> view(const Array<T>& array) {
   return array.view();
 }
 
-/// A View, an Array or a contiguous container.
+/// A View, an Array, a contiguous container, an mdspan or a DLPack tensor.
 template <class X>
 concept Viewable = requires(X& x) { flipfold::view(x); };
 

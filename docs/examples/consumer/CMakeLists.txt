@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(app CXX)
+find_package(flipfold 0.1 REQUIRED)
+add_executable(app app.cpp)
+target_link_libraries(app flipfold::flipfold)
