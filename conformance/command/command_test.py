@@ -161,6 +161,7 @@ class BadInput(Command):
             "header is damaged": good.replace(b"}", b" "),
             "no 'shape'": good.replace(b"shape", b"shapf"),
             "'<q8'": good.replace(b"<f8", b"<q8"),
+            "'[f8', which NumPy": good.replace(b"<f8", b"[f8"),
             "negative extent": good.replace(b"(6,), ", b"(-6,),"),
             "calls for 48000000000000 bytes": good.replace(
                 b"(6,), }" + b" " * 12, b"(6000000000000,), }"

@@ -60,7 +60,8 @@ Element parse_type_code(std::string_view code) {
   if (known != type_codes.end() && (ordered || code != "V2")) {
     return static_cast<DType>(known - type_codes.begin());
   }
-  const std::string_view digits = code.substr(0, code.find('[')).substr(code.empty() ? 0 : 1);
+  code = code.substr(0, code.find('['));
+  const std::string_view digits = code.substr(code.empty() ? 0 : 1);
   if (code.empty() || std::string_view("fcSUVmM").find(code[0]) == std::string_view::npos ||
       digits.empty() || digits.size() > 9 ||
       digits.find_first_not_of("0123456789") != std::string_view::npos) {

@@ -17,6 +17,6 @@ executable(
   include_directories: [public_include, private_include, include_directories('..')],
   dependencies: [spec_dep, fmt],
   cpp_args: [instrumented, '-ffunction-sections', '-D_GLIBCXX_ASSERTIONS'],
-  link_args: [instrumented, '-Wl,--gc-sections'],
+  link_args: [instrumented, '-Wl,--gc-sections,-z,start-stop-gc'],
   build_by_default: false,
 )
