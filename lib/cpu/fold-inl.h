@@ -94,7 +94,7 @@ struct FoldLoops {
     for (; j + Vectors * lanes <= length; j += Vectors * lanes) {
 #pragma GCC unroll 4
       for (int r = 0; r < Rows; ++r) {
-        if (ahead != 0) prefetch_vectors<Vectors>(row + r * step + j * in_size, ahead);
+        prefetch_vectors<Vectors>(row + r * step + j * in_size, ahead);
         running[r] = Operator::combine(
             running[r], read<Vectors>(row + r * step + j * in_size, lanes * in_size, code));
       }
@@ -144,7 +144,7 @@ struct FoldLoops {
     };
 #pragma GCC unroll 1
     for (std::int64_t j = 0; j < whole; j += lanes) {
-      if (panel.ahead != 0) {
+      if (HWY_LIKELY(panel.ahead != 0)) {
 #pragma GCC unroll 4
         for (int r = 0; r < Rows; ++r) prefetch(row + r * step + j * in_size, panel.ahead);
       }
