@@ -224,13 +224,14 @@ if gtest.found()
   if not sanitizing
     test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)
     test('a full disk', numpy_python, args: [limits, 'cpu', 'FullDisk'], suite: 'conformance', kwargs: short_test)
-    test('large files on cpu', numpy_python, args: [limits, 'cpu', 'Large'], suite: ['conformance', 'slow'], kwargs: short_test)
+    test('large files on cpu', numpy_python, args: [limits, 'cpu', 'Large'], suite: ['conformance', 'slow', 'lengthy'], kwargs: short_test)
   endif
   test('parity', numpy_python, args: [files('parity/parity_test.py'), flipfold], suite: 'report', kwargs: long_test)
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
   foreach name, level : {'numpy': [], 'torch': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
-    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: ['adapters', 'slow'], kwargs: long_test)
+    suites = ['adapters', 'slow'] + (name == 'boost-compute' ? ['lengthy'] : [])
+    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: suites, kwargs: long_test)
   endforeach
 
   if_device = find_program('command/if_device')

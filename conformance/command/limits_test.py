@@ -59,6 +59,9 @@ class Claims(Measured):
 
     def test_case_lines(self):
         self.expect_cheap_refusal("a quarter of", "replay", "sum f32[9999999,9999999]")
+        eighth = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 8
+        words = ("parity", "--only", "--target", "cpu", "--case", f"reverse u8[{eighth}]")
+        self.expect_cheap_refusal("bytes of memory, and this machine has", *words)
         line = "reverse bytes16777216[9] data=" + ",".join(["0x1"] * 9000)
         self.expect_cheap_refusal("the limit is 67108864", "replay", line)
         (self.folder / "cases").write_text("sum u8[9] data=" + "1," * MIB)

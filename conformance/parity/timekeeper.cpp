@@ -1,9 +1,13 @@
 #include "parity/timekeeper.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <future>
 
+#include "cases/words.hpp"
+#include "core/text.hpp"
 #include "parity/race.hpp"
 
 namespace flipfold::conformance {
@@ -57,6 +61,23 @@ Message time_request(const Case& c) {
   return request;
 }
 
+/// Both arrays are held here, in shared memory and by at least one worker; and the result three
+/// more times, to be checked. It is better to say so than to be killed for it.
+Memory memory_with_room(const Case& c) {
+  const auto bytes = [](const Index& shape, Element element) {
+    return static_cast<double>(element_count(shape)) * static_cast<double>(element.size);
+  };
+  const double result = bytes(destination_shape(c), destination_element(c));
+  const double needed = 3 * bytes(c.shape, c.element) + (c.form == Form::in_place ? 3 : 6) * result;
+  const auto present = static_cast<double>(physical_memory());
+  if (needed > 0.9 * present) {
+    detail::refuse(
+        fmt::format("to time {} takes at least {:.3g} bytes of memory, and this machine has {:.3g}",
+                    quote(to_string(c)), needed, present));
+  }
+  return make_memory(c);
+}
+
 bool is_right(const Entry& entry) {
   return !entry.is_wrong() && entry.verdict != Verdict::unsupported;
 }
@@ -66,7 +87,7 @@ bool is_right(const Entry& entry) {
 Timekeeper::Timekeeper(std::string case_line, SharedArrays& arrays)
     : line_(std::move(case_line)),
       case_(parse_case(line_)),
-      memory_(make_memory(case_)),
+      memory_(memory_with_room(case_)),
       traffic_(traffic_of(case_, memory_)),
       arrays_(arrays),
       result_(std::ssize(memory_.destination_buffer())) {

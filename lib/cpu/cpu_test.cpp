@@ -70,6 +70,20 @@ TEST(Threads, DoNotChangeAFloatSumByTheirOrder) {
             sum(numbers, {.threads = 3}).item());
 }
 
+TEST(Threads, MayAllCallAtOnce) {
+  std::vector<std::jthread> callers(4);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([] {
+      std::vector<int> numbers = counting(large);
+      for (int i = 0; i < 20; ++i) {
+        reverse(numbers);
+        EXPECT_EQ(sum(numbers).item(), large_total);
+        EXPECT_EQ(argmax(numbers).item(), i % 2 == 0 ? 0 : large - 1);
+      }
+    });
+  }
+}
+
 TEST(Threads, MayCallFromADestructorAsTheyEnd) {
   struct Last {
     ~Last() { EXPECT_EQ(sum(counting(4)).item(), 6); }

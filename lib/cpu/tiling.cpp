@@ -147,6 +147,11 @@ std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
     walk.add(plan.kept);
     return run == 1 ? 0 : walk.distance();
   }
+  // A short tile's bands are read side by side, so the next tile is what is ahead of them.
+  const std::int64_t tile_bytes = across.size * across.axis.in;
+  if (reading == Reading::transposed && steps.size() == 1 && across.slot == tiles.size() - 1 &&
+      across.axis.in == along.size * size)
+    return tile_bytes;
   const bool by_columns = reading == Reading::columns;
   const Cut& rows = by_columns || reading == Reading::all ? down : across;
   Lookahead walk(size);
@@ -154,11 +159,6 @@ std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
   walk.add(rows.size, rows.axis.in);
   walk.add(steps);
   walk.add(tiles);
-  // A short tile's bands are read side by side, so the next tile is what is ahead of them.
-  const std::int64_t tile_bytes = across.size * across.axis.in;
-  if (reading == Reading::transposed && steps.size() == 1 && across.slot == tiles.size() - 1 &&
-      across.axis.in == along.size * size)
-    return tile_bytes;
   return walk.distance();
 }
 
