@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <span>
 #include <thread>
 #include <vector>
 
+#include "cpu/fold_kernels.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold {
@@ -122,6 +125,20 @@ TEST(IntegerMean, IsTheCorrectlyRoundedQuotient) {
       quotients.push_back(static_cast<double>(total) / static_cast<double>(terms));
     EXPECT_EQ(mean(table, {.dims = {0}}).to_vector(), quotients) << terms << " terms";
   }
+}
+
+// An array with such a step between rows would take billions of elements for each column.
+TEST(Leaders, TakePositionsThatAreFarApart) {
+  constexpr std::int64_t down = (std::int64_t{5} << 32) + 0xf0000000;
+  const std::array<std::int16_t, 8> keys{7, -1, 3};
+  const std::array<std::int16_t, 8> rows{2, 1, 30'000};
+  std::array<std::int64_t, 8> best{7, 0, 2};
+  std::array<std::int64_t, 8> positions{3 * down, 4, 5};
+  detail::cpu::key_kernels(DType::i16)
+      .offer_columns({best.data(), positions.data(), false}, std::as_bytes(std::span(keys)).data(),
+                     std::as_bytes(std::span(rows)).data(), 3, 9, down);
+  EXPECT_EQ((std::array{positions[0], positions[1], positions[2]}),
+            (std::array<std::int64_t, 3>{2 * down + 9, 4, 30'000 * down + 9}));
 }
 
 TEST(NarrowSum, DoesNotOverflowItsStages) {

@@ -48,28 +48,39 @@ constexpr Fold largest =
     FoldLoops<ReadKey<Key, Float>, Largest>::fold(unlimited_steps, true, &largest<Key, false>);
 
 template <class Key>
-void offer_columns(const Leaders& leaders, const std::byte* keys, const std::byte* rows,
+void offer_columns(const Leaders& shared, const std::byte* keys, const std::byte* rows,
                    std::int64_t count, std::int64_t position, std::int64_t position_down) {
-  std::int64_t* HWY_RESTRICT const best = leaders.keys;
-  std::int64_t* HWY_RESTRICT const where = leaders.positions;
-  const Key* HWY_RESTRICT const key = reinterpret_cast<const Key*>(keys);
-  const Key* HWY_RESTRICT const row = reinterpret_cast<const Key*>(rows);
-  // NOLINTBEGIN(bugprone-signed-char-misuse): a key is a number
-  if (leaders.vacant) {
-    for (std::int64_t j = 0; j < count; ++j) {
-      best[j] = key[j];
-      where[j] = position + row[j] * position_down;
+  const Leaders leaders = shared;  // As in FoldLoops::columns.
+  const hn::ScalableTag<std::int64_t> d;
+  const hn::Repartition<std::uint32_t, decltype(d)> halves;
+  const auto widened = [&](const std::byte* from, std::int64_t j) HWY_ATTR {
+    from += j * std::int64_t{sizeof(Key)};
+    if constexpr (sizeof(Key) == 8) {
+      return load(d, from);
+    } else {
+      return hn::PromoteTo(d, load_as<Key>(hn::Rebind<std::int32_t, decltype(d)>(), from));
     }
-    return;
+  };
+  // A row's number has 32 bits at most, and a product of 64 is slow or missing.
+  const auto times = [&](auto row, std::uint64_t factor) HWY_ATTR {
+    return hn::BitCast(d, hn::MulEven(hn::BitCast(halves, row), broadcast(halves, factor)));
+  };
+  for (std::int64_t j = 0; j < count; j += lanes_of<decltype(d)>) {
+    auto key = widened(keys, j);
+    const auto row = widened(rows, j);
+    auto at = hn::Add(hn::Set(d, position), times(row, position_down));
+    if (position_down >> 32 != 0)
+      at = hn::Add(at, hn::ShiftLeft<32>(times(row, position_down >> 32)));
+    if (!leaders.vacant) {
+      const auto best = hn::LoadU(d, leaders.keys + j);
+      const auto held = hn::LoadU(d, leaders.positions + j);
+      at = hn::IfThenElse(hn::Eq(key, best), hn::Min(at, held),
+                          hn::IfThenElse(hn::Gt(key, best), at, held));
+      key = hn::Max(key, best);
+    }
+    hn::StoreU(key, d, leaders.keys + j);
+    hn::StoreU(at, d, leaders.positions + j);
   }
-  for (std::int64_t j = 0; j < count; ++j) {
-    const std::int64_t offered = key[j];
-    const std::int64_t at = position + row[j] * position_down;
-    const std::int64_t held = where[j];
-    where[j] = offered > best[j] ? at : offered == best[j] ? std::min(at, held) : held;
-    best[j] = std::max(best[j], offered);
-  }
-  // NOLINTEND(bugprone-signed-char-misuse)
 }
 
 template <class Key, bool Float>
