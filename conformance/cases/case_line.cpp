@@ -95,7 +95,7 @@ void read_version(Case& /*c*/, Word text) {
 
 /// A few characters can stand for a large opaque element.
 std::vector<Word> split_literals(Word key, const Case& c, Word text) {
-  std::vector<Word> literals = split(text, ",");
+  std::vector<Word> literals = split(text, ", ");
   if (std::ssize(literals) * c.element.size > max_literal_bytes)
     refuse(key, " has ", literals.size(), " elements of ", c.element.size,
            " bytes, but the limit is ", max_literal_bytes, " bytes in all");
@@ -261,8 +261,7 @@ Case parse_case(std::string_view line) {
     refuse("case is ", quote(line), ", but must start with OP TYPE[SHAPE], as in 'sum f32[8,3]'");
   }
   Case c;
-  if (detail::lowercase(words[0]) != "reverse")
-    c.op = parse_op("an operator other than reverse", words[0]);
+  c.op = parse_op_or_reverse("an operator other than reverse", words[0]);
   c.element = parse_element("type", words[1].substr(0, bracket));
   c.shape = parse_list("shape", words[1].substr(bracket));
 

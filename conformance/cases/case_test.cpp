@@ -63,6 +63,13 @@ TEST(CaseLine, NamesWhatIsWrongWithIt) {
             "f:2: shape is '[x]', but must be integers with commas between, or none");
 }
 
+TEST(CaseLine, MeansTheSameAsPeopleTypeIt) {
+  EXPECT_EQ(to_string(parse_case(" REVERSE Bytes3[2, 3]\tdims=0, -1 InPlace\r")),
+            "reverse bytes3[2,3] dims=0,-1 inplace");
+  EXPECT_EQ(to_string(parse_case("Sum float32[4] dims=(0,) dtype=FLOAT64 data=, 1, 2, keepdims")),
+            "sum f32[4] dims=0 dtype=f64 data=1,2 keepdims");
+}
+
 // Stored lines depend on these values. The first is SplitMix64's published first output for seed 0.
 TEST(Values, AreThoseOfVersionOne) {
   EXPECT_EQ(random_word(0, 0), 0xe220a8397b1dcdaf);

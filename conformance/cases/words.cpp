@@ -159,6 +159,11 @@ Op parse_op(std::string_view what, std::string_view text) {
   return static_cast<Op>(parse_name(what, text, names));
 }
 
+std::optional<Op> parse_op_or_reverse(std::string_view what, std::string_view text) {
+  if (lowercase(trimmed(text)) == "reverse") return std::nullopt;
+  return parse_op(what, text);
+}
+
 Map parse_map(std::string_view what, std::string_view text) {
   return static_cast<Map>(parse_name(what, text, detail::map_names));
 }

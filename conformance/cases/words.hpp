@@ -38,6 +38,8 @@ Scalar parse_scalar(std::string_view what, std::string_view text);
 std::size_t parse_name(std::string_view what, std::string_view text,
                        std::span<const std::string_view> names);
 Op parse_op(std::string_view what, std::string_view text);
+/// Nothing for reverse.
+std::optional<Op> parse_op_or_reverse(std::string_view what, std::string_view text);
 Map parse_map(std::string_view what, std::string_view text);
 /// Takes NumPy's names too.
 DType parse_dtype(std::string_view what, std::string_view text);

@@ -59,13 +59,13 @@ std::vector<const Clause*> select_clauses(const std::vector<std::string>& filter
 
 std::vector<std::string> select_ops(const std::vector<std::string>& values) {
   return select_names(values, [](std::string_view word) {
-    return word == "reverse" ? word : name(parse_op("--op, if not reverse,", word));
+    return op_name(parse_op_or_reverse("--op, if not reverse,", word));
   });
 }
 
 std::vector<std::string> select_types(const std::vector<std::string>& values) {
   return select_names(values, [](std::string_view word) {
-    return word == "bytes" ? word : type_name(parse_element("--type", word));
+    return type_name(parse_element("--type", detail::lowercase(word) == "bytes" ? "bytes1" : word));
   });
 }
 
