@@ -1,17 +1,15 @@
 // What a call on the CPU takes from the heap. It is a program of its own, to replace `new`.
 #include <gtest/gtest.h>
 #include <malloc.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
 #include <new>
 #include <thread>
 #include <vector>
 
 #include "flipfold/flipfold.hpp"
+#include "testing/memory_limit.hpp"
 
 namespace {
 std::atomic<int> allocations = 0;
@@ -109,15 +107,11 @@ TEST(Heap, RunsOutWithATypedErrorThatWritesNothing) {
     reverse(all.slice(0, 1, count), all.slice(0, 0, count - 1), {.threads = 1});
   };
 
-  rlimit before{};
-  getrlimit(RLIMIT_AS, &before);
-  rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  const rlimit tight{pages * static_cast<rlim_t>(getpagesize()) + count / 4, before.rlim_max};
-  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
-  EXPECT_THROW(shift(), OutOfMemory);
-  EXPECT_THROW(static_cast<void>(reversed(all)), OutOfMemory);
-  setrlimit(RLIMIT_AS, &before);
+  {
+    const testing::MemoryLimit limit(count / 4);
+    EXPECT_THROW(shift(), OutOfMemory);
+    EXPECT_THROW(static_cast<void>(reversed(all)), OutOfMemory);
+  }
   EXPECT_EQ(numbers.back(), 0);
   shift();
   EXPECT_EQ(numbers.back(), 1);

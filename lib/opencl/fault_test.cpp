@@ -8,6 +8,7 @@
 #include "flipfold/flipfold.hpp"
 #include "opencl/opencl_driver.hpp"
 #include "testing/devices.hpp"
+#include "testing/memory_limit.hpp"
 
 namespace {
 
@@ -36,8 +37,9 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
                       cl_int* error) {
   *error = buffer_error;
   if (buffer_error != CL_SUCCESS) return nullptr;
-  ++references;
-  return REAL(clCreateBuffer)(context, flags, size, host, error);
+  cl_mem buffer = REAL(clCreateBuffer)(context, flags, size, host, error);
+  references += buffer != nullptr ? 1 : 0;
+  return buffer;
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
@@ -89,6 +91,16 @@ class Fault : public testing::OnOpenCl {
 
 TEST_F(Fault, NoRoomForABuffer) {
   expect_survived<OutOfMemory>(buffer_error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+}
+
+TEST_F(Fault, NoRoomOnTheHostOfARuntimeForTheCpu) {
+  if (driver()->traits().is_gpu()) GTEST_SKIP() << "its buffers are not in the host's memory";
+  const std::vector<char> one{1};
+  {
+    const testing::MemoryLimit limit(256 << 20);
+    EXPECT_THROW(copy(device().allocate<char>({1 << 30}).view().slice(0, 0, 1), one), OutOfMemory);
+  }
+  EXPECT_EQ(device().upload(one).item(), 1);
 }
 
 // A runtime may put off allocating until a buffer's first use.

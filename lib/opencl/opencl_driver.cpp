@@ -57,6 +57,8 @@ class OpenClDriver final : public device::Driver {
         0) {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    // Otherwise PoCL 3.1 allocates at a buffer's first use, and aborts if there is no room then.
+    if (!traits_.is_gpu()) buffer_flags_ |= CL_MEM_ALLOC_HOST_PTR;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): the library never changes the environment
     if (const char* const more = std::getenv("FLIPFOLD_OPENCL_OPTIONS"))
       options_ += concat(" ", more);
@@ -93,7 +95,7 @@ class OpenClDriver final : public device::Driver {
     buffer->size = bytes;
     const auto length =
         static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));  // 0 is an error.
-    translated([&] { buffer->owned = cl::Buffer(context_, CL_MEM_READ_WRITE, length); });
+    translated([&] { buffer->owned = cl::Buffer(context_, buffer_flags_, length); });
     buffer->memory = reinterpret_cast<std::uintptr_t>(buffer->owned());
     return buffer;
   }
@@ -237,6 +239,7 @@ class OpenClDriver final : public device::Driver {
   cl::Context context_;
   cl::CommandQueue queue_;
   device::Traits traits_;
+  cl_mem_flags buffer_flags_ = CL_MEM_READ_WRITE;
   /// Some runtimes print a compiler's warnings on the caller's standard error.
   std::string options_ = "-cl-std=CL1.2 -w";
 };
