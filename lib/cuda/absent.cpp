@@ -11,8 +11,9 @@ constexpr const char* reason = "flipfold was built without CUDA; that needs the 
 
 void list_devices(DeviceList& list) { list.absent.push_back({"cuda", reason}); }
 
-std::shared_ptr<Backend> open(std::string_view /*selector*/) {
-  throw DeviceNotFound(concat("device 'cuda' is not available: ", reason));
+std::shared_ptr<Backend> open(std::string_view selector) {
+  throw DeviceNotFound(concat("device 'cuda", selector.empty() ? "" : ":", selector,
+                              "' is not available: ", reason));
 }
 
 Address borrow(Backend& /*backend*/, const void* /*first*/, bool /*is_empty*/) {

@@ -11,8 +11,9 @@ constexpr const char* reason = "flipfold was built without OpenCL";
 
 void list_devices(DeviceList& list) { list.absent.push_back({"opencl", reason}); }
 
-std::shared_ptr<Backend> open(std::string_view /*selector*/) {
-  throw DeviceNotFound(concat("device 'opencl' is not available: ", reason));
+std::shared_ptr<Backend> open(std::string_view selector) {
+  throw DeviceNotFound(concat("device 'opencl", selector.empty() ? "" : ":", selector,
+                              "' is not available: ", reason));
 }
 
 std::shared_ptr<Backend> adopt(_cl_command_queue* /*queue*/) { throw DeviceNotFound(reason); }
