@@ -18,6 +18,9 @@ meson.override_dependency('flipfold', flipfold_dep)
 
 import('pkgconfig').generate(libflipfold, description: 'Reverses and reduces N-dimensional arrays')
 
+# Without dpkg-dev, Meson chooses lib64 on Debian, whose CMake does not look there.
+unsearched = get_option('libdir') == 'lib64' and fs.exists('/etc/debian_version')
+cmake_folder = prefix / (unsearched ? 'lib' : get_option('libdir')) / 'cmake/flipfold'
 is_static = get_option('default_library') == 'static'
 foreach name : ['flipfoldConfig.cmake', 'flipfoldConfigVersion.cmake']
   configure_file(
@@ -29,8 +32,9 @@ foreach name : ['flipfoldConfig.cmake', 'flipfoldConfigVersion.cmake']
       'KIND': is_static ? 'STATIC' : 'SHARED',
       'FILE': is_static ? 'libflipfold.a' : 'libflipfold.so.0',
       'NEEDS': (libhwy.type_name() == 'internal' ? '' : 'hwy') + (have_opencl ? ' OpenCL' : ''),
-      'INCLUDE_FROM_LIB': run_command(relative_path, prefix / get_option('includedir'), prefix / get_option('libdir'), check: true).stdout(),
+      'LIBDIR': run_command(relative_path, prefix / get_option('libdir'), cmake_folder, check: true).stdout(),
+      'INCLUDEDIR': run_command(relative_path, prefix / get_option('includedir'), cmake_folder, check: true).stdout(),
     },
-    install_dir: get_option('libdir') / 'cmake/flipfold',
+    install_dir: cmake_folder,
   )
 endforeach
