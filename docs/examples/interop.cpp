@@ -11,8 +11,8 @@ namespace ff = flipfold;
 int main() try {
   std::array<float, 6> numbers{1, 2, 3, 4, 5, 6};
   std::array<std::int64_t, 2> shape{2, 3};
-  DLManagedTensor tensor{};
-  tensor.dl_tensor = {numbers.data(), {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape.data(), nullptr, 0};
+  const DLTensor plain{numbers.data(), {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape.data(), nullptr, 0};
+  DLManagedTensor tensor{plain, nullptr, nullptr};
 
   ff::reverse(tensor, {.dims = {1}});
   auto rows = ff::sum(ff::view(tensor).as<float>(), {.dims = {1}});

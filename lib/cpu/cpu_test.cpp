@@ -115,7 +115,7 @@ TEST(FloatSum, OfTenthsIsWithinOnePartInAHundredThousandAlongEveryDim) {
 
 TEST(IntegerMean, IsTheCorrectlyRoundedQuotient) {
   constexpr std::int64_t outputs = 3000;
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): so that runs repeat
   for (const std::int64_t terms : {1, 3, 5, 7, 49, 255, 1021}) {
     std::vector<std::int32_t> numbers(outputs * terms);
     for (std::int32_t& x : numbers) x = static_cast<std::int32_t>(random());

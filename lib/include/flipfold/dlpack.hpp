@@ -17,7 +17,9 @@ concept PlainDlpackTensor = requires(const T& tensor) {
 
 /// That, a `DLManagedTensor` or a `DLManagedTensorVersioned`.
 template <class T>
-concept DlpackTensor = PlainDlpackTensor<T> || PlainDlpackTensor<decltype(T::dl_tensor)>;
+concept DlpackTensor = PlainDlpackTensor<T> || requires(const T& managed) {
+  requires PlainDlpackTensor<decltype(managed.dl_tensor)>;
+};
 
 namespace detail::dlpack {
 
