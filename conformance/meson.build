@@ -230,7 +230,7 @@ if gtest.found()
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
   foreach name, level : {'numpy': [], 'torch': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
-    suites = ['adapters', 'slow'] + (name == 'boost-compute' ? ['lengthy'] : [])
+    suites = ['adapters', 'slow'] + (name in ['numpy', 'boost-compute'] ? ['lengthy'] : [])
     test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: suites, kwargs: long_test)
   endforeach
 
@@ -267,8 +267,8 @@ if gtest.found()
       'command': [numpy_python.full_path(), files('command/command_test.py'), flipfold, device],
       'onnx': [numpy_python.full_path(), files('command/onnx_test.py'), flipfold, device],
     }
-    # On OpenCL, compiling makes the first two take minutes. CI has time for these parts of them.
-    lengthy = device == 'opencl' ? ['conform', 'command'] : []
+    # On OpenCL, compiling makes all three slow. CI has time for these parts of them.
+    lengthy = device == 'opencl' ? ['conform', 'command', 'onnx'] : []
     if device == 'opencl'
       commands += {
         'conform --quick': commands['conform'] + '--quick',

@@ -3,6 +3,6 @@ test(
   find_program('bundle_test'),
   args: [meson.project_build_root(), have_stand_in ? meson.project_build_root() / 'lib/cuda/stand_in' : []],
   depends: [flipfold, benchmarks, conformance_tests, lib_tests, properties],
-  suite: ['lab', 'slow'],
+  suite: ['lab', 'slow', 'lengthy'],
   timeout: 300,
 )
