@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <optional>
 
 #include "cases/values.hpp"
+#include "core/axes.hpp"
 #include "core/text.hpp"
 #include "cpu/team.hpp"
 #include "flipfold/device.hpp"
@@ -74,6 +76,24 @@ Block noise(std::int64_t size, std::uint64_t seed) {
   return bytes;
 }
 
+/// The view's bytes and positions, or nothing if its elements might share memory.
+std::optional<detail::Axes> in_memory_order(const Place& place) {
+  if (place.shape.size() > max_rank || element_count(place.shape) == 0) return std::nullopt;
+  const Index positions = row_major_strides(place.shape);
+  detail::Axes axes;
+  for (std::size_t d = 0; d < place.shape.size(); ++d) {
+    if (place.shape[d] > 1)
+      axes.push_back({place.shape[d], place.strides[d] * place.element.size, positions[d]});
+  }
+  sort_axes(axes, [](const detail::Axis& axis) { return std::abs(axis.in); });
+  std::int64_t inner_bytes = place.element.size;
+  for (int d = axes.size() - 1; d >= 0; --d) {
+    if (std::abs(axes[d].in) < inner_bytes) return std::nullopt;
+    inner_bytes += std::abs(axes[d].in) * (axes[d].extent - 1);
+  }
+  return axes;
+}
+
 void draw_source(Memory& memory, const Case& c) {
   const Place& source = memory.source;
   if (!c.source.strides) {
@@ -81,8 +101,14 @@ void draw_source(Memory& memory, const Case& c) {
       draw_elements(memory.at(source, source.first), c.element, c.values, c.seed, first, last);
     });
   }
-  source.for_each([&](std::int64_t position, std::int64_t byte) {
+  const auto draw = [&](std::int64_t position, std::int64_t byte) {
     draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
+  };
+  const std::optional<detail::Axes> axes = in_memory_order(source);
+  if (!axes) return source.for_each(draw);  // Of elements that share memory, the last counts.
+  in_shares(element_count(c.shape), [&](std::int64_t first, std::int64_t last) {
+    for (detail::Odometer at(*axes, first); first < last; ++first, at.advance())
+      draw(at.out(), source.first + at.in());
   });
 }
 
