@@ -60,6 +60,7 @@ have_command = cli11.found() and fmt.found() and json.found() and md4c.found() a
 if have_command
   subdir('spec')
   subdir('conformance')
+  launches = executable('launches', 'tools/lab/launches.cpp', kernel_text, dependencies: [conformance_dep, json], override_options: unoptimised)
   manual = get_option('datadir') / 'doc/flipfold'
   install_data('README.md', 'LICENSE', install_dir: manual)
   install_subdir('docs', install_dir: manual, exclude_files: 'meson.build')

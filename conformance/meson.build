@@ -1,6 +1,7 @@
 parity_text = custom_target(
   input: files(
     'parity/cpu_runtime_ceiling.cl',
+    'parity/everyday_workloads.txt',
     'parity/gpu_ceiling.cl',
     'parity/long_workloads.txt',
     'parity/tuning_workloads.txt',
@@ -63,6 +64,7 @@ bookkeeping = static_library(
   'parity/case_list.cpp',
   'parity/contest.cpp',
   'parity/field.cpp',
+  'parity/launches.cpp',
   'parity/race.cpp',
   'parity/random_cases.cpp',
   'parity/summary.cpp',

@@ -9,6 +9,7 @@
 #include "judge/expectation.hpp"
 #include "kernel_text.hpp"
 #include "parity/case_list.hpp"
+#include "parity/launches.hpp"
 #include "parity_text.hpp"
 #include "ptx.hpp"
 #include "targets/user_operators.hpp"
@@ -19,33 +20,7 @@ namespace {
 namespace cuda = detail::cuda;
 using namespace detail::device;  // NOLINT(google-build-using-namespace)
 
-const DeviceInfo& h100() {
-  static const DeviceInfo info{
-      .id = "", .name = "", .driver = "", .compute_units = 132, .max_block_size = 1024};
-  return info;
-}
-
-/// For dense arrays that start on an aligned address, or with the case's own strides and offset.
-std::vector<Launch> launches_of(const Case& c) {
-  const Layout source(c.element, c.shape, c.source.strides.value_or(row_major_strides(c.shape)));
-  const Layout dense(destination_element(c), destination_shape(c));
-  const bool in_place = c.form == Form::in_place;
-  const detail::Address start{.offset = c.source.offset * c.element.size};
-  detail::Call call(detail::ReversePlan(),
-                    {in_place ? start : detail::Address{}, start,
-                     detail::checked_knobs(reverse_options(c), h100())},
-                    {});
-  if (c.op) {
-    call.plan = plan_reduce(
-        detail::checked_reduction(*c.op, source, reduce_options(c), std::nullopt), dense, source);
-  } else {
-    call.plan = plan_reverse(in_place ? source : dense, source,
-                             detail::checked_flips(c.shape, reverse_options(c)), in_place);
-  }
-  std::vector<Launch> launches;
-  choose_launches(launches, call, cuda::gpu_traits(h100()));
-  return launches;
-}
+std::vector<Launch> launches_of(const Case& c) { return plan_case(c).launches; }
 
 /// For a reduction of every element of a dense, aligned array.
 std::vector<Launch> launches_of(const std::shared_ptr<const detail::CustomReduction>& reduction,
@@ -59,7 +34,7 @@ std::vector<Launch> launches_of(const std::shared_ptr<const detail::CustomReduct
                                        {types.total.element, {}}),
                    {},
                    {}},
-                  cuda::gpu_traits(h100()));
+                  h100());
   return launches;
 }
 
@@ -74,11 +49,26 @@ std::string compiled(const Variant& variant, cuda::Architecture architecture) {
 }
 
 /// One of each kind of plan. The first dim of a reduction is long, so that its totals are merged.
-constexpr std::array reduce_layouts{"[1000000]", "[100000,3] dims=1", "[10000,64] dims=0",
-                                    "[100000,3] dims=0", "[3000,40] strides=100,2 block_size=48"};
-constexpr std::array move_layouts{"[64,256] dims=0",       "[64,256] dims=1 inplace",
-                                  "[4096,3] dims=1",       "[4096,3] dims=1 inplace",
-                                  "[65,257] strides=1,65", "[64,256] strides=600,2 block_size=33"};
+constexpr std::array reduce_layouts{"[1000000]",
+                                    "[100000,3] dims=1",
+                                    "[10000,64] dims=0",
+                                    "[100000,3] dims=0",
+                                    "[3000,40] strides=100,20 block_size=48",
+                                    "[100000,17] dims=1",
+                                    "[9,100001] dims=1",
+                                    "[7,300,501] dims=1"};
+constexpr std::array move_layouts{"[64,256] dims=0",
+                                  "[64,256] dims=1 inplace",
+                                  "[4096,3] dims=1",
+                                  "[4096,3] dims=1 inplace",
+                                  "[265,257] strides=1,265",
+                                  "[265,257] dims=1",
+                                  "[64,256] strides=600,2 block_size=33"};
+
+Operator operator_in(const Launch& launch) {
+  const auto* const tiled = std::get_if<TileReduceVariant>(&launch.variant);
+  return tiled != nullptr ? tiled->op : std::get<ReduceVariant>(launch.variant).op;
+}
 
 /// Each type with each operator, map and result type that the spec allows it. A pair that lowers to
 /// a kernel of its own takes the next layout in turn. Reverse has every layout at every width.
@@ -94,8 +84,7 @@ std::vector<Case> every_kind_of_call() {
           const Case c = parse_case(detail::concat(
               op.name, " ", element, reduce_layouts[cases.size() % reduce_layouts.size()],
               " map=", map, result));
-          if (is_valid_recipe(c) &&
-              seen.insert(std::get<ReduceVariant>(launches_of(c).front().variant).op).second) {
+          if (is_valid_recipe(c) && seen.insert(operator_in(launches_of(c).front())).second) {
             cases.push_back(c);
           }
         }
@@ -180,28 +169,35 @@ TEST(CudaCompiles, UsersOperators) {
 
 Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch.variant, {90, true})); }
 
-/// The large workloads and the long ones, each with the first launch that is a new kernel.
+/// The large workloads, the long ones and the everyday ones, each with the launches that are new
+/// kernels. A recount is left out: it keeps its wide sum in local memory, and seldom has work.
 std::vector<std::pair<std::string, Launch>> workload_launches() {
   std::vector<std::string> lines = default_case_lines();
-  for (const std::string& line : read_case_lines("", parity_text::long_workloads_txt))
-    lines.push_back(line);
+  for (const std::string_view more :
+       {parity_text::long_workloads_txt, parity_text::everyday_workloads_txt}) {
+    for (const std::string& line : read_case_lines("", more)) lines.push_back(line);
+  }
   std::vector<std::pair<std::string, Launch>> found;
   std::set<Variant> seen;
   for (const std::string& line : lines) {
     const Case c = parse_case(line);
     if (element_count(c.shape) < 10'000'000) continue;
     for (const Launch& launch : launches_of(c)) {
+      if (std::holds_alternative<RecountVariant>(launch.variant)) continue;
       if (seen.insert(launch.variant).second) found.emplace_back(line, launch);
     }
   }
   return found;
 }
 
-/// 16, but for the workloads whose sides cannot both be aligned: odd rows in place, and gaps.
+/// 16, except that odd rows in place and rows with gaps are taken by elements; and that a thread
+/// takes 8 columns of bytes, and rows of 200 bytes are aligned to 8.
 int expected_width(const Case& c) {
   const bool odd_row = c.form == Form::in_place && c.shape.back() % 2 != 0;
-  const bool gaps = !c.op && c.source.strides && c.source.strides->back() != 1;
-  return odd_row || gaps ? c.element.size : 16;
+  const bool gaps = !c.op && c.source.strides && c.source.strides->back() == 2;
+  if (odd_row || gaps) return static_cast<int>(c.element.size);
+  const bool byte_columns = c.op && c.element.size == 1 && c.dims == Index{0};
+  return byte_columns || c.shape.back() * c.element.size == 200 ? 8 : 16;
 }
 
 void expect_accesses_of(int width, const Launch& launch, const Ptx::Stretch& stretch) {
@@ -216,6 +212,11 @@ void expect_accesses_of(int width, const Launch& launch, const Ptx::Stretch& str
   }
 }
 
+/// The only atomic that a kernel may have counts groups.
+std::vector<std::string> counters_of(const Launch& launch) {
+  return std::vector<std::string>(launch.ticket_bytes != 0 ? 1 : 0, "atom.global.inc.u32");
+}
+
 TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
   const auto launches = workload_launches();
   ASSERT_GT(launches.size(), 33U);
@@ -225,11 +226,14 @@ TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
     const Case c = parse_case(line);
     if (launch.input == Store::source)
       expect_accesses_of(expected_width(c), launch, ptx.main_stretch());
-    if (c.op && launch.output != Store::destination && c.shape.size() == 1) {
+    if (c.op && launch.input == Store::source && c.shape.size() == 1) {
       EXPECT_FALSE(ptx.find({"shfl.sync.down"}).empty());
     }
-    EXPECT_EQ(ptx.find({"div", "rem", "call", "atom", "red.", "ld.local", "st.local"}),
+    EXPECT_EQ(ptx.find({"rem", "call", "red.", "ld.local", "st.local"}),
               std::vector<std::string>{});
+    for (const std::string& division : ptx.find({"div"}))
+      EXPECT_TRUE(c.op == Op::mean && division == "div.rn.f64") << division;
+    EXPECT_EQ(ptx.find({"atom"}), counters_of(launch));
     if (element_count(c.shape) * c.element.size < std::int64_t{1} << 30) {
       EXPECT_EQ(ptx.find({"mul.hi.u64"}), std::vector<std::string>{}) << "32-bit indices suffice";
     }
@@ -254,8 +258,8 @@ TEST(CudaCode, OfAUsersSumAndOfAnExactOneLoadsAsTheBuiltInSumDoes) {
     const Ptx ptx = ptx_of(launch);
     EXPECT_EQ(launch.grid, built_in.grid);
     EXPECT_EQ(ptx.main_stretch().loads, ptx_of(built_in).main_stretch().loads);
-    EXPECT_EQ(ptx.find({"div", "rem", "call", "atom", "ld.local", "st.local"}),
-              std::vector<std::string>{});
+    EXPECT_EQ(ptx.find({"div", "rem", "call", "ld.local", "st.local"}), std::vector<std::string>{});
+    EXPECT_EQ(ptx.find({"atom"}), counters_of(launch));
     EXPECT_EQ(ptx.assemble().spill_bytes, 0);
   }
 }

@@ -68,6 +68,56 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
 
 void as_a_gpu(Traits& traits) { traits.defaults = detail::device::gpu_defaults; }
 
+/// So that small arrays are tiled, and are split as large ones are.
+void as_a_small_gpu(Traits& traits) {
+  as_a_gpu(traits);
+  traits.defaults.tiled_bytes = 0;
+  traits.defaults.block_size = 64;
+  traits.info.compute_units = 2;
+}
+
+/// A case for each path that only a GPU's geometry has. No buffer has a guard, so a load that
+/// reaches past an array is seen by whatever checks bounds.
+void expect_agreement_on_each_gpu_path(const Device& small_gpu) {
+  const auto census = std::make_shared<PlanCensus>(small_gpu);
+  DeviceTarget target(small_gpu.info().id, Device(census));
+  for (const std::string line : {"reverse u8[41,131] dims=1 offset=3",
+                                 "reverse u8[43,45,3] dims=0 strides=3,129,1",
+                                 "reverse f32[37,70] dims=1 strides=-1,40",
+                                 "reverse i16[150,3,5] dims=1 out_offset=1",
+                                 "sum f32[150,17] dims=1 init=2",
+                                 "argmax f16[9,501] dims=1 values=ties",
+                                 "argmin i8[7,11,90] dims=0,2 strides=1,-7,77 values=ties",
+                                 "minmax u8[70,151] dims=0",
+                                 "mean i16[700,13] dims=0",
+                                 "sum u8[20001] offset=1",
+                                 "count u16[13,3,70] dims=1 strides=1,13,39",
+                                 "sum c64[9,5,33] dims=1 strides=1,9,45 init=1+2j",
+                                 "argmax f16[2,4104] dims=1 values=special",
+                                 "argmin u8[100,256] dims=0 values=ties",
+                                 "minmax bf16[5,512] dims=0",
+                                 "max f32[4,8,16] dims=0 out_strides=-20,1",
+                                 "min u8[2,37,61] dims=0 out_strides=1,37",
+                                 "sum f32[260,128] dims=0",
+                                 "sum f32[9001] twice",
+                                 "sum f32[9001] exact values=spread",
+                                 "sum f64[2,2100] dims=1 exact values=special",
+                                 "sum f32[300,4] dims=1 exact values=spread"}) {
+    const Case c = parse_case(line + " tight");
+    const Judgement judgement = judge_by_reference(target, c, make_memory(c));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);
+  }
+  census->expect_every_gpu_path();
+}
+
+/// Random layouts with several dims, most of which are not aligned, and so are tiled.
+void expect_agreement_as_a_gpu(const Device& small_gpu, std::int64_t max_elements, int families) {
+  expect_agreement(small_gpu,
+                   {.focus = {.min_rank = 2, .max_elements = max_elements, .knobs = 25, .empty = 0},
+                    .families = families,
+                    .cases_per_family = 2});
+}
+
 void as_a_cpu(Traits& traits) {
   traits.defaults = detail::device::cpu_defaults;
   traits.defaults.streaming_bytes = 0;
@@ -105,6 +155,10 @@ TEST_F(Compiled, AgreesWithAGpusGeometry) {
   expect_agreement_on_each_kind(device_with(as_a_gpu));
 }
 
+TEST_F(Compiled, AgreesOnEachGpuPath) {
+  expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
+}
+
 TEST_F(Compiled, AgreesOnExactSumsUsersOperatorsAndCollectives) {
   expect_agreement_on_features(device(), 100'000, 4);
   expect_agreement_on_features(device(), 400'000, 4, 0);
@@ -119,6 +173,14 @@ TEST_F(Simulated, AgreesWithTheReference) {
                    {.focus = {.max_elements = small}, .families = 200, .cases_per_family = 2});
   expect_agreement_on_each_kind(Device(census));
   census->expect_every_kind();
+}
+
+TEST_F(Simulated, AgreesOnEachGpuPath) {
+  expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
+}
+
+TEST_F(Simulated, AgreesAsASmallGpu) {
+  expect_agreement_as_a_gpu(device_with(as_a_small_gpu), small, 100);
 }
 
 TEST_F(Simulated, AgreesWithACpusGeometry) {
@@ -161,6 +223,19 @@ TEST_F(Cuda, AgreesWithTheReference) {
                    {.focus = {.max_elements = 50'000}, .families = 60, .cases_per_family = 4});
   expect_agreement_on_each_kind(Device(census));
   census->expect_every_kind();
+}
+
+TEST_F(Cuda, AgreesOnEachGpuPath) {
+  expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
+}
+
+TEST_F(Cuda, AgreesAsASmallGpu) {
+  expect_agreement_as_a_gpu(device_with(as_a_small_gpu), 50'000, 80);
+  expect_agreement_as_a_gpu(device_with([](Traits& traits) {
+                              as_a_small_gpu(traits);
+                              with_wide_indices(traits);
+                            }),
+                            20'000, 20);
 }
 
 // Aligned arrays, since those are what 16-byte accesses and whole batches need.

@@ -2,12 +2,14 @@ properties = executable(
   'properties',
   sanitizing ? [] : 'check_laws_test.cpp',  # It is mostly RapidCheck, and slow to instrument.
   'device_test.cpp',
+  'gpu_plans_test.cpp',
   'laws_test.cpp',
   'oclgrind_test.cpp',
   'plan_census.cpp',
   'property.cpp',
   'reference_test.cpp',
-  have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text, parity_text] : [],
+  parity_text,
+  have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text] : [],
   dependencies: [conformance_dep, test_main, cuda, rapidcheck],
   override_options: unoptimised,
 )
@@ -16,6 +18,7 @@ properties = executable(
 runs = [
   ['reference against oracle', 'On/*Reference.*', [], long_test],
   ['laws on cpu', 'LawsOnCpu.*:CheckLaws.*', [], long_test],
+  ['plans for a gpu', 'GpuPlans.*', [], short_test],
   ['laws on opencl', 'On/Laws.*/opencl', ['opencl', 'slow'], long_test],
   ['opencl against reference', 'Compiled.AgreesWithTheReference', ['opencl'], long_test],
   ['opencl with other geometries', 'Compiled.*-Compiled.AgreesWithTheReference', ['opencl', 'slow'], long_test],

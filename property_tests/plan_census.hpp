@@ -1,13 +1,16 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "core/backend.hpp"
 
 namespace flipfold::conformance {
 
-/// Stands in front of a back end, and counts the kinds of plan that it is given.
+/// Stands in front of a back end, and counts the kinds of plan that it is given, and the paths
+/// that a device's kernels take for them.
 class PlanCensus final : public detail::Backend {
  public:
   explicit PlanCensus(Device counted) : counted_(std::move(counted)) {}
@@ -15,6 +18,7 @@ class PlanCensus final : public detail::Backend {
   /// Prints the counts, and fails the test for each kind that never came.
   void expect_every_kind() const;
   void expect_every_reduction() const;
+  void expect_every_gpu_path() const;
 
   void run(const detail::Call& call) override;
 
@@ -39,6 +43,7 @@ class PlanCensus final : public detail::Backend {
 
  private:
   Device counted_;
+  std::map<std::string, int> gpu_paths_;
   std::array<int, detail::move_kind_names.size()> move_kinds_{};
   std::array<int, detail::move_mode_names.size()> move_modes_{};
   std::array<int, detail::reduce_kind_names.size()> reduce_kinds_{};

@@ -134,6 +134,11 @@ class CudaDriver final : public device::Driver {
          parameters.data(), nullptr);
   }
 
+  void clear(const Buffer& buffer, std::int64_t bytes, const Queue& queue) override {
+    call(api_.cuMemsetD8Async, buffer.memory, std::uint8_t{0}, static_cast<std::size_t>(bytes),
+         stream_of(queue));
+  }
+
   void follow(const Queue& queue) override {
     const CurrentContext current(api_, context_);
     CUevent event = nullptr;
@@ -205,7 +210,10 @@ device::Traits gpu_traits(const DeviceInfo& info) {
   // A kernel's parameters may take 4 KiB, which holds the arguments at any rank.
   constexpr std::int64_t argument_bytes = 4096 - 3 * sizeof(CUdeviceptr);
   static_assert(sizeof(device::Arguments) <= argument_bytes);
-  return {.info = info, .queue_kind = Queue::Kind::cuda, .max_argument_bytes = argument_bytes};
+  return {.info = info,
+          .queue_kind = Queue::Kind::cuda,
+          .max_argument_bytes = argument_bytes,
+          .groups_see_each_other = true};
 }
 
 std::shared_ptr<device::Driver> make_driver(const Gpu& gpu) {

@@ -29,6 +29,7 @@ struct DriverApi {
   FLIPFOLD_FUNCTION(cuMemFree);
   FLIPFOLD_FUNCTION(cuMemcpyHtoD);
   FLIPFOLD_FUNCTION(cuMemcpyDtoH);
+  FLIPFOLD_FUNCTION(cuMemsetD8Async);
   FLIPFOLD_FUNCTION(cuPointerGetAttributes);
   FLIPFOLD_FUNCTION(cuModuleLoadData);
   FLIPFOLD_FUNCTION(cuModuleGetFunction);

@@ -106,6 +106,7 @@ Launch choose_launch(const CustomPlan& plan, const Pass& pass, CustomVariant var
                                .steps = volume(steps),
                                .threads = variant.active,
                                .items = shaping.items,
+                               .item_bytes = pack,
                                .step_terms = 1,
                                .members_adjacent = adjacent,
                                .merging = pass.merging},

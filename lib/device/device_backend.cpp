@@ -1,7 +1,7 @@
 #include "device/device_backend.hpp"
 
+#include <algorithm>
 #include <cstdlib>
-
 #include <utility>
 
 #include "core/text.hpp"
@@ -14,7 +14,10 @@ class DeviceBackend::Prepared final : public Job {
   Prepared(DeviceBackend& backend, const Call& call) : backend_(backend), operands_(call.operands) {
     const std::scoped_lock lock(backend.mutex_);
     backend.make_program(program_, call, call.operands.knobs.block_size == 0);
-    workspace_.reserve(program_.launches, *backend.driver_);
+    workspace_.reserve(program_.launches, *backend.driver_, {});
+    // It may run on any queue, so its counter has to be clear before then.
+    const auto counts = [](const Launch& launch) { return launch.ticket_bytes != 0; };
+    if (std::ranges::any_of(program_.launches, counts)) backend.driver_->synchronize();
   }
 
   void run(const Queue& queue) override {
@@ -51,7 +54,7 @@ void DeviceBackend::run(const Call& call) {
   make_program(current_, call, call.operands.knobs.block_size == 0);
   if (Workspace::is_needed_by(current_.launches)) {
     Workspace& workspace = workspaces_.of_queue(driver_->identify(call.queue));
-    workspace.reserve(current_.launches, *driver_);
+    workspace.reserve(current_.launches, *driver_, call.queue);
     submit(current_, call.operands, workspace, call.queue);
   } else {
     submit(current_, call.operands, {}, call.queue);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -71,6 +72,11 @@ class Driver {
   /// Refuses a queue that is not this device's.
   virtual void begin(const Queue& /*queue*/) {}
   virtual void launch(Kernel& kernel, const Dispatch& dispatch, const Queue& queue) = 0;
+  /// Sets a buffer's first bytes to 0, in order with the launches. Only a counter needs it, and so
+  /// only a device whose groups see each other.
+  virtual void clear(const Buffer& /*buffer*/, std::int64_t /*bytes*/, const Queue& /*queue*/) {
+    throw std::logic_error("this device has no counters");
+  }
   virtual void end(const Queue& /*queue*/) {}
   /// Makes the device's own queue wait for what a caller's has been given so far.
   virtual void follow(const Queue& queue) = 0;

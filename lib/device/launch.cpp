@@ -34,6 +34,11 @@ void Arguments::add_divisor(std::int64_t divisor) {
       division_magic(static_cast<std::uint64_t>(divisor), wide_index_ ? 64 : 32)));
 }
 
+void Arguments::add_small_divisor(std::int64_t divisor) {
+  add_small(divisor);
+  add_small(ceil_div(std::int64_t{1} << 31, divisor));
+}
+
 void Arguments::add_axes(const Axes& axes) {
   for (const Axis& axis : axes) {
     add_divisor(axis.extent);
@@ -96,7 +101,7 @@ std::int64_t grid_for(std::int64_t groups, const Traits& traits) {
 
 int power_of_two_up_to(std::int64_t limit) {
   return static_cast<int>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 1))));
+      std::bit_floor(static_cast<std::uint64_t>(std::clamp<std::int64_t>(limit, 1, INT32_MAX))));
 }
 
 int pack_bytes(int alone, const Shaping& shaping) {
@@ -139,6 +144,10 @@ std::string to_string(const Launch& launch) {
   } else if (const auto* custom = std::get_if<CustomVariant>(&launch.variant)) {
     kernel = concat(custom->merging ? "merge " : "reduce ", custom->text->name, "; items of ",
                     custom->pack, custom->across ? " outputs" : " terms");
+  } else if (std::holds_alternative<TileMoveVariant>(launch.variant)) {
+    kernel = "move by tiles; items of 16 B";
+  } else if (std::holds_alternative<TileReduceVariant>(launch.variant)) {
+    kernel = "reduce by tiles; items of 16 B";
   } else if (std::holds_alternative<RecountVariant>(launch.variant)) {
     kernel = "recount what is in doubt";
   } else {
@@ -146,6 +155,7 @@ std::string to_string(const Launch& launch) {
     kernel = concat(reduce.merging ? "merge" : "reduce", "; items of ", reduce.pack.outer, "x",
                     reduce.pack.reduced, "x", reduce.pack.inner, " elements");
   }
+  if (launch.ticket_bytes != 0) kernel += "; the last group finishes";
   return concat("launch: ", kernel, "; groups=", launch.groups, " grid=", launch.grid,
                 " block_size=", shaping.block, " items_per_thread=", shaping.items, "; ",
                 shaping.wide_index ? 64 : 32, "-bit indices\n");

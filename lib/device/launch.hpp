@@ -30,6 +30,9 @@ class Arguments {
   }
   void add_divisor(std::int64_t divisor);
   void add_axes(const Axes& axes);
+  /// For numbers inside a tile, which have 32 bits whatever an index has.
+  void add_small(std::int64_t number) { append(static_cast<std::uint64_t>(number), 4); }
+  void add_small_divisor(std::int64_t divisor);
 
   /// With the struct's padding.
   std::span<const std::byte> bytes() const { return {bytes_.data(), (size_ + 7) / 8 * 8}; }
@@ -42,11 +45,12 @@ class Arguments {
   std::array<std::byte, std::size_t{8} * (28 + 4 * 2 * (max_rank + 2)) + max_total_bytes> bytes_;
 };
 
-/// What a launch reads or writes. The first three are scratch, and number a Workspace's buffers.
+/// What a launch reads or writes. The first four are scratch, and number a Workspace's buffers.
 enum class Store : std::uint8_t {
   even_totals,
   odd_totals,
   temporary,
+  tickets,  ///< A counter, and the totals that the last group merges: see kernels/last_group.cl.
   source,
   second_source,
   destination
@@ -66,6 +70,11 @@ struct Launch {
   Store output = Store::destination;
   std::optional<Store> second = std::nullopt;  ///< Another input, for a kernel that takes one.
   std::int64_t scratch_bytes = 0;              ///< How much is written, if the output is scratch.
+  std::int64_t ticket_bytes = 0;               ///< How much of `Store::tickets` is used.
+
+  // These only describe it.
+  std::int64_t thread_steps = 0;  ///< The most that a thread of kernels/reduce.cl takes of a slot.
+  bool has_strided_side = false;  ///< In kernels/move.cl, neighbouring cells are apart in memory.
 };
 
 /// Replaces the contents of `launches`, whose capacity saves a repeated call from allocating.
@@ -80,6 +89,20 @@ std::string to_string(const Launch& launch);
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits);
 void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                          const Operands& operands, const Traits& traits);
+
+/// Words of `size` bytes to copy, with their places in the two buffers.
+struct Words {
+  Axes axes;
+  int size;
+  std::int64_t in_offset;
+  std::int64_t out_offset;
+};
+
+// Each of these two is nothing if the array, the knobs or the device do not allow tiles.
+std::optional<Launch> tile_move_launch(const Words& words, const Knobs& knobs,
+                                       const Traits& traits);
+std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator& op,
+                                         const Operands& operands, const Traits& traits);
 
 void add_recount_launches(std::vector<Launch>& launches, const ReducePlan& plan, const Operator& op,
                           const Operands& operands, const Traits& traits);
@@ -100,7 +123,7 @@ inline std::int64_t groups_wanted(const Traits& traits) {
   return std::int64_t{traits.info.compute_units} * traits.defaults.groups_per_unit;
 }
 
-/// At least 1.
+/// At least 1, and at most 2^30.
 int power_of_two_up_to(std::int64_t limit);
 
 /// The width of an item, from one of the Defaults' widths.

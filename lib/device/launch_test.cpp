@@ -50,8 +50,11 @@ TEST(Launch, FollowsBothKnobsOnEveryPath) {
     EXPECT_LT(items.groups, plain.groups) << to_string(items);
     EXPECT_LT(block.groups, plain.groups) << to_string(block);
   };
-  const std::vector<Layout> layouts{
-      {f32, {200, 300}}, {f32, {10000, 4}}, {f32, {4, 10000}}, {f32, {200, 100}, {200, 2}}};
+  const std::vector<Layout> layouts{{f32, {200, 300}},
+                                    {f32, {10000, 4}},
+                                    {f32, {4, 10000}},
+                                    {f32, {200, 100}, {200, 2}},
+                                    {u8, {301, 303}}};
   for (const Layout& layout : layouts) {
     for (const Dims& dims : {Dims(0), Dims(1), Dims(0, 1)}) {
       SCOPED_TRACE(to_string(layout.shape()) + " along " + to_string(dims));
@@ -77,18 +80,48 @@ TEST(Launch, MakesAnItemOneAccessAsWideAsBothSidesAlignAndKeepsAsManyBytesInFlig
     EXPECT_EQ(move.in_alignment, width);
     EXPECT_EQ(move.out_alignment, width);
     EXPECT_EQ(move.shaping.batch * width, 32);
-    for (const int dim : {0, 1}) {
-      const auto reduce =
-          std::get<ReduceVariant>(first_reduce({f32, {100, 4096 + width / 4}}, {dim}).variant);
+  }
+}
+
+TEST(Launch, ReducesByPacksThatAreAlignedTo8BytesAndOtherwiseByTiles) {
+  for (const int dim : {0, 1}) {
+    const auto variant = [&](int width) {
+      return first_reduce({f32, {100, 4096 + width / 4}}, {dim}).variant;
+    };
+    for (const int width : {16, 8}) {
+      const auto reduce = std::get<ReduceVariant>(variant(width));
       EXPECT_EQ(reduce.pack.elements() * 4, width);
       EXPECT_EQ(reduce.in_alignment, width);
-      EXPECT_EQ(reduce.shaping.batch * width, 32);
+      EXPECT_EQ(reduce.shaping.batch * width, 64);
+    }
+    EXPECT_TRUE(std::holds_alternative<TileReduceVariant>(variant(4)));
+  }
+}
+
+TEST(Launch, GivesATileTheKnobsOrElseTakesPacks) {
+  const Layout odd(u8, {1000, 1001});
+  for (const Knobs knobs : {Knobs{.items_per_thread = 3, .block_size = 50},
+                            Knobs{.items_per_thread = 16, .block_size = 1024},
+                            Knobs{.items_per_thread = 1, .block_size = 1}}) {
+    for (const Launch& launch : {first_move(odd, {1}, knobs), first_reduce(odd, {0}, knobs)}) {
+      EXPECT_EQ(shaping_of(launch.variant).items, knobs.items_per_thread);
+      EXPECT_EQ(shaping_of(launch.variant).block, knobs.block_size);
+      EXPECT_EQ(to_string(launch).find("tiles") != std::string::npos, knobs.block_size == 50);
     }
   }
 }
 
+TEST(Launch, LeavesTheMergeToTheLastGroupOnlyWhereGroupsSeeEachOther) {
+  Traits traits = gpu();
+  EXPECT_EQ(first_reduce({f32, {1 << 20}}, {0}, {}, traits).output, Store::even_totals);
+  traits.groups_see_each_other = true;
+  const Launch launch = first_reduce({f32, {1 << 20}}, {0}, {}, traits);
+  EXPECT_EQ(launch.output, Store::destination);
+  EXPECT_EQ(launch.ticket_bytes, ticket_counter_bytes + 4 * launch.groups);
+}
+
 TEST(Launch, SizesItsGridFromTheDeviceAndStaysWithinItsLimit) {
-  const Layout huge(u8, {1LL << 40});
+  const Layout huge(u8, {1LL << 42});
   const Knobs least{.items_per_thread = 1, .block_size = 1};
   for (const Launch& launch : {first_move(huge, {0}, least), first_reduce(huge, {0}, least)}) {
     EXPECT_GT(launch.groups, INT32_MAX);

@@ -107,6 +107,37 @@ int choose_cells(const Sides& sides, bool gaps, const MoveVariant& variant,
   return cells;
 }
 
+/// The move with the words of its cell as axes too, which are read off the cell's order.
+Words words_of(const Sides& sides, const MoveVariant& variant) {
+  const std::int64_t word = variant.word;
+  const auto source = [&](std::int64_t w) { return variant.order[w] * word; };
+  Axes cell;
+  for (std::int64_t step = 1; step < variant.cell_words; step *= cell.back().extent) {
+    const std::int64_t stride = source(step) - source(0);
+    std::int64_t extent = 2;
+    while (extent * step < variant.cell_words &&
+           source(extent * step) == source(0) + extent * stride)
+      ++extent;
+    cell.push_back({extent, stride, step * word});
+  }
+  Words words{sides.axes, variant.word, sides.in_offset + source(0), sides.out_offset};
+  for (; !cell.empty(); cell.pop_back()) words.axes.push_back(cell.back());
+  merge_axes(words.axes);
+  return words;
+}
+
+/// Whether a copy's packs would waste most of each sector, or be too narrow to keep memory busy.
+bool needs_tiles(const Move& move, const Sides& sides, const MoveVariant& variant,
+                 const Alignments& aligned) {
+  if (move.mode != MoveMode::copy) return false;
+  const std::int64_t access = std::min(aligned.in, aligned.out);
+  // An item of several accesses stores a part of each sector at a time. That is worth it to move
+  // narrow words in wide accesses, since a tile takes its words one by one.
+  const int most_accesses = access == 16 || variant.word < 4 ? 3 : 1;
+  return move.kind == MoveKind::transposed || access < 4 ||
+         variant.cells * sides.cell > most_accesses * access;
+}
+
 }  // namespace
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits) {
@@ -128,6 +159,10 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   variant.strided = gaps && variant.cells > 1;
   variant.mirrored = !gaps && row.in < 0 && variant.cells > 1;
   const Alignments aligned = alignments(sides, variant.cells);
+  if (move.bytes() >= defaults.tiled_bytes && needs_tiles(move, sides, variant, aligned)) {
+    if (auto tiled = tile_move_launch(words_of(sides, variant), operands.knobs, traits))
+      return *tiled;
+  }
   axes.back() = in_chunks(row, variant.cells);
 
   variant.streaming = move.mode == MoveMode::copy && !gaps && aligned.out == 16 &&
@@ -157,7 +192,9 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   }
   arguments.add_axes(axes);
   shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  return {variant, groups, grid_for(groups, traits), arguments};
+  Launch launch{variant, groups, grid_for(groups, traits), arguments};
+  launch.has_strided_side = gaps;
+  return launch;
 }
 
 }  // namespace flipfold::detail::device

@@ -17,6 +17,7 @@ struct Work {
   std::int64_t steps;
   std::int64_t threads;  ///< Of a group.
   std::int64_t items;
+  std::int64_t item_bytes;
   std::int64_t step_terms;  ///< How many a step adds to one running total.
   bool members_adjacent;
   bool merging;
@@ -36,6 +37,9 @@ struct Shares {
 };
 
 Shares share(const Work& work, const Knobs& knobs, const Traits& traits);
+
+/// How many parts keep the device busy, if each has `groups` groups.
+std::int64_t parts_to_fill(std::int64_t groups, const Traits& traits);
 
 /// Whether a slot's next pack is nearer in memory than the next slot is.
 bool steps_are_adjacent(const Axes& slots, const Axes& steps);

@@ -1,5 +1,6 @@
 #include "device/variant.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/exact.hpp"
@@ -19,6 +20,10 @@ class Definitions {
   }
   void define_bits(std::string_view name, std::uint64_t bits) {
     define(name, "((u64)0x", std::hex, bits, "u)");
+  }
+  void define_order(std::string_view name, AxisOrder order) {
+    define(name, "0x", std::hex, order.digits, "u");
+    define(concat(name, "_RANK"), order.rank);
   }
   const std::string& text() const { return text_; }
 
@@ -57,6 +62,24 @@ std::string define_kernel(Definitions& out, const MoveVariant& move, bool /*has_
   out.define("IN_ALIGNMENT", move.in_alignment);
   out.define("OUT_ALIGNMENT", move.out_alignment);
   return std::string(text::move_cl);
+}
+
+void define_tile(Definitions& out, const TileShape& tile) {
+  out.define("RANK", tile.rank);
+  out.define("KEPT_RANK", tile.kept_rank);
+  out.define("STAGE_BYTES", tile.stage_bytes);
+  out.define("GRAIN", tile.grain);
+  out.define("IN_RUN", tile.in_run);
+  out.define_order("RUN_ORDER", tile.run_order);
+}
+
+std::string define_kernel(Definitions& out, const TileMoveVariant& move, bool /*has_f64*/) {
+  define_tile(out, move.tile);
+  out.define("Word", unsigned_name(move.word));
+  out.define_order("OUTPUT_ORDER", move.output_order);
+  out.define("STRETCH_AXIS", move.stretch_axis);
+  out.define("STRETCHES", move.stretches);
+  return concat(text::tile_cl, text::tile_move_cl);
 }
 
 /// The types of elements.cl, and the conversions between them.
@@ -139,33 +162,66 @@ void define_ranks(Definitions& out, const auto& variant) {
   out.define("RESULT_RANK", variant.result_rank);
 }
 
-std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool has_f64) {
-  out.define(concat("COMBINE_", name(reduce.op.combine)), 1);
-  if (reduce.op.exact) {
-    define_rounding(out, reduce.op);
-  } else if (reduce.op.recipe().ordered()) {
-    define_keys(out, reduce.op);
+/// What both kernels of the built-in operators have: the operator, its lanes and its results.
+std::string define_reduction(Definitions& out, const auto& reduce, const Pack& pack, bool merging,
+                             bool has_f64) {
+  const Operator& op = reduce.op;
+  out.define(concat("COMBINE_", name(op.combine)), 1);
+  if (op.exact) {
+    define_rounding(out, op);
+  } else if (op.recipe().ordered()) {
+    define_keys(out, op);
   } else {
-    define_arithmetic(out, reduce.op, reduce.merging, has_f64);
+    define_arithmetic(out, op, merging, has_f64);
   }
-  out.define("OUTER", reduce.pack.outer);
-  out.define("REDUCED", reduce.pack.reduced);
-  out.define("INNER", reduce.pack.inner);
-  define_ranks(out, reduce);
-  out.define("IN_ALIGNMENT", reduce.in_alignment);
-  out.define("MERGING", reduce.merging);
-  out.define("DENSE_RESULT", reduce.dense_result);
+  out.define("OUTER", pack.outer);
+  out.define("REDUCED", pack.reduced);
+  out.define("INNER", pack.inner);
+  out.define("EXACT", op.exact);
+  out.define("MERGING", merging);
+  out.define("RANKED", reduce.key_lanes && op.recipe().indexed());
   out.define("TEAMS", reduce.teams);
   out.define("MEMBERS_ADJACENT", reduce.members_adjacent);
   out.define("SINGLE_STEP", reduce.single_step);
+  out.define("RESULTS", op.results());
+  out.define("RESULT_RANK", reduce.ending.result_rank);
+  out.define("DENSE_RESULT", reduce.ending.dense);
+  out.define("LAST_GROUP_MERGES", reduce.ending.last_group_merges);
+  out.define("ONE_OUTPUT", reduce.ending.one_output);
+  out.define("TOTALS_OFFSET", ticket_counter_bytes);
+  const std::string_view lanes = reduce.key_lanes       ? text::key_lanes_cl
+                                 : op.exact && !merging ? text::estimate_lanes_cl
+                                                        : text::lanes_cl;
+  return concat(
+      text::teams_cl, text::collectives_h, text::pack_cl, text::elements_cl,
+      op.exact ? concat(text::exact_cl, text::estimate_cl) : std::string(text::operators_cl), lanes,
+      text::results_cl, text::last_group_cl);
+}
+
+std::string define_kernel(Definitions& out, const ReduceVariant& reduce, bool has_f64) {
+  out.define("KEPT_RANK", reduce.kept_rank);
+  out.define("REDUCED_RANK", reduce.reduced_rank);
+  out.define("IN_ALIGNMENT", reduce.in_alignment);
+  out.define("OUT_ALIGNMENT", reduce.out_alignment);
+  out.define("LoadWord", unsigned_name(std::min(reduce.in_alignment, 4)));
+  out.define("BUNDLE", reduce.bundle);
   out.define("ROW_BY_ROW", reduce.row_by_row);
   out.define("FOLDED", reduce.folded);
-  const bool exact = reduce.op.exact;
-  out.define("EXACT", exact);
-  return concat(text::teams_cl, text::collectives_h, text::pack_cl, text::elements_cl,
-                exact ? concat(text::exact_cl, text::estimate_cl) : std::string(text::operators_cl),
-                exact && !reduce.merging ? text::estimate_lanes_cl : text::lanes_cl,
+  return concat(define_reduction(out, reduce, reduce.pack, reduce.merging, has_f64),
                 text::reduce_cl);
+}
+
+std::string define_kernel(Definitions& out, const TileReduceVariant& reduce, bool has_f64) {
+  define_tile(out, reduce.tile);
+  out.define_order("OUTPUT_ORDER", reduce.output_order);
+  out.define("STRETCH_AXIS", reduce.stretch_axis);
+  out.define_order("LINE_ORDER", reduce.line_order);
+  out.define("LINE_AXIS", reduce.line_axis);
+  out.define("LINE", reduce.line);
+  out.define("DENSE_LINE", reduce.dense_line);
+  out.define("FOLDED", 1);
+  return concat(define_reduction(out, reduce, {}, false, has_f64), text::tile_cl,
+                text::tile_reduce_cl);
 }
 
 std::string define_kernel(Definitions& out, const RecountVariant& recount, bool /*has_f64*/) {
@@ -173,7 +229,12 @@ std::string define_kernel(Definitions& out, const RecountVariant& recount, bool 
   define_ranks(out, recount);
   out.define("LIMBS", recount.limbs());
   out.define("WIDTH", recount.width());
-  return concat(text::elements_cl, text::exact_cl, text::recount_cl);
+  out.define("LAST_GROUP_MERGES", recount.last_group_merges);
+  out.define("TOTALS_OFFSET", ticket_counter_bytes);
+  return concat(text::elements_cl, text::exact_cl, text::wide_sum_cl, text::recount_cl,
+                recount.by_groups
+                    ? concat(text::teams_cl, text::collectives_h, text::recount_by_groups_cl)
+                    : std::string(text::recount_by_threads_cl));
 }
 
 std::string define_kernel(Definitions& out, const CustomVariant& custom, bool /*has_f64*/) {
@@ -203,7 +264,11 @@ int Operator::total_size() const {
   if (exact) return 3 * size_of(DType::f64);
   if (!recipe().ordered()) return size_of(work);
   if (recipe().indexed()) return wide_position ? 16 : 8;
-  return size_of(keying(recipe(), false).type) * (combine == Combine::minmax ? 2 : 1);
+  return size_of(keying(recipe(), false).type) * results();
+}
+
+bool Operator::has_short_keys() const {
+  return recipe().ordered() && size_of(keying(recipe(), false).type) <= 2;
 }
 
 std::string specialise(const Variant& variant, std::string_view prelude, bool has_f64) {

@@ -60,6 +60,10 @@ struct Operator {
   Recipe recipe() const { return {input, map, work, combine, output, divide, exact}; }
   /// The size of the kernel text's `Total`.
   int total_size() const;
+  /// The values that one output has.
+  int results() const { return combine == Combine::minmax ? 2 : 1; }
+  /// Whether it compares keys that kernels/key_lanes.cl can take.
+  bool has_short_keys() const;
 
   auto operator<=>(const Operator&) const = default;
 };
@@ -76,16 +80,32 @@ struct Pack {
   auto operator<=>(const Pack&) const = default;
 };
 
+/// The counters at the start of `Store::tickets`, and their room.
+inline constexpr std::int64_t ticket_counters = 256;
+inline constexpr std::int64_t ticket_counter_bytes = 4 * ticket_counters;
+
+/// How a pass of a reduction stores what it finds.
+struct Ending {
+  int result_rank = 1;
+  bool dense = false;
+  bool last_group_merges = false;
+  bool one_output = false;  ///< For the last group.
+
+  auto operator<=>(const Ending&) const = default;
+};
+
 struct ReduceVariant {
   Shaping shaping;
   Operator op{};
   Pack pack;
   int kept_rank = 1;
   int reduced_rank = 1;
-  int result_rank = 1;
+  Ending ending = {};
   int in_alignment = 1;
+  int out_alignment = 0;
+  int bundle = 1;
   bool merging = false;
-  bool dense_result = false;
+  bool key_lanes = false;
   bool teams = false;
   bool members_adjacent = false;
   bool single_step = false;
@@ -95,17 +115,71 @@ struct ReduceVariant {
   auto operator<=>(const ReduceVariant&) const = default;
 };
 
+/// Some of a tile's axes, the innermost first.
+struct AxisOrder {
+  std::uint32_t digits = 0;
+  int rank = 0;
+
+  int operator[](int i) const { return static_cast<int>(digits >> 4 * i & 15); }
+  void push_back(int d) { digits |= static_cast<std::uint32_t>(d) << 4 * rank++; }
+
+  auto operator<=>(const AxisOrder&) const = default;
+};
+
+struct TileShape {
+  int rank;
+  int kept_rank;
+  int stage_bytes;
+  int grain;
+  unsigned in_run;
+  AxisOrder run_order;
+
+  auto operator<=>(const TileShape&) const = default;
+};
+
+struct TileMoveVariant {
+  Shaping shaping;
+  TileShape tile;
+  int word;
+  AxisOrder output_order = {};
+  int stretch_axis = 0;
+  int stretches = 1;
+
+  auto operator<=>(const TileMoveVariant&) const = default;
+};
+
+struct TileReduceVariant {
+  Shaping shaping;
+  Operator op;
+  TileShape tile;
+  Ending ending = {};
+  AxisOrder output_order = {};
+  int stretch_axis = 0;
+  AxisOrder line_order = {};
+  int line_axis = 0;
+  int line = 0;
+  bool dense_line = false;
+  bool key_lanes = false;
+  bool teams = false;
+  bool members_adjacent = false;
+  bool single_step = false;
+
+  auto operator<=>(const TileReduceVariant&) const = default;
+};
+
 struct RecountVariant {
   Shaping shaping;
   Operator op{};
   int kept_rank = 1;
   int reduced_rank = 1;
   int result_rank = 1;
+  bool by_groups = false;
+  bool last_group_merges = false;
 
   /// Room for the range of `work`, the carries of `max_exact_terms`, and a sign.
   int limbs() const { return op.work == DType::f64 ? 68 : 11; }
   /// A thread that has a core to itself takes several cache lines' worth of columns.
-  int width() const { return shaping.block == 1 ? 64 : 1; }
+  int width() const { return shaping.block == 1 && shaping.batch == 1 ? 64 : 1; }
 
   auto operator<=>(const RecountVariant&) const = default;
 };
@@ -129,7 +203,8 @@ struct CustomVariant {
   auto operator<=>(const CustomVariant&) const = default;
 };
 
-using Variant = std::variant<MoveVariant, ReduceVariant, RecountVariant, CustomVariant>;
+using Variant = std::variant<MoveVariant, TileMoveVariant, ReduceVariant, TileReduceVariant,
+                             RecountVariant, CustomVariant>;
 
 inline const Shaping& shaping_of(const Variant& variant) {
   return std::visit([](const auto& kernel) -> const Shaping& { return kernel.shaping; }, variant);

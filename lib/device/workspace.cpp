@@ -5,17 +5,24 @@
 namespace flipfold::detail::device {
 
 bool Workspace::is_needed_by(std::span<const Launch> launches) {
-  return std::any_of(launches.begin(), launches.end(),
-                     [](const Launch& launch) { return launch.scratch_bytes != 0; });
+  return std::any_of(launches.begin(), launches.end(), [](const Launch& launch) {
+    return launch.scratch_bytes != 0 || launch.ticket_bytes != 0;
+  });
 }
 
-void Workspace::reserve(std::span<const Launch> launches, Driver& driver) {
-  for (const Launch& launch : launches) {
-    if (launch.scratch_bytes == 0) continue;
-    std::unique_ptr<Buffer>& buffer = buffers_.at(static_cast<std::size_t>(launch.output));
-    if (buffer != nullptr && buffer->size >= launch.scratch_bytes) continue;
+void Workspace::reserve(std::span<const Launch> launches, Driver& driver, const Queue& queue) {
+  const auto fit = [&](Store store, std::int64_t bytes) {
+    if (bytes == 0) return;
+    std::unique_ptr<Buffer>& buffer = buffers_.at(static_cast<std::size_t>(store));
+    if (buffer != nullptr && buffer->size >= bytes) return;
     buffer.reset();  // First, in case there is no room for both.
-    buffer = driver.allocate(launch.scratch_bytes);
+    std::unique_ptr<Buffer> larger = driver.allocate(bytes);
+    if (store == Store::tickets) driver.clear(*larger, ticket_counter_bytes, queue);
+    buffer = std::move(larger);
+  };
+  for (const Launch& launch : launches) {
+    fit(launch.output, launch.scratch_bytes);
+    fit(Store::tickets, launch.ticket_bytes);
   }
 }
 

@@ -17,14 +17,14 @@ class Workspace {
  public:
   static bool is_needed_by(std::span<const Launch> launches);
 
-  /// Grows to fit, and never shrinks.
-  void reserve(std::span<const Launch> launches, Driver& driver);
+  /// Grows to fit, and never shrinks. It is ready for what `queue` is given next.
+  void reserve(std::span<const Launch> launches, Driver& driver, const Queue& queue);
 
   /// As in Address::memory.
   std::uintptr_t memory(Store store, const Operands& operands) const;
 
  private:
-  std::array<std::unique_ptr<Buffer>, 3> buffers_;
+  std::array<std::unique_ptr<Buffer>, 4> buffers_;
 };
 
 /// A workspace for each queue. Nothing says when a queue ends, so the longest unused is dropped.

@@ -49,7 +49,8 @@ FUNCTION ResultBits rounded(Total total) {
   return least == to_result(sum + reach) ? least : RESULT_DOUBT;
 }
 
-FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
-                    i64 terms) {
-  *(GLOBAL ResultBits*)out = rounded(has_init ? add_term(total, WORK_FROM_BITS(init)) : total);
+typedef ResultBits Stored;
+
+FUNCTION Stored finish(Total total, int which, bool has_init, u64 init, i64 terms) {
+  return rounded(has_init ? add_term(total, WORK_FROM_BITS(init)) : total);
 }

@@ -3,7 +3,9 @@
 //   Total, combine(a, b)       a partial result, and the step that joins two
 //   Lane, IDENTITY             what one thread accumulates in; it converts to a Total
 //   lift(element, position)    one element, mapped
-//   store(...)                 combines init, and writes a result
+//   Stored, finish(...)        what is written, and the step that makes it of a total and init
+
+typedef Result Stored;
 
 #if !ORDERED  // ------------------------------------------------------------------ arithmetic
 
@@ -35,15 +37,14 @@ typedef Total Lane;
 
 #define lift(x, position) ((Lane)mapped(x))
 
-FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
-                    i64 terms) {
+FUNCTION Stored finish(Total total, int which, bool has_init, u64 init, i64 terms) {
   if (has_init) total = combine(WORK_FROM_BITS(init), total);
 #if DIVIDE && FLOAT_WORK
-  *(GLOBAL Result*)out = NARROW((Quotient)total / (Quotient)terms);
+  return NARROW((Quotient)total / (Quotient)terms);
 #elif DIVIDE
-  *(GLOBAL Result*)out = NARROW((Quotient)(i64)total / (Quotient)terms);
+  return NARROW((Quotient)(i64)total / (Quotient)terms);
 #else
-  *(GLOBAL Result*)out = NARROW(total);
+  return NARROW(total);
 #endif
 }
 
@@ -63,10 +64,10 @@ FUNCTION Key key_of(Element x, Bits flip) {
 
 FUNCTION Key larger(Key a, Key b) { return a > b ? a : b; }
 
-FUNCTION void store_key(GLOBAL u8* out, Key key, Bits flip) {
+FUNCTION Stored result_of_key(Key key, Bits flip) {
   Bits bits = mirror_negative((Bits)(((Bits)key + (Bits)KEY_NANS) ^ flip));
   if (KEY_NANS != 0 && key >= (Key)KEY_FIRST_NAN) bits = (Bits)KEY_QUIET_NAN;
-  *(GLOBAL Result*)out = NARROW(WORK_FROM_BITS(bits));
+  return NARROW(WORK_FROM_BITS(bits));
 }
 
 #if COMBINE_min || COMBINE_max
@@ -76,9 +77,8 @@ typedef Key Total;
 #define IDENTITY LOWEST_KEY
 #define lift(x, position) key_of(x, (Bits)KEY_FLIP)
 
-FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
-                    i64 terms) {
-  store_key(out, has_init ? larger((Key)init, total) : total, (Bits)KEY_FLIP);
+FUNCTION Stored finish(Total total, int which, bool has_init, u64 init, i64 terms) {
+  return result_of_key(has_init ? larger((Key)init, total) : total, (Bits)KEY_FLIP);
 }
 
 #elif COMBINE_minmax
@@ -100,10 +100,9 @@ FUNCTION Total combine(Total a, Total b) {
 #define IDENTITY make_total(LOWEST_KEY, LOWEST_KEY)
 #define lift(x, position) make_total(key_of(x, (Bits)~KEY_FLIP), key_of(x, (Bits)KEY_FLIP))
 
-FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
-                    i64 terms) {
-  store_key(out, total.least, (Bits)~KEY_FLIP);
-  store_key(out + pair_stride, total.greatest, (Bits)KEY_FLIP);
+FUNCTION Stored finish(Total total, int which, bool has_init, u64 init, i64 terms) {
+  return which == 0 ? result_of_key(total.least, (Bits)~KEY_FLIP)
+                    : result_of_key(total.greatest, (Bits)KEY_FLIP);
 }
 
 #else  // argmin and argmax
@@ -144,9 +143,8 @@ FUNCTION Total lift(Element x, Index position) {
   return make_total(key < (Key)KEY_FIRST_NAN ? key : (Key)KEY_FIRST_NAN, position);  // NaNs tie.
 }
 
-FUNCTION void store(GLOBAL u8* out, Index pair_stride, Total total, bool has_init, u64 init,
-                    i64 terms) {
-  *(GLOBAL i64*)out = position_of(total);
+FUNCTION Stored finish(Total total, int which, bool has_init, u64 init, i64 terms) {
+  return position_of(total);
 }
 
 #endif

@@ -22,11 +22,23 @@ typedef double f64;
 #define ALIGNED(bytes) __align__(bytes)
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BARRIERS UNROLL
+#define UNROLL_8 _Pragma("unroll 8")
 #define ROLLED _Pragma("unroll 1")
 
 #define thread_id() threadIdx.x
 #define group_id() blockIdx.x
 #define group_count() gridDim.x
+#define local_barrier() __syncthreads()
+#define global_barrier() __syncthreads()
+
+// Counts the groups that call it, from 0 up to `last` and then from 0 again. The caller sees what
+// was written before each earlier ticket was taken.
+FUNCTION u32 take_ticket(u32* counter, u32 last) {
+  __threadfence();
+  const u32 ticket = atomicInc(counter, last);
+  __threadfence();
+  return ticket;
+}
 
 // A pack is moved in the widest accesses that its alignment allows. Left to itself, the compiler
 // splits a pack of bytes into narrower ones.
@@ -62,6 +74,8 @@ FUNCTION void store_pack(T* to, T pack) {
   memcpy(pieces, &pack, sizeof pack);
   UNROLL for (int i = 0; i < sizeof(T) / sizeof(Piece); ++i)((Piece*)to)[i] = pieces[i];
 }
+
+#define store_elements store_pack
 
 FUNCTION u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 FUNCTION u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }

@@ -35,17 +35,22 @@ typedef float f32;
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BARRIERS  // A CPU runtime is slow to compile each copy of a barrier.
+#define UNROLL_8 _Pragma("unroll 8")
 #define ROLLED _Pragma("unroll 1")
 
 // Intel's CPU runtime runs a lone thread that asks for its number as one lane of a vector.
 #define thread_id() (BLOCK == 1 ? 0 : get_local_id(0))
 #define group_id() get_group_id(0)
 #define group_count() get_num_groups(0)
+#define local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 
 #define load_pack(from) (*(from))
 // One by one, because a copy of the whole struct crashes Mesa 22.3's compiler.
-#define load_elements(pack, from) \
-  UNROLL for (int e = 0; e < PACK; ++e) pack.elements[e] = (from)->elements[e]
+#define FOR_EACH_ELEMENT(e, pack) \
+  UNROLL for (int e = 0; e < (int)(sizeof pack.elements / sizeof pack.elements[0]); ++e)
+#define load_elements(pack, from) FOR_EACH_ELEMENT(e, pack) pack.elements[e] = (from)->elements[e]
+#define store_elements(to, pack) FOR_EACH_ELEMENT(e, pack)(to)->elements[e] = pack.elements[e]
 #define store_pack(to, pack) (*(to) = (pack))
 
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.

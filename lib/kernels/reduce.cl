@@ -12,26 +12,23 @@
 // has too many steps for one team they are split into parts, whose totals go to the next pass.
 //
 //   MERGING           the input is the totals of the pass before
-//   DENSE_RESULT      the outputs lie side by side, in the order of their numbers
 //   TEAMS             a team has more than one thread; if not, a thread takes several slots
 //   MEMBERS_ADJACENT  neighbouring threads are in one team, because neighbouring packs are
 //   SINGLE_STEP       a slot is one step, so a thread's batches are of slots and not of steps
 //   ROW_BY_ROW        a slot is one step of short rows, whose thread has no neighbours
 //   FOLDED            there is one lane per output, which saves a GPU's registers
+//   BUNDLE            how many of a slot's outputs go up the team's tree together
+//   OUT_ALIGNMENT     if not 0, a slot's results are stored as one pack, which is aligned to this
 
 typedef struct ALIGNED(IN_ALIGNMENT) {
   Input elements[PACK];
 } Pack;
 
 typedef struct {
-  i64 out_offset;
+  Results results;
   i64 in_offset;
   i64 ahead;    // From a pack to one that is worth prefetching.
-  i64 terms;    // Elements per output, over all passes.
-  u64 init[2];  // For even and for odd outputs.
-  Index has_init;
-  Index pair_stride;
-  Index outputs;
+  Index spare;  // Mesa 22.3 leaves padding at the end out of a struct's size.
   Index slots;
   Index steps;
   Index groups;
@@ -46,16 +43,18 @@ typedef struct {
   Index position_step;           // Along that axis.
   Axis slot_axes[KEPT_RANK];     // `in` is in bytes, and `out` counts outputs.
   Axis step_axes[REDUCED_RANK];  // `in` is in bytes, and `out` counts logical positions.
-  Axis result_axes[RESULT_RANK];
 } Arguments;
 
-FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(totals, Total, combine)
+// What a lane is told of where the first element of a thread's `taken`th step is, and of the
+// distance to the next.
+#define FIRST_POSITION(place, taken) (RANKED ? (taken) * REDUCED : (place).out)
+#define POSITION_STEP (RANKED ? 1 : a->position_step)
 
-// Adds the first `count` elements of a pack whose first has the logical position `first`.
-#define ADD_ELEMENTS(lanes, elements, count, first)                          \
-  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                              \
-    const Index position = (first) + i / INNER % REDUCED * a->position_step; \
-    if (i < (count)) add_to_lane(lanes, LANE_OF(i), elements[i], position);  \
+// Adds the first `count` elements of a pack.
+#define ADD_ELEMENTS(lanes, elements, count, first)                         \
+  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                             \
+    const Index position = (first) + i / INNER % REDUCED * POSITION_STEP;   \
+    if (i < (count)) add_to_lane(lanes, LANE_OF(i), elements[i], position); \
   }
 
 // How many elements a step's pack has. One at an edge lacks its end, whichever axis the edge is on.
@@ -67,49 +66,117 @@ FUNCTION Index outputs_at(const Arguments* a, Place slot) {
   return SLOT_OUTPUTS == 1 ? 1 : smaller(SLOT_OUTPUTS, a->kept_extent - slot.last * SLOT_OUTPUTS);
 }
 
-// Adds `count` steps, `stride` apart, with every load before the first use. It declines, and adds
-// none, unless all are whole packs. `count` is a constant.
-FUNCTION bool add_packs(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                        Index step, Index stride, int count) {
-  Place places[BATCH];
-  bool whole = true;
-  UNROLL for (int b = 0; b < count; ++b) {
-    places[b] = locate(a->step_axes, REDUCED_RANK, step + b * stride);
-    whole &= elements_at(a, places[b], outputs) == PACK;
-  }
-  if (!whole) return false;
-
-#if !MERGING && !(EXACT && OUTER > 1)  // Those are slower for it.
-  prefetch_lines(slot + places[0].in, a->ahead, (int)sizeof(Pack));
-#endif
-#if PACK <= 64
-  Pack packs[BATCH];
-  UNROLL for (int b = 0; b < count; ++b) {
-    load_elements(packs[b], (GLOBAL const Pack*)(slot + places[b].in));
-  }
-  UNROLL for (int b = 0; b < count;
-              ++b){ADD_ELEMENTS(lanes, packs[b].elements, PACK, places[b].out)}
-#else  // Too large for registers, and never in a batch.
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + places[0].in)), PACK, places[0].out)
-#endif
-  return true;
+FUNCTION void add_partial_pack(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Place place,
+                               Index count, Index taken) {
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), count, FIRST_POSITION(place, taken))
 }
+
+// A thread's steps are `first`, `first + team`, and so on. This adds `count` of them.
+#if BATCH > 1 && !SINGLE_STEP
+
+// A pack as the words that were loaded. Taking it apart any sooner would wait for its load.
+#define PACK_WORDS ((int)(sizeof(Pack) / sizeof(LoadWord)))
+typedef struct ALIGNED(IN_ALIGNMENT) {
+  LoadWord elements[PACK_WORDS];
+} Loaded;
+
+typedef struct {
+  Loaded packs[BATCH];
+  Index positions[BATCH];
+  bool whole[BATCH];
+} Batch;
+
+// In place of a step that is past the end, or is no whole pack, it loads the slot's first.
+FUNCTION void load_batch(Batch* batch, const Arguments* a, GLOBAL const u8* slot, Index first,
+                         Index team, Index taken, Index count) {
+  UNROLL for (int b = 0; b < BATCH; ++b) {
+    const Place place = locate(a->step_axes, REDUCED_RANK, first + (taken + b) * team);
+    const bool whole =
+        (taken + b < count) & (REDUCED == 1 || place.last < a->reduced_extent / REDUCED);
+    load_elements(batch->packs[b], (GLOBAL const Loaded*)(slot + (whole ? place.in : 0)));
+    batch->positions[b] = FIRST_POSITION(place, taken + b);
+    batch->whole[b] = whole;
+  }
+}
+
+FUNCTION void add_batch(Lanes* lanes, const Arguments* a, const Batch* batch) {
+  UNROLL for (int b = 0; b < BATCH; ++b) {
+    union {
+      LoadWord words[PACK_WORDS];
+      Input elements[PACK];
+    } both;
+    UNROLL for (int w = 0; w < PACK_WORDS; ++w) both.words[w] = batch->packs[b].elements[w];
+    if (batch->whole[b]) ADD_ELEMENTS(lanes, both.elements, PACK, batch->positions[b])
+  }
+}
+
+// A turn of the loop adds what the turn before loaded. If it did both to one batch, ptxas would
+// save registers by waiting for each load before the next.
+FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+                        Index first, Index team, Index count) {
+  const bool whole_slot = outputs == SLOT_OUTPUTS;
+  Batch batch;
+  ROLLED for (Index taken = 0; whole_slot; taken += BATCH) {
+    if (taken > 0) add_batch(lanes, a, &batch);
+    if (taken >= count) break;
+    load_batch(&batch, a, slot, first, team, taken, count);
+  }
+  if (whole_slot && a->reduced_extent % REDUCED == 0) return;
+  ROLLED for (Index k = 0; k < count; ++k) {
+    const Place place = locate(a->step_axes, REDUCED_RANK, first + k * team);
+    const Index elements = elements_at(a, place, outputs);
+    if (elements < PACK) add_partial_pack(lanes, a, slot, place, elements, k);
+  }
+}
+
+#else
 
 FUNCTION void add_step(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                       Index step) {
-  if (add_packs(lanes, a, slot, outputs, step, 0, 1)) return;
+                       Index step, Index taken) {
   const Place place = locate(a->step_axes, REDUCED_RANK, step);
-  const Index count = elements_at(a, place, outputs);
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), count, place.out)
+  const Index elements = elements_at(a, place, outputs);
+  if (elements != PACK) {
+    add_partial_pack(lanes, a, slot, place, elements, taken);
+    return;
+  }
+#if !MERGING && !(EXACT && OUTER > 1)  // Those are slower for it.
+  prefetch_lines(slot + place.in, a->ahead, (int)sizeof(Pack));
+#endif
+#if PACK <= 64
+  Pack pack;
+  load_elements(pack, (GLOBAL const Pack*)(slot + place.in));
+  ADD_ELEMENTS(lanes, pack.elements, PACK, FIRST_POSITION(place, taken))
+#else  // Too large for registers.
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), PACK, FIRST_POSITION(place, taken))
+#endif
 }
+
+FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+                        Index first, Index team, Index count) {
+  for (Index left = count, tile = first; left > 0; left -= ITEMS, tile += team * ITEMS) {
+    const Index items = smaller(left, ITEMS);
+    FOR_EACH_ITEM(k, items, false) {
+      add_step(lanes, a, slot, outputs, tile + k * team, count - left + k);
+    }
+  }
+}
+
+#endif
 
 FUNCTION void clear_lanes(Lanes* lanes) {
   UNROLL_LANES for (int i = 0; i < LANES; ++i) clear_lane(lanes, i);
 }
 
-FUNCTION void fold_lanes(Total* totals, const Lanes* lanes) {
+FUNCTION void fold_lanes(Total* totals, const Lanes* lanes, const Arguments* a, Index first,
+                         Index team) {
   UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
+#if RANKED
+    const int rank = rank_of_winner(lanes, j);
+    const Place place = locate(a->step_axes, REDUCED_RANK, first + rank / REDUCED * team);
+    totals[j] = total_of_winner(lanes, j, place.out + rank % REDUCED * a->position_step);
+#else
     totals[j] = total_of_lanes(lanes, j / INNER * (LANE_DEPTH * INNER) + j % INNER);
+#endif
   }
 }
 
@@ -117,33 +184,83 @@ FUNCTION void fold_lanes(Total* totals, const Lanes* lanes) {
 FUNCTION void fold_steps(Total* totals, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                          Index first, Index end) {
   const Index team = TEAMS ? a->team.value : 1;
-  Index left = end - first;
-  if (TEAMS && left > 0) left = divide(left - 1, a->team) + 1;
+  Index count = end - first;
+  if (TEAMS && count > 0) count = divide(count - 1, a->team) + 1;
   Lanes lanes[1];
   clear_lanes(lanes);
-  for (Index tile = first; left > 0; left -= ITEMS, tile += team * ITEMS) {
-    const Index count = smaller(left, ITEMS);
-    FOR_EACH_ITEM(
-        k, count,
-        !SINGLE_STEP && add_packs(lanes, a, slot, outputs, tile + k * team, team, BATCH)) {
-      add_step(lanes, a, slot, outputs, tile + k * team);
-    }
-  }
-  fold_lanes(totals, lanes);
+  add_steps(lanes, a, slot, outputs, first, team, count);
+  fold_lanes(totals, lanes, a, first, team);
 }
 
 FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index number, Total total) {
   if (!SINGLE_STEP && a->parts > 1) {
-    ((GLOBAL Total*)output)[(i64)part * a->outputs + number] = total;
+    store_total(output, &a->results, part, number, total);
   } else {
-    const i64 offset = DENSE_RESULT ? (i64)number * (i64)sizeof(Result)
-                                    : locate(a->result_axes, RESULT_RANK, number).out;
-    store(output + a->out_offset + offset, a->pair_stride, total, a->has_init != 0,
-          (number & 1) != 0 ? a->init[1] : a->init[0], a->terms);
+    store_result(output, &a->results, number, result_offset(&a->results, number), total);
+  }
+}
+
+#if OUT_ALIGNMENT
+typedef struct ALIGNED(OUT_ALIGNMENT) {
+  Stored elements[SLOT_OUTPUTS * RESULTS];
+} ResultPack;
+#endif
+
+FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place slot, Index outputs,
+                       const Total* totals) {
+  if ((DENSE_RESULT || OUT_ALIGNMENT) && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS &&
+      a->parts == 1) {
+#if OUT_ALIGNMENT
+    ResultPack pack;
+    UNROLL for (int i = 0; i < SLOT_OUTPUTS * RESULTS; ++i) {
+      const int j = i / RESULTS;
+      pack.elements[i] = result_of(&a->results, slot.out + j, totals[j], i % RESULTS);
+    }
+    GLOBAL ResultPack* const to =
+        (GLOBAL ResultPack*)(output + result_offset(&a->results, slot.out));
+    store_elements(to, pack);
+#else
+    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) put(output, a, 0, slot.out + j, totals[j]);
+#endif
+  } else if (FOLDED) {  // Constant indices keep the totals in registers.
+    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
+      if (j < outputs) put(output, a, part, slot.out + j, totals[j]);
+    }
+  } else {
+    for (int j = 0; j < outputs; ++j) put(output, a, part, slot.out + j, totals[j]);
   }
 }
 
 #if TEAMS
+
+// Leaves the team's totals of BUNDLE outputs with member 0.
+#if BUNDLE == 1
+FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index members, Index team) {
+  totals[0] = totals_reduce_over_team(scratch + me.leader, totals[0], me.stride, me.member, members,
+                                      team, MEMBERS_ADJACENT);
+}
+#else
+// The tree of collectives.h, with a row of the scratch for each output, so that they share its
+// barriers. A struct of totals would crowd into a few banks, and crashes Mesa 22.3's compiler.
+FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index members, Index team) {
+  LOCAL Total* const mine = scratch + thread_id();
+  for (int span = 1; span < team; span *= 4) {
+    if ((me.member & (span - 1)) == 0 && me.member < members) {
+      UNROLL for (int j = 0; j < BUNDLE; ++j) mine[j * BLOCK] = totals[j];
+    }
+    local_barrier();
+    const Index reach =
+        (me.member & (4 * span - 1)) == 0 ? smaller(4 * span, members - me.member) : 0;
+    for (int other = span; other < reach; other += span) {
+      UNROLL for (int j = 0; j < BUNDLE; ++j) {
+        const Total next = mine[j * BLOCK + other * me.stride];
+        totals[j] = combine(totals[j], next);
+      }
+    }
+  }
+  local_barrier();
+}
+#endif
 
 FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index part, Index first_slot, Index begin, Index end,
@@ -155,30 +272,16 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 
   Total totals[SLOT_OUTPUTS];
   fold_steps(totals, a, input + slot.in, outputs, begin + me.member, me.seated ? end : 0);
-  UNROLL_BARRIERS for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-    const Total total =
-        totals_reduce_over_team(scratch + me.leader, totals[j], me.stride, me.member, members,
-                                a->team.value, MEMBERS_ADJACENT);
-    if (me.seated && me.member == 0 && j < outputs) put(output, a, part, slot.out + j, total);
+  UNROLL_BARRIERS for (int first = 0; first < SLOT_OUTPUTS; first += BUNDLE) {
+    join_team(totals + first, scratch, me, members, a->team.value);
   }
+  if (me.seated && me.member == 0) put_slot(output, a, part, slot, outputs, totals);
 }
 
 #else
 
-FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place slot, Index outputs,
-                       const Total* totals) {
-  if (DENSE_RESULT && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS && a->parts == 1) {
-    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) put(output, a, 0, slot.out + j, totals[j]);
-  } else if (FOLDED) {  // Constant indices keep the totals in registers.
-    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-      if (j < outputs) put(output, a, part, slot.out + j, totals[j]);
-    }
-  } else {
-    for (int j = 0; j < outputs; ++j) put(output, a, part, slot.out + j, totals[j]);
-  }
-}
-
-// As add_packs, for BATCH slots of a single step, BLOCK apart.
+// Reduces BATCH slots of a single step, BLOCK apart, with every load before the first use. It
+// declines, and reduces none, unless all are whole packs.
 FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index first) {
   Place slots[BATCH];
@@ -198,7 +301,7 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
     Total totals[SLOT_OUTPUTS];
     clear_lanes(lanes);
     ADD_ELEMENTS(lanes, packs[b].elements, PACK, 0)
-    fold_lanes(totals, lanes);
+    fold_lanes(totals, lanes, a, 0, 0);
     put_slot(output, a, 0, slots[b], SLOT_OUTPUTS, totals);
   }
   return true;
@@ -209,7 +312,7 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                           Place slot) {
   GLOBAL const Input* const elements = (GLOBAL const Input*)(input + slot.in);
-  GLOBAL Result* const results = (GLOBAL Result*)(output + a->out_offset) + slot.out;
+  GLOBAL Stored* const results = (GLOBAL Stored*)(output + a->results.offset) + slot.out;
   const Index outputs = outputs_at(a, slot);
   prefetch_lines(elements, a->ahead, (int)sizeof(Pack));
   prefetch_lines(results, a->ahead / REDUCED, OUTER * (int)sizeof(Result));
@@ -219,7 +322,7 @@ FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Argum
       const Lane next = lift(elements[j * REDUCED + r], r * a->position_step);
       total = combine(total, next);
     }
-    store((GLOBAL u8*)(results + j), 0, total, a->has_init != 0, a->init[0], a->terms);
+    results[j] = result_of(&a->results, 0, total, 0);
   }
 }
 #endif
@@ -245,14 +348,18 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 #endif
 
 // The two arrays may share a buffer, but never a byte.
-KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input, ARGUMENTS) {
+KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input,
+                ARGUMENTS AND_TICKETS) {
   const Arguments a = READ_ARGUMENTS;
-  LOCAL_ARRAY Total scratch[TEAMS ? BLOCK : 1];
+  LOCAL_ARRAY Total scratch[TEAMS ? BUNDLE * BLOCK : 1];
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slot_groups);
     const Index first_slot = (group - part * a.slot_groups.value) * a.seats.value * a.rounds;
     const Index begin = part * a.part_steps;
     const Index end = begin + smaller(a.part_steps, a.steps - begin);
-    reduce_slots(output, input + a.in_offset, &a, part, first_slot, begin, end, scratch);
+    reduce_slots(PASS_OUTPUT, input + a.in_offset, &a, part, first_slot, begin, end, scratch);
   }
+#if LAST_GROUP_MERGES
+  merge_if_last(output, tickets, &a.results);
+#endif
 }

@@ -57,6 +57,9 @@ class SpyDriver final : public detail::device::Driver {
               const Queue& queue) override {
     real_->launch(*static_cast<Limited&>(kernel).real, dispatch, queue);
   }
+  void clear(const detail::Buffer& buffer, std::int64_t bytes, const Queue& queue) override {
+    real_->clear(buffer, bytes, queue);
+  }
   void end(const Queue& queue) override { real_->end(queue); }
   void follow(const Queue& queue) override { real_->follow(queue); }
 

@@ -6,3 +6,5 @@ test(
   suite: ['lab', 'slow', 'lengthy'],
   timeout: 300,
 )
+
+test('launches', python, args: [files('launches_test.py'), launches], suite: 'lab', kwargs: short_test)

@@ -71,8 +71,8 @@ TEST_F(HostCode, NeitherAllocatesNorCompilesNorWaitsInAPreparedOrRepeatedCall) {
     reverse(cuda::view(device(), numbers, {length}), {.queue = queue});
   };
   call();
-  expect_only_launches(3, call);
-  expect_only_launches(2, prepare_reduce(Op::max, cuda::view(device(), total, {}),
+  expect_only_launches(2, call);
+  expect_only_launches(1, prepare_reduce(Op::max, cuda::view(device(), total, {}),
                                          cuda::view(device(), numbers, {length})));
 }
 

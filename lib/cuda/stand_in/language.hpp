@@ -52,6 +52,14 @@ STAND_IN_MATH(ceil)
 STAND_IN_MATH(exp)
 STAND_IN_MATH(log)
 
+// One thread runs at a time, so every access is atomic and in order.
+static inline void __threadfence() {}
+static inline unsigned atomicInc(unsigned* counter, unsigned last) {
+  const unsigned before = *counter;
+  *counter = before >= last ? 0 : before + 1;
+  return before;
+}
+
 static inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 static inline int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
 static inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }

@@ -60,6 +60,13 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
   return guarded([&] { std::memcpy(to, checked(from, bytes), bytes); });
 }
 
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream) {
+  return guarded([&] {
+    checked(to, bytes);
+    stand_in::stream_at(stream).submit([=] { std::memset(checked(to, bytes), value, bytes); });
+  });
+}
+
 // A pointer that is not CUDA's is no error, and gets zeros.
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values,
                                 CUdeviceptr pointer) {

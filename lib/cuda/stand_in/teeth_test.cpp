@@ -27,9 +27,9 @@ class Teeth : public testing::OnCuda {
     return testing::refusal<DeviceError>([&] {
       EXPECT_EQ(sum(ones.view().slice(0, 1, 401), {.items_per_thread = 4, .block_size = 48}).item(),
                 400);
-      EXPECT_EQ(
-          sum(ones.view().restride({100, 4}, {4, 1}), {.dims = {0}, .block_size = 48}).to_vector(),
-          std::vector<std::int64_t>(4, 100));
+      const ReduceOptions down{.dims = {0}, .items_per_thread = 2, .block_size = 48};
+      EXPECT_EQ(sum(ones.view().restride({50, 8}, {8, 1}), down).to_vector(),
+                std::vector<std::int64_t>(8, 50));
     });
   }
 
@@ -69,6 +69,20 @@ TEST_F(Teeth, FailsAWrongShuffleMask) {
 TEST_F(Teeth, FailsAMisalignedWideLoad) {
   EXPECT_SAYS(fault("input + a.in_offset", "input + a.in_offset + (PACK == 4 ? 4 : 0)"),
               "CUDA_ERROR_MISALIGNED_ADDRESS, a load of 16 bytes");
+}
+
+TEST_F(Teeth, FailsATileThatIsReadBeforeItIsStagedOrFromPastItsArray) {
+  const auto fault_in_tiles = [&](const std::string& right, const std::string& wrong) {
+    const auto spy = std::make_shared<testing::SpyDriver>(driver());
+    spy->edit = [&](std::string text) {
+      return text.replace(text.find(right), right.size(), wrong);
+    };
+    const auto bytes = testing::SpyDriver::device(spy).upload(std::vector<char>(70'001, 1));
+    return testing::refusal<DeviceError>([&] { (void)reversed(bytes).to_vector(); });
+  };
+  EXPECT_SAYS(fault_in_tiles("local_barrier();", "local_barrier();"), "nothing was thrown");
+  EXPECT_SAYS(fault_in_tiles("local_barrier();", ""), "no barrier");
+  EXPECT_SAYS(fault_in_tiles("t->high - 16", "t->high"), "outside the device's allocations");
 }
 
 TEST_F(Teeth, FailsAStrayAccessAndADivergentBarrier) {

@@ -98,6 +98,7 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
                                               int member, int count, int size, bool in_warps) {    \
     const int warp = in_warps ? FLIPFOLD_WARP : 1;                                                 \
     for (int span = 1; span < warp; span *= 2) {                                                   \
+      if (span >= size) continue;                                                                  \
       const T next = FLIPFOLD_SHUFFLE_DOWN(value, span);                                           \
       if ((member & (2 * span - 1)) == 0 && member + span < count) value = combine(value, next);   \
     }                                                                                              \

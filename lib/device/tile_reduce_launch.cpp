@@ -1,0 +1,172 @@
+// The geometry of kernels/tile_reduce.cl.
+#include <algorithm>
+#include <cstdlib>
+
+#include "device/results.hpp"
+#include "device/shares.hpp"
+#include "device/tile.hpp"
+
+namespace flipfold::detail::device {
+namespace {
+
+/// A line of up to this many terms is unrolled, by a kernel for its length.
+constexpr std::int64_t max_unrolled_line = 32;
+/// What a thread takes of a part. Mesa's llvmpipe silently ends its loops after 65,535 turns.
+constexpr std::int64_t max_thread_terms = 8192;
+
+/// The kept axes, split wherever either the source or the destination needs it, and then the
+/// reduced ones. Nothing if they are too many, or if one is broadcast.
+std::optional<std::pair<TileAxes, int>> axes_of(const ReducePlan& plan) {
+  TileAxes axes;
+  bool fits = true;
+  const auto add = [&](const TileAxis& axis) {
+    if (axis.extent == 1) return;
+    fits = fits && axis.in != 0 && axes.size() < max_tile_rank;
+    if (fits) axes.push_back(axis);
+  };
+  Axes kept = plan.kept;
+  Axes result = plan.result;
+  while (!kept.empty() && !result.empty()) {
+    const std::int64_t extent = std::min(kept.back().extent, result.back().extent);
+    add({extent, kept.back().in, result.back().out, kept.back().out});
+    for (Axes* const rest : {&kept, &result}) {
+      rest->back() = in_chunks(rest->back(), extent);
+      if (rest->back().extent == 1) rest->pop_back();
+    }
+  }
+  std::reverse(axes.begin(), axes.end());
+  const int kept_rank = axes.size();
+  for (const Axis& axis : plan.reduced) add({axis.extent, axis.in, 0, axis.out});
+  if (!fits || axes.size() == kept_rank) return std::nullopt;
+  return std::pair(axes, kept_rank);
+}
+
+/// How a team takes the terms that an output has in a tile.
+struct Lines {
+  int axis;
+  std::int64_t count;
+  std::int64_t at_once;
+  std::int64_t stripes;  ///< The members that share one.
+  std::int64_t terms;    ///< That a member takes of one.
+  bool unrolled;
+  bool crowded;  ///< Neighbouring members read the same banks.
+
+  std::int64_t each() const { return ceil_div(count, at_once); }
+  /// About how many instructions a member runs, besides those that add its terms.
+  std::int64_t overhead() const {
+    return each() * ((unrolled ? 16 + terms : 48 + 2 * terms) + (crowded ? 32 * terms : 0));
+  }
+};
+
+Lines choose_lines(const Tile& tile, int kept_rank, int rank, std::int64_t team) {
+  const auto along = [&](int d) {
+    const TileAxis& axis = tile.axis(d);
+    const std::int64_t count = tile.volume(kept_rank, rank) / axis.span;
+    const std::int64_t at_once = std::min(count, team);
+    const std::int64_t stripes = team / at_once;
+    const int across = d < rank - 1 ? rank - 1 : stripes > 1 || at_once == 1 ? d : d - 1;
+    return Lines{d,
+                 count,
+                 at_once,
+                 stripes,
+                 ceil_div(axis.span, stripes),
+                 stripes == 1 && axis.span == axis.extent && axis.span <= max_unrolled_line,
+                 team > 1 && tile.crowds_banks(tile.axis(across).staged)};
+  };
+  Lines best = along(rank - 1);
+  for (int d = rank - 2; d >= kept_rank; --d) {
+    if (along(d).overhead() < best.overhead()) best = along(d);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator& op,
+                                         const Operands& operands, const Traits& traits) {
+  const int size = size_of(op.input);
+  const std::int64_t block = block_for(traits, operands.knobs);
+  const std::int64_t tree_bytes = block * op.total_size();
+  const auto shaping =
+      tile_shaping(plan.outputs() * plan.terms() * size, tree_bytes, operands.knobs, traits);
+  if (!shaping || plan.terms() == 0) return std::nullopt;
+  const auto found = axes_of(plan);
+  if (!found) return std::nullopt;
+  const auto& [axes, kept_rank] = *found;
+  const int rank = axes.size();
+
+  // A tile has all of an output's terms if it then has an output for each thread, or if its
+  // results have to be transposed. Otherwise it follows the source's order, with a team for each.
+  Tile tile(axes, kept_rank, operands.source.offset + plan.in_offset, size, *shaping);
+  const AxisOrder in_order = tile.sorted(0, rank, &TileAxis::in);
+  const bool transposes = results_are_scattered(plan);
+  const bool whole_terms = transposes || plan.terms() * size <= 16 * shaping->items;
+  const AxisOrder output_order =
+      tile.sorted(0, kept_rank, whole_terms ? &TileAxis::out : &TileAxis::in);
+  tile.read_in(output_order);
+  if (whole_terms) tile.grow(tile.sorted(kept_rank, rank, &TileAxis::in));
+  if (tile.count(kept_rank, rank) > 1) tile.limit_outputs(block);
+  if (transposes) tile.grow_for_transpose(op.results() * size_of(op.output));
+  tile.grow(in_order);
+  tile.balance();
+  if (!tile.is_usable()) return std::nullopt;
+
+  const std::int64_t outputs = tile.volume(0, kept_rank);
+  const std::int64_t terms = tile.volume(kept_rank, rank);
+  const std::int64_t slots = tile.count(0, kept_rank);
+  const std::int64_t steps = tile.count(kept_rank, rank);
+  const bool adjacent = in_order[0] >= kept_rank;
+  std::int64_t team = std::clamp<std::int64_t>(block / outputs, 1, ceil_div(terms, 4));
+  if (adjacent) team = power_of_two_up_to(team);
+
+  const Lines lines = choose_lines(tile, kept_rank, rank, team);
+  if (std::max(lines.terms, lines.each()) > max_lane_terms) return std::nullopt;
+
+  TileReduceVariant variant{.shaping = *shaping, .op = op, .tile = tile.shape()};
+  variant.output_order = tile.spanned(output_order);
+  variant.line_axis = lines.axis;
+  for (int d = rank - 1; d >= kept_rank; --d) {
+    if (d != lines.axis && tile.axis(d).span > 1) variant.line_order.push_back(d);
+  }
+  if (lines.unrolled) {
+    variant.line = static_cast<int>(lines.terms);
+    variant.dense_line = tile.axis(lines.axis).staged == size;
+  }
+  variant.teams = team > 1;
+  variant.members_adjacent = adjacent && variant.teams;
+  variant.single_step = steps == 1 && !variant.teams && outputs > 1;
+  std::int64_t starts = outputs;
+  if (variant.single_step) {
+    const Stretches stretches = tile.cut(variant.output_order, block);
+    variant.stretch_axis = stretches.axis;
+    starts = stretches.starts;
+  }
+  variant.key_lanes = op.has_short_keys();
+
+  const std::int64_t part_steps =
+      std::min({ceil_div(steps, parts_to_fill(slots, traits)), max_lane_terms / lines.each(),
+                ceil_div(max_thread_terms, lines.each() * lines.terms)});
+  const std::int64_t parts = ceil_div(steps, part_steps);
+  variant.ending =
+      choose_ending(plan, op, parts, shaping->block, variant.tile.stage_bytes + tree_bytes, traits);
+  variant.shaping.wide_index =
+      tile.reach() + std::abs(plan.pair_stride) >= traits.narrow_index_limit;
+
+  Arguments arguments(variant.shaping.wide_index);
+  add_results(arguments, plan, operands, parts, shaping->block);
+  for (const std::int64_t index : {slots * parts, steps, part_steps, starts})
+    arguments.add_index(index);
+  for (const std::int64_t divisor : {slots, team, std::min(outputs, block)})
+    arguments.add_divisor(divisor);
+  arguments.add_small_divisor(lines.stripes);
+  arguments.add_small_divisor(lines.at_once);
+  arguments.add_small(lines.count);
+  arguments.add_small(0);
+  tile.add_to(arguments);
+  variant.shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
+  Launch launch{variant, slots * parts, grid_for(slots * parts, traits), arguments};
+  add_scratch(launch, variant.ending.last_group_merges, parts, plan.outputs() * op.total_size());
+  return launch;
+}
+
+}  // namespace flipfold::detail::device
