@@ -14,8 +14,8 @@ namespace {
 
 class Teeth : public testing::OnCuda {
  protected:
-  /// What goes wrong in a sum down columns and one of everything, from an unaligned element, if
-  /// the `nth` `right` in the kernel's text is `wrong`.
+  /// What goes wrong in sums down dense and strided columns, and in one of everything from an
+  /// unaligned element, if the `nth` `right` in the kernel's text is `wrong`.
   std::string fault(const std::string& right, const std::string& wrong, int nth = 0) const {
     const auto spy = std::make_shared<testing::SpyDriver>(driver());
     spy->edit = [&](std::string text) {
@@ -28,8 +28,10 @@ class Teeth : public testing::OnCuda {
       EXPECT_EQ(sum(ones.view().slice(0, 1, 401), {.items_per_thread = 4, .block_size = 48}).item(),
                 400);
       const ReduceOptions down{.dims = {0}, .items_per_thread = 2, .block_size = 48};
-      EXPECT_EQ(sum(ones.view().restride({50, 8}, {8, 1}), down).to_vector(),
-                std::vector<std::int64_t>(8, 50));
+      EXPECT_EQ(sum(ones.view().restride({25, 16}, {16, 1}), down).to_vector(),
+                std::vector<std::int64_t>(16, 25));
+      EXPECT_EQ(sum(ones.view().restride({50, 2}, {8, 3}), down).to_vector(),
+                std::vector<std::int64_t>(2, 50));
     });
   }
 
@@ -59,6 +61,7 @@ TEST_F(Teeth, PassesTheKernelsAsTheyAre) {
 TEST_F(Teeth, FailsADroppedBarrier) {
   EXPECT_SAYS(fault("FLIPFOLD_BARRIER();", "", 0), "no barrier");
   EXPECT_SAYS(fault("FLIPFOLD_BARRIER();", "", 1), "no barrier");
+  EXPECT_SAYS(fault("local_barrier();\n    const Index reach", "const Index reach"), "no barrier");
 }
 
 TEST_F(Teeth, FailsAWrongShuffleMask) {
