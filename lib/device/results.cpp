@@ -20,8 +20,7 @@ bool results_are_dense(const ReducePlan& plan, const Operator& op) {
 }
 
 bool results_are_scattered(const ReducePlan& plan) {
-  // The results that fill four sectors, in the source's order, should be no further apart than
-  // that.
+  // They are if fewer than a cache line of them lie side by side, in the order of the source.
   std::int64_t bytes = size_of(plan.recipe.output) * (plan.pair_stride != 0 ? 2 : 1);
   int d = plan.result.size() - 1;
   for (; d >= 0 && std::abs(plan.result[d].out) == bytes; --d) bytes *= plan.result[d].extent;

@@ -64,6 +64,7 @@ Lines choose_lines(const Tile& tile, int kept_rank, int rank, std::int64_t team)
     const std::int64_t count = tile.volume(kept_rank, rank) / axis.span;
     const std::int64_t at_once = std::min(count, team);
     const std::int64_t stripes = team / at_once;
+    // The axis that neighbouring members lie along.
     const int across = d < rank - 1 ? rank - 1 : stripes > 1 || at_once == 1 ? d : d - 1;
     return Lines{d,
                  count,

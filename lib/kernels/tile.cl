@@ -2,8 +2,7 @@
 // aligned 16-byte loads, whatever the array's alignment. Threads then read the stage in any order,
 // which global memory would charge a whole sector an element for.
 //
-// A run is a piece of a tile that is contiguous in memory, or nearly so. An item is one chunk of
-// it.
+// A run is a piece of a tile that is contiguous in memory, or nearly so. An item is a chunk of one.
 //
 //   memory   |......ab|cdefg...|  ...  |...hijkl|mn......|      two runs, of two chunks each
 //   stage    |......ab|cdefg...|...hijkl|mn......|
@@ -14,8 +13,7 @@
 //                    with the innermost lowest, and its length is RUN_ORDER_RANK
 //   GRAIN            the width of a store to the stage, whose strides equal the array's modulo this
 //   OUTPUT_ORDER     the kept axes that a tile extends along, in the order that threads take them
-//   STRETCH_AXIS     one of those, which is cut into stretches. A thread locates a start in the
-//   first
+//   STRETCH_AXIS     one of those, which is cut into stretches. A thread locates a start in one
 //                    stretch, and takes the same place in each, which shares the cost of locating.
 
 // As Divisor, for the numbers inside a tile, which are below 2^16.
@@ -190,8 +188,10 @@ FUNCTION int stage_tile(LOCAL u8* stage, GLOBAL const u8* input, const Tiling* t
     if (taken + (int)thread_id() >= (int)t->items) break;
     UNROLL for (int b = 0; b < BATCH; ++b) {
       const int number = taken + b * BLOCK + (int)thread_id();
-      const Transfer item = locate_item(t, tile, first_run, run_bytes, number);
-      const bool loads = item.wanted & item.whole;
+      const int last = (int)t->items - 1;
+      const Transfer item =
+          locate_item(t, tile, first_run, run_bytes, number < last ? number : last);
+      const bool loads = (number <= last) & item.wanted & item.whole;
       places[b] = loads ? item.staged : -1;
       chunks[b].whole = *(GLOBAL const uint4*)(input + (loads ? item.in : t->any_chunk));
     }
