@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "generators/family.hpp"
+#include "judge/reference.hpp"
 #include "parity/case_list.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"

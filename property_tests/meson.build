@@ -4,6 +4,7 @@ properties = executable(
   'device_test.cpp',
   'gpu_plans_test.cpp',
   'laws_test.cpp',
+  'loops_test.cpp',
   'oclgrind_test.cpp',
   'plan_census.cpp',
   'property.cpp',
@@ -17,6 +18,7 @@ properties = executable(
 # [name, GoogleTest filter, suites besides this folder's, how to run it]
 runs = [
   ['reference against oracle', 'On/*Reference.*', [], long_test],
+  ['loops against oracle', 'Loops.*', [], long_test],
   ['laws on cpu', 'LawsOnCpu.*:CheckLaws.*', [], long_test],
   ['plans for a gpu', 'GpuPlans.*', [], short_test],
   ['laws on opencl', 'On/Laws.*/opencl', ['opencl', 'slow'], long_test],

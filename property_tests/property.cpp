@@ -45,7 +45,8 @@ void check_property(std::initializer_list<std::string_view> clauses, const Targe
              << replay_command(to_string(shrunk.smallest), target.name())
              << "\n  with FLIPFOLD_SEED=" << seed;
     }
-    ++(judgement.verdict == Verdict::pass ? passed : unsupported);
+    passed += judgement.verdict == Verdict::pass ? 1 : 0;
+    unsupported += judgement.verdict == Verdict::unsupported ? 1 : 0;
   }
   EXPECT_GT(passed, 0);
   EXPECT_TRUE(unsupported == 0 || !target.device().has_f64)

@@ -18,7 +18,7 @@ class Reference : public ::testing::TestWithParam<std::tuple<std::string, int>> 
   static Trial agrees_with_oracle(Target& target) {
     return [&target](Case c) {
       c.threads = std::get<1>(GetParam());
-      return judge(target, c);
+      return judge(target, c, INT64_MAX);
     };
   }
 

@@ -22,7 +22,7 @@ struct Call{Source,Destination,Dims,Range,Init}
     dims::Dims  # A tuple, or `:`.
     range::Range  # A range that counts from 1, or `nothing`.
     map::String
-    init::Init  # A number, or `nothing`.
+    init::Init  # A number of the accumulator's type, or `nothing`.
     knobs::NamedTuple
     exact::Bool  # Only for an adapter that declares `features=exact`.
 end
@@ -53,6 +53,13 @@ function number(text)
     whole === nothing ? parse(Float64, text) : whole
 end
 
+"In the accumulator's type, unless that cannot hold it and the call is invalid."
+function initial(text, Result)
+    T, value = Result == Float16 ? Float32 : Result, number(text)
+    holds = T <: Complex || (isreal(value) && (T <: AbstractFloat || (isinteger(value) && typemin(T) <= real(value) <= typemax(T))))
+    holds && isfinite(T(value)) == isfinite(value) ? T(value) : value
+end
+
 function send(socket, verb, fields...)
     flush(stdout)  # What was printed belongs to this call.
     lines = ["$key $line" for (key, value) in fields for line in split(string(value), "\n")]
@@ -76,7 +83,7 @@ function make_call(fields, buffers, timed)
     # A call that is only checked has one type, which saves compiling its caller for each.
     (timed ? Call : Call{Any,Any,Any,Any,Any})(fields["op"], fields["form"], side("source", shape), side("destination", out), dims,
         isempty(ends) ? nothing : ends[1]+1:ends[2], get(fields, "map", "identity"),
-        haskey(fields, "init") ? number(fields["init"]) : nothing, knobs_of(fields), haskey(fields, "exact"))
+        haskey(fields, "init") ? initial(fields["init"], TYPES[fields["destination.type"]]) : nothing, knobs_of(fields), haskey(fields, "exact"))
 end
 
 knobs_of(fields) = (; (Symbol(key) => parse(Int, fields[key]) for key in KNOBS if haskey(fields, key))...)
@@ -106,15 +113,18 @@ end
 
 Answers flipfold until it is done. `functions` maps an operator's name to a function of a `Call`,
 which returns its result, or the destination that it has written. `array` is the package's array
-type: `upload` and `download` convert a vector of bytes to it and back.
+type: `upload` and `download` convert a vector of bytes to it and back. `f64`, `subnormals` and
+`emulated` are the protocol's fields, and `more_fields` has pairs for any others.
 """
 function serve(; name, supports, functions, version="", device="cpu", hardware="", array=Array,
     upload=bytes -> convert(array, bytes), download=buffer -> convert(Array, buffer), synchronize=() -> nothing,
-    refusals=Union{ArgumentError,BoundsError,DimensionMismatch,InexactError})
+    refusals=Union{ArgumentError,BoundsError,DimensionMismatch,InexactError},
+    f64=true, subnormals=true, emulated=false, more_fields=())
     haskey(ENV, "FLIPFOLD_PROTOCOL") || error("This is an adapter. Run flipfold conform --target exec:THIS")
     requests, replies, memory = fdio(3), fdio(3), 4
     send(replies, "hello", "protocol" => 1, "name" => name, "version" => version, "device" => device,
-        "hardware" => hardware, "compiles" => 1, ("supports" => line for line in supports)...)
+        "hardware" => hardware, "compiles" => 1, "f64" => Int(f64), "subnormals" => Int(subnormals),
+        "emulated" => Int(emulated), more_fields..., ("supports" => line for line in supports)...)
 
     function transfer(name, bytes, start)
         done = 0

@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <type_traits>
 
 #include "flipfold_message.hpp"
 
@@ -41,6 +42,11 @@ struct Description {
   bool compiles = false;
   /// Any of the protocol's other fields.
   std::vector<std::pair<std::string, std::string>> more = {};
+  /// Whether the device has f64 arithmetic, and whether its f32 arithmetic has subnormals.
+  bool f64 = true;
+  bool subnormals = true;
+  /// An emulated device gets no large arrays, and is not timed.
+  bool emulated = false;
 };
 
 /// A view of one of the call's buffers.
@@ -77,7 +83,7 @@ struct Call {
   std::optional<Integers> range;
   bool keepdims = false;
   std::string map;
-  std::optional<std::string> init;
+  std::optional<std::string> init;  ///< As text; `init_as` gives the number.
   std::optional<std::int64_t> items_per_thread;
   std::optional<std::int64_t> block_size;
   std::optional<std::int64_t> threads;
@@ -85,6 +91,20 @@ struct Call {
   bool exact = false;
   std::optional<std::string> user_operator;
   std::optional<Integers> group;
+
+  /// The `init` of a valid call in the accumulator's type, which is a number or a std::complex.
+  template <class T>
+  std::optional<T> init_as() const {
+    if (!init) return std::nullopt;
+    char* rest = nullptr;
+    const long double real = std::strtold(init->c_str(), &rest);  // It holds any 64-bit integer.
+    if constexpr (std::is_arithmetic_v<T>) {
+      return static_cast<T>(real);
+    } else {
+      using Part = typename T::value_type;
+      return T(static_cast<Part>(real), static_cast<Part>(std::strtold(rest, nullptr)));
+    }
+  }
 
   /// Whether `dims` names dim `d`.
   bool along(std::size_t d) const {
@@ -323,6 +343,9 @@ inline Message hello(const Description& description) {
   message.add("name", description.name).add("version", description.version);
   message.add("device", description.device).add("hardware", description.hardware);
   message.add("compiles", description.compiles ? "1" : "0");
+  if (!description.f64) message.add("f64", "0");
+  if (!description.subnormals) message.add("subnormals", "0");
+  if (description.emulated) message.add("emulated", "1");
   for (const std::string& line : description.supports) message.add("supports", line);
   return message;
 }

@@ -12,7 +12,7 @@ import sys
 import time
 import traceback
 from dataclasses import dataclass, replace
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -84,6 +84,13 @@ class Adapter:
     hardware = ""
     #: Whether a new kind of call costs a compile, so that the suite should draw few kinds.
     compiles = False
+    #: Whether the device has f64 arithmetic, and whether its f32 arithmetic has subnormals.
+    f64 = True
+    subnormals = True
+    #: An emulated device gets no large arrays, and is not timed.
+    emulated = False
+    #: Any of the protocol's other fields, such as "driver".
+    more_fields: Mapping[str, object] = {}
     #: The exceptions with which the library refuses an argument.
     refusals: tuple[type[Exception], ...] = ()
 
@@ -149,10 +156,14 @@ def _integers(text: str) -> tuple[int, ...]:
     return tuple(int(word) for word in text.split(",") if word)
 
 
-def _number(text: str) -> int | float | complex:
-    if text.endswith("j"):
-        return complex(text)
-    return int(text) if text.lstrip("-").isdigit() and text != "-0" else float(text)
+def _init(text: str, result_type: str) -> int | float | complex:
+    """A number of the accumulator's kind, unless that cannot hold it and the call is invalid."""
+    number = complex(text)
+    if result_type in ("c64", "c128") or number.imag != 0:
+        return number
+    if result_type in ("f16", "bf16", "f32", "f64") or not number.real.is_integer():
+        return number.real
+    return int(text) if text.lstrip("-").isdigit() else int(number.real)
 
 
 class _Session:
@@ -164,7 +175,9 @@ class _Session:
     def serve(self) -> None:
         keys = ("name", "version", "device", "hardware")
         hello: list[tuple[str, object]] = [(key, getattr(self.adapter, key)) for key in keys]
-        hello += [("protocol", PROTOCOL), ("compiles", int(self.adapter.compiles))]
+        flags = ("compiles", "f64", "subnormals", "emulated")
+        hello += [(key, int(bool(getattr(self.adapter, key)))) for key in flags]
+        hello += [("protocol", PROTOCOL), *self.adapter.more_fields.items()]
         _send("hello", hello + [("supports", line) for line in self.adapter.supports])
         lines: list[str] = []
         for line in open(SOCKET, encoding="utf-8", closefd=False):
@@ -242,7 +255,7 @@ class _Session:
             range=optional("range", _integers),
             keepdims="keepdims" in fields,
             map=fields.get("map", "identity"),
-            init=optional("init", _number),
+            init=optional("init", lambda text: _init(text, fields["destination.type"])),
             dtype=fields.get("dtype"),
             items_per_thread=optional("items_per_thread", int),
             block_size=optional("block_size", int),

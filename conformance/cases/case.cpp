@@ -44,16 +44,40 @@ Element destination_element(const Case& c) {
 Index destination_shape(const Case& c) {
   if (c.out_shape) return *c.out_shape;
   if (!c.op) return c.shape;
-  const auto rank = std::ssize(c.shape);
+  const std::vector<bool> reduced = named_dims(c);
   Index shape;
-  for (std::int64_t d = 0; d < rank; ++d) {
-    const bool reduced = !c.dims || std::any_of(c.dims->begin(), c.dims->end(), [&](auto dim) {
-      return dim == d || dim == d - rank;
-    });
-    if (!reduced || c.keepdims) shape.push_back(reduced ? 1 : c.shape[d]);
+  for (std::size_t d = 0; d < c.shape.size(); ++d) {
+    if (!reduced[d] || c.keepdims) shape.push_back(reduced[d] ? 1 : c.shape[d]);
   }
   if (c.op == Op::minmax) shape.push_back(2);
   return shape;
+}
+
+std::vector<bool> named_dims(const Case& c) {
+  const std::int64_t rank = std::ssize(c.shape);
+  std::vector<bool> named(c.shape.size(), !c.dims);
+  if (!c.dims) return named;
+  for (const std::int64_t dim : *c.dims) {
+    if (-rank <= dim && dim < rank) named[dim < 0 ? dim + rank : dim] = true;
+  }
+  return named;
+}
+
+Index reduced_shape(const Case& c) {
+  const std::vector<bool> named = named_dims(c);
+  Index shape;
+  for (std::size_t d = 0; d < named.size(); ++d) {
+    if (named[d]) shape.push_back(c.shape[d]);
+  }
+  return shape;
+}
+
+Path path_of(const Case& c) {
+  std::vector<bool> groups = named_dims(c);
+  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  if (groups.empty() || groups == std::vector{true}) return Path::whole;
+  if (groups.size() != 2) return Path::general;
+  return groups[0] ? Path::columns : Path::rows;
 }
 
 std::int64_t element_count(const Index& shape) {

@@ -52,10 +52,11 @@ constexpr std::string_view name(UserOperator user) {
 }
 using flipfold::name;
 
-/// One element that is set after the rest.
+/// An element that is set after the rest.
 struct Plant {
   std::int64_t position;  ///< In row-major order.
   std::string literal;
+  std::int64_t step = 0;  ///< If not 0, it is set again at every `step` positions from there on.
 };
 
 /// Where a view lies in its buffer.
@@ -107,6 +108,26 @@ ReduceOptions reduce_options(const Case& c);
 /// The destination that the call needs, or a plausible one if the call is invalid.
 Element destination_element(const Case& c);
 Index destination_shape(const Case& c);
+
+/// For each dim, whether the call reverses or reduces it.
+std::vector<bool> named_dims(const Case& c);
+/// The extents of those dims.
+Index reduced_shape(const Case& c);
+
+/// Which dims a call names, whatever their extents and strides. Most libraries have a kernel for
+/// each of these.
+enum class Path : std::uint8_t {
+  whole,    ///< Every dim.
+  rows,     ///< The last dims.
+  columns,  ///< The first dims.
+  general,  ///< Any others, or none.
+};
+
+inline constexpr std::array<std::string_view, 4> path_names{"whole", "rows", "columns", "general"};
+
+constexpr std::string_view name(Path path) { return path_names[static_cast<std::size_t>(path)]; }
+
+Path path_of(const Case& c);
 
 /// Saturates, so that an absurd shape stays absurd.
 std::int64_t element_count(const Index& shape);

@@ -19,6 +19,8 @@ using Word = std::string_view;
 
 constexpr std::size_t max_case_bytes = std::size_t{1} << 20;
 constexpr std::int64_t max_literal_bytes = std::int64_t{64} << 20;
+/// Each can cost a pass over the array.
+constexpr int max_repeated_plants = 16;
 
 enum class For : std::uint8_t { any, reverse, reduction };
 
@@ -111,16 +113,22 @@ void read_data(Case& c, Word text) {
 }
 
 void read_plants(Case& c, Word text) {
+  int repeated = 0;
   for (const Word plant : split_literals("plant", c, text)) {
     const auto parts = split(plant, ":");
-    if (parts.size() != 2) refuse("plant has ", quote(plant), ", but takes POSITION:VALUE pairs");
+    if (parts.size() != 2 && parts.size() != 3)
+      refuse("plant has ", quote(plant), ", but takes POSITION:VALUE pairs, each with any :STEP");
     const std::int64_t position = parse_integer("plant", parts[0]);
     if (position < 0 || position >= element_count(c.shape)) {
       refuse("plant has position ", position, ", but there are ", element_count(c.shape),
              " elements");
     }
     parse_literal("plant", parts[1], c.element);
-    c.plants.push_back({position, std::string(parts[1])});
+    const std::int64_t step = parts.size() == 3 ? parse_integer("plant", parts[2]) : 0;
+    if (parts.size() == 3 && step < 1) refuse("plant has the step ", step, ", but the least is 1");
+    if (step != 0 && ++repeated > max_repeated_plants)
+      refuse("plant has more than ", max_repeated_plants, " steps, which is the limit");
+    c.plants.push_back({position, std::string(parts[1]), step});
   }
 }
 
@@ -129,6 +137,7 @@ Text write_plants(const Case& c) {
   pairs.reserve(c.plants.size());
   for (const Plant& plant : c.plants) {
     pairs.push_back(fmt::format("{}:{}", plant.position, plant.literal));
+    if (plant.step != 0) pairs.back() += fmt::format(":{}", plant.step);
   }
   return unless_default(pairs.empty(), fmt::format("{}", fmt::join(pairs, ",")));
 }

@@ -6,10 +6,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <optional>
 
 #include "cases/values.hpp"
-#include "core/axes.hpp"
 #include "core/text.hpp"
 #include "cpu/team.hpp"
 #include "flipfold/device.hpp"
@@ -56,91 +54,118 @@ Place place(std::array<std::int64_t, 2>& sizes, int buffer, Element element, con
   return view;
 }
 
-/// Calls `fill(first, last)` for shares of `count` items, on several threads if there are many.
+/// Calls `fill(first, last)` for shares of `count` items, on several threads if there are very
+/// many.
 void in_shares(std::int64_t count, const auto& fill) {
   using detail::cpu::share_start;
-  const detail::cpu::Team team({}, 1 + (count >> 22));
+  const detail::cpu::Team team({}, 1 + (count >> 26));
   team.run([&](int member) {
     fill(share_start(count, team.size(), member), share_start(count, team.size(), member + 1));
   });
 }
 
-Block noise(std::int64_t size, std::uint64_t seed) {
-  Block bytes(size);
-  const std::int64_t words = size / 8;
-  in_shares(words, [&](std::int64_t first, std::int64_t last) {
-    draw_elements(bytes.data(), DType::i64, Values::random, seed, first, last);
+/// Fills at least the bytes from `first` to `last`. A byte's noise depends only on where it is.
+void add_noise(Block& bytes, std::uint64_t seed, std::int64_t first, std::int64_t last) {
+  const std::int64_t start = first / 8;
+  const std::int64_t end = std::min(last + 7, std::ssize(bytes)) / 8;
+  in_shares(end - start, [&](std::int64_t from, std::int64_t to) {
+    draw_elements(bytes.data() + 8 * (start + from), DType::i64, Values::bits, seed, start + from,
+                  {8, 0, 1}, to - from);
   });
-  const std::uint64_t last = random_word(seed, words);
-  std::memcpy(bytes.data() + 8 * words, &last, bytes.size() % 8);
-  return bytes;
+  const std::uint64_t rest = random_word(seed, bytes.size() / 8);
+  std::memcpy(bytes.data() + bytes.size() / 8 * 8, &rest, bytes.size() % 8);
 }
 
-/// The view's bytes and positions, or nothing if its elements might share memory.
-std::optional<detail::Axes> in_memory_order(const Place& place) {
-  if (place.shape.size() > max_rank || element_count(place.shape) == 0) return std::nullopt;
-  const Index positions = row_major_strides(place.shape);
-  detail::Axes axes;
-  for (std::size_t d = 0; d < place.shape.size(); ++d) {
-    if (place.shape[d] > 1)
-      axes.push_back({place.shape[d], place.strides[d] * place.element.size, positions[d]});
+/// Whether no two indices of `dims` can have a byte in common.
+bool are_distinct(std::vector<StridedDim> dims, std::int64_t element_size) {
+  std::sort(dims.begin(), dims.end(), [](const StridedDim& a, const StridedDim& b) {
+    return std::abs(a.stride.in) < std::abs(b.stride.in);
+  });
+  std::int64_t span = element_size;
+  for (const StridedDim& dim : dims) {
+    if (std::abs(dim.stride.in) < span) return false;
+    span += std::abs(dim.stride.in) * (dim.extent - 1);
   }
-  sort_axes(axes, [](const detail::Axis& axis) { return std::abs(axis.in); });
-  std::int64_t inner_bytes = place.element.size;
-  for (int d = axes.size() - 1; d >= 0; --d) {
-    if (std::abs(axes[d].in) < inner_bytes) return std::nullopt;
-    inner_bytes += std::abs(axes[d].in) * (axes[d].extent - 1);
+  return true;
+}
+
+/// Calls `write(offsets, stride, count)` for runs that cover the view. Of elements that share
+/// memory, the last in row-major order counts.
+void write_runs(const Place& view, const auto& write) {
+  if (element_count(view.shape) == 0) return;
+  Offsets start{view.first};
+  std::vector<StridedDim> dims;
+  for (const StridedDim& dim : view.strided_dims()) {
+    if (dim.stride.in == 0) {
+      start = start.plus(dim.stride, dim.extent - 1);
+    } else {
+      dims.push_back(dim);
+    }
   }
-  return axes;
+  if (!are_distinct(dims, view.element.size))
+    return for_each_offset(dims, start, [&](const Offsets& at) { write(at, Offsets{}, 1); });
+  const Runs runs(dims);
+  runs.for_each(
+      start, [&](const Offsets& at, std::int64_t count) { write(at, runs.along.stride, count); });
 }
 
 void draw_source(Memory& memory, const Case& c) {
-  const Place& source = memory.source;
-  if (!c.source.strides) {
-    return in_shares(element_count(c.shape), [&](std::int64_t first, std::int64_t last) {
-      draw_elements(memory.at(source, source.first), c.element, c.values, c.seed, first, last);
-    });
-  }
-  const auto draw = [&](std::int64_t position, std::int64_t byte) {
-    draw_element(memory.at(source, byte), c.element, c.values, c.seed, position);
+  const auto draw = [&](const Offsets& at, const Offsets& stride, std::int64_t count) {
+    draw_elements(memory.at(memory.source, at.in), c.element, c.values, c.seed, at.position, stride,
+                  count);
   };
-  const std::optional<detail::Axes> axes = in_memory_order(source);
-  if (!axes) return source.for_each(draw);  // Of elements that share memory, the last counts.
+  if (c.source.strides) return write_runs(memory.source, draw);
+  const Offsets dense{c.element.size, 0, 1};
   in_shares(element_count(c.shape), [&](std::int64_t first, std::int64_t last) {
-    for (detail::Odometer at(*axes, first); first < last; ++first, at.advance())
-      draw(at.out(), source.first + at.in());
+    draw(Offsets{memory.source.first}.plus(dense, first), dense, last - first);
   });
 }
 
 void repeat_data(Memory& memory, const Case& c) {
-  const Place& source = memory.source;
-  std::vector<Bytes> data;
-  data.reserve(c.data.size());
+  Bytes data;
   for (const std::string& literal : c.data) {
-    data.push_back(parse_literal("data", literal, c.element));
+    const Bytes element = parse_literal("data", literal, c.element);
+    data.insert(data.end(), element.begin(), element.end());
   }
-  // Dense data that repeats is written once, and then doubled.
-  const bool doubles = !c.source.strides;
-  const std::int64_t count = element_count(c.shape);
-  const std::int64_t period = std::min(count, std::ssize(data));
-  (doubles ? Place{source.buffer, source.first, c.element, {period}, {1}} : source)
-      .for_each([&](std::int64_t position, std::int64_t byte) {
-        const Bytes& element = data[position % data.size()];
-        std::copy(element.begin(), element.end(), memory.at(source, byte));
-      });
-  for (std::int64_t done = period; doubles && done < count; done *= 2) {
-    std::byte* const first = memory.at(source, source.first);
-    std::memcpy(first + done * c.element.size, first,
-                std::min(done, count - done) * c.element.size);
+  std::byte* const buffer = memory.at(memory.source, 0);
+  if (!c.source.strides) {
+    // It is written once and doubled, up to a piece that stays in the cache.
+    std::byte* const first = buffer + memory.source.first;
+    const std::int64_t bytes = element_count(c.shape) * c.element.size;
+    std::int64_t done = std::min(bytes, std::ssize(data));
+    if (done != 0) std::memcpy(first, data.data(), done);
+    for (std::int64_t piece = done; done < bytes; done += piece) {
+      if (done < 1 << 18) piece = done;
+      std::memcpy(first + done, first, std::min(piece, bytes - done));
+    }
+    return;
   }
+  const std::int64_t period = std::ssize(c.data);
+  with_known_size(c.element.size, [&, cycle = data.data()](auto size) {
+    write_runs(memory.source, [=](const Offsets& at, Offsets stride, std::int64_t count) {
+      const std::int64_t step = stride.position % period;
+      for (std::int64_t i = 0, next = at.position % period; i < count; ++i) {
+        std::memcpy(buffer + at.in + i * stride.in, cycle + next * size, size);
+        next += next + step < period ? step : step - period;
+      }
+    });
+  });
 }
 
 void fill_source(Memory& memory, const Case& c) {
   const Place& source = memory.source;
   c.data.empty() ? draw_source(memory, c) : repeat_data(memory, c);
+  const std::int64_t count = element_count(c.shape);
   for (const Plant& plant : c.plants) {
     const Bytes element = parse_literal("plant", plant.literal, c.element);
-    std::copy(element.begin(), element.end(), memory.at(source, source.locate(plant.position)));
+    const std::int64_t step = plant.step == 0 ? count : std::min(plant.step, count);
+    with_known_size(c.element.size, [&](auto size) {
+      for (std::int64_t position = plant.position; position < count; position += step) {
+        const std::int64_t byte =
+            c.source.strides ? source.locate(position) : source.first + position * c.element.size;
+        std::memcpy(memory.at(source, byte), element.data(), size);
+      }
+    });
   }
 }
 
@@ -175,6 +200,15 @@ std::string Place::index_of(std::int64_t position) const {
   return fmt::format("[{}]", fmt::join(index, ","));
 }
 
+std::vector<StridedDim> Place::strided_dims() const {
+  const Index positions = row_major_strides(shape);
+  std::vector<StridedDim> dims;
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if (shape[d] != 1) dims.push_back({shape[d], {strides[d] * element.size, 0, positions[d]}});
+  }
+  return dims;
+}
+
 Index row_major_strides(const Index& shape) {
   Index strides(shape.size(), 1);
   for (std::size_t d = shape.size(); d-- > 1;) {
@@ -192,7 +226,12 @@ Memory make_memory(const Case& c) {
                            ? memory.source
                            : place(sizes, c.form == Form::shared ? 0 : 1, destination_element(c),
                                    destination_shape(c), c.destination, guard);
-  memory.buffers = {noise(sizes[0], ~c.seed), noise(sizes[1], ~c.seed - 1)};
+  memory.buffers = {Block(sizes[0]), Block(sizes[1])};
+  const std::int64_t first = memory.source.first;
+  const std::int64_t dense_bytes = c.source.strides ? 0 : element_count(c.shape) * c.element.size;
+  add_noise(memory.buffers[0], ~c.seed, 0, first);
+  add_noise(memory.buffers[0], ~c.seed, first + dense_bytes, sizes[0]);
+  add_noise(memory.buffers[1], ~c.seed - 1, 0, sizes[1]);
   fill_source(memory, c);
   return memory;
 }

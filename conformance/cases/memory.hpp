@@ -11,6 +11,7 @@
 
 #include "cases/case.hpp"
 #include "cases/literal.hpp"
+#include "cases/runs.hpp"
 #include "flipfold/array.hpp"
 
 namespace flipfold::conformance {
@@ -30,6 +31,8 @@ struct Place {
   std::int64_t locate(std::int64_t position) const;
   /// As in "[1,0]".
   std::string index_of(std::int64_t position) const;
+  /// Its dims, less those of extent 1. Each stride's `in` is in this view's bytes.
+  std::vector<StridedDim> strided_dims() const;
 
   /// Calls `visit(position, byte)` for each element, in row-major order.
   void for_each(const auto& visit) const {
@@ -72,6 +75,11 @@ struct Memory {
   Place destination;  ///< For the allocating form, where a target copies the array that it returns.
 
   const Block& destination_buffer() const { return buffers[destination.buffer]; }
+
+  /// The same views of new buffers, whose bytes are not set.
+  Memory blank() const {
+    return {{Block(std::ssize(buffers[0])), Block(std::ssize(buffers[1]))}, source, destination};
+  }
 
   std::byte* at(const Place& place, std::int64_t byte) {
     return buffers[place.buffer].data() + byte;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "cases/literal.hpp"
@@ -73,7 +74,8 @@ std::uint64_t draw_integer(std::uint64_t word, Values values, std::int64_t size)
 }
 
 void store_low_bytes(std::byte* to, std::uint64_t word, std::int64_t size) {
-  for (std::int64_t i = 0; i < size; ++i) to[i] = static_cast<std::byte>(word >> (8 * i));
+  with_known_size(size,
+                  [&](auto bytes) { std::memcpy(to, &word, std::min<std::size_t>(bytes, 8)); });
 }
 
 }  // namespace
@@ -101,32 +103,35 @@ void draw_element(std::byte* to, Element element, Values values, std::uint64_t s
   }
 }
 
-void draw_elements(std::byte* array, Element element, Values values, std::uint64_t seed,
-                   std::int64_t first, std::int64_t last) {
-  // The types of the workloads have loops with no choices in them.
-  const auto fill = [=]<class T>(T /*type*/) {
-    for (std::int64_t i = first; i < last; ++i) {
-      const std::uint64_t word = random_word(seed, i);
-      T* const to = reinterpret_cast<T*>(array) + i;
-      if constexpr (std::is_integral_v<T>) {
-        *to = static_cast<T>(word);
-      } else if constexpr (std::is_floating_point_v<T>) {
-        *to = static_cast<T>(2 * unit_of(word) - 1);
-      } else {
-        *to = T(static_cast<float>(2 * unit_of(word) - 1));
-      }
+void draw_elements(std::byte* to, Element element, Values values, std::uint64_t seed,
+                   std::int64_t position, const Offsets& stride, std::int64_t count) {
+  // Random numbers and bits, which large cases have, get loops with no choices in them.
+  const auto fill = [=](const auto& element_of) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto value = element_of(random_word(seed, position + i * stride.position));
+      std::memcpy(to + i * stride.in, &value, sizeof value);
     }
   };
-  switch (values == Values::random ? element.dtype : DType::opaque) {
-    case DType::u8: return fill(std::uint8_t{});
-    case DType::i32: return fill(std::int32_t{});
-    case DType::i64: return fill(std::int64_t{});
-    case DType::f16: return fill(Float16{});
-    case DType::f32: return fill(float{});
-    case DType::f64: return fill(double{});
+  const auto real = [](std::uint64_t word) { return 2 * unit_of(word) - 1; };
+  const auto single = [=](std::uint64_t word) { return static_cast<float>(real(word)); };
+  const DType type = element.dtype;
+  const bool is_random = values == Values::random;
+  if (is_random && type == DType::f16)
+    return fill([=](auto word) { return Float16(single(word)); });
+  if (is_random && type == DType::bf16)
+    return fill([=](auto word) { return BFloat16(single(word)); });
+  if (is_random && type == DType::f32) return fill(single);
+  if (is_random && type == DType::f64) return fill(real);
+  const bool is_low_bytes =
+      values == Values::bits || (is_random && (is_signed(type) || is_unsigned(type)));
+  switch (is_low_bytes ? element.size : 0) {
+    case 1: return fill([](auto word) { return static_cast<std::uint8_t>(word); });
+    case 2: return fill([](auto word) { return static_cast<std::uint16_t>(word); });
+    case 4: return fill([](auto word) { return static_cast<std::uint32_t>(word); });
+    case 8: return fill([](auto word) { return word; });
     default:
-      for (std::int64_t i = first; i < last; ++i)
-        draw_element(array + i * element.size, element, values, seed, i);
+      for (std::int64_t i = 0; i < count; ++i)
+        draw_element(to + i * stride.in, element, values, seed, position + i * stride.position);
   }
 }
 

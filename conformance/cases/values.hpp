@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "cases/case.hpp"
+#include "cases/runs.hpp"
 
 namespace flipfold::conformance {
 
@@ -21,8 +22,9 @@ constexpr std::uint64_t random_word(std::uint64_t seed, std::uint64_t n) {
 void draw_element(std::byte* to, Element element, Values values, std::uint64_t seed,
                   std::uint64_t position);
 
-/// The same for the elements from `first` to `last` of a dense array that starts at `array`.
-void draw_elements(std::byte* array, Element element, Values values, std::uint64_t seed,
-                   std::int64_t first, std::int64_t last);
+/// The same for `count` elements, each of which is `stride.in` bytes and `stride.position`
+/// positions past the last.
+void draw_elements(std::byte* to, Element element, Values values, std::uint64_t seed,
+                   std::int64_t position, const Offsets& stride, std::int64_t count);
 
 }  // namespace flipfold::conformance

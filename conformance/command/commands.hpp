@@ -49,13 +49,16 @@ struct SuiteArguments {
   std::vector<std::string> ops;
   std::vector<std::string> types;
   Given shard;
-  std::string seed = "0";
+  Given seed;
   bool quick = false;
   bool thorough = false;
   Given jobs;
   Given time_limit;
+  Given hunt;
+  bool fail_fast = false;
 
   std::vector<std::string> cases;
+  std::vector<std::string> earlier_cases;
   std::vector<std::string> case_files;
   Given random;
   Given rounds;

@@ -3,7 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
+#include <random>
 #include <set>
 
 #include "cases/words.hpp"
@@ -15,6 +17,7 @@
 #include "files/output_file.hpp"
 #include "files/results.hpp"
 #include "files/text_file.hpp"
+#include "parity/case_list.hpp"
 #include "runner/conform.hpp"
 #include "runner/expectations.hpp"
 #include "runner/summary.hpp"
@@ -44,10 +47,10 @@ int report(const Origin& origin, ConformanceRun& run, const Expectations& expect
            const SuiteArguments& arguments) {
   for (TargetResult& result : run.targets)
     expectations.apply(result,
-                       run.filters.empty() && run.shard == "1/1" && run.level != Level::quick);
-  fmt::print("{}", summarise(run.targets, run.replay_options));
+                       run.is_whole() && run.level != Level::quick && run.hunt_seconds == 0);
+  fmt::print("{}", summarise(run));
   if (arguments.json) write_results(*arguments.json, origin, run);
-  if (arguments.junit) write_file(*arguments.junit, {junit_of(run.targets, run.replay_options)});
+  if (arguments.junit) write_file(*arguments.junit, {junit_of(run)});
   if (arguments.record) write_file(*arguments.record, {expectations_of(run.targets)});
 
   if (is_interrupted()) return exit_interrupted;
@@ -58,51 +61,106 @@ int report(const Origin& origin, ConformanceRun& run, const Expectations& expect
   for (const TargetResult& result : run.targets) {
     if (result.unchecked != 0)
       detail::refuse("the run on ", quote(result.target), " is incomplete");
+    const std::vector<std::string> doubts = doubts_about(result, run.scope());
     if (!result.checked_anything()) {
-      detail::refuse("nothing was checked on ", quote(result.target),
-                     ": no case that was selected is one that it supports");
+      detail::refuse(
+          "nothing was checked on ", quote(result.target), ": ",
+          doubts.empty() ? "no case that was selected is one that it supports" : doubts.front());
     }
+    if (!doubts.empty())
+      detail::refuse("the run on ", quote(result.target), " is inconclusive: ", doubts.front());
   }
+  for (const auto& [target, reason] : run.absent)
+    detail::refuse("target ", quote(target), " is unavailable: ", reason);
   return exit_success;
+}
+
+Selection selection_of(const SuiteArguments& arguments) {
+  Selection selection{.clauses = select_clauses(arguments.filters),
+                      .ops = select_ops(arguments.ops),
+                      .types = select_types(arguments.types),
+                      .seed = parse_unsigned("--seed", arguments.seed.value_or("0")),
+                      .level = arguments.thorough ? Level::thorough
+                               : arguments.quick  ? Level::quick
+                                                  : Level::standard,
+                      .shard = Shard(arguments.shard.value_or("1/1")),
+                      .hunts = arguments.hunt.has_value()};
+  // Each night's hunt is to have new cases.
+  if (selection.hunts && !arguments.seed) selection.seed = std::random_device()();
+  for (const std::string& file : arguments.case_files) {
+    const std::vector<std::string> lines = read_case_lines(file, read_text(file));
+    for (const std::string& line : lines) selection.users_cases.push_back(parse_case(line));
+  }
+  return selection;
+}
+
+ConformanceRun run_of(const SuiteArguments& arguments, const Selection& selection) {
+  std::string filters;
+  for (const std::string& filter : arguments.filters) filters += " --filter " + filter;
+  for (const std::string& op : selection.ops) filters += " --op " + op;
+  for (const std::string& type : selection.types) filters += " --type " + type;
+  for (const std::string& file : arguments.case_files)
+    filters += " --cases " + for_a_shell(std::filesystem::path(file).filename().string());
+  ConformanceRun run{selection.seed, selection.level, filters,
+                     fmt::format("{}/{}", selection.shard.number, selection.shard.count),
+                     arguments.oclgrind ? " --oclgrind" : ""};
+  if (arguments.build_options)
+    run.replay_options += " --build-options=" + for_a_shell(*arguments.build_options);
+  run.hunt_seconds = seconds_of("--hunt", arguments.hunt, 0);
+  if (selection.hunts && run.hunt_seconds == 0)
+    detail::refuse("--hunt is 0, but must be more than 0 seconds");
+  return run;
 }
 
 }  // namespace
 
 int run_conform(const SuiteArguments& arguments) {
-  const std::string shard = arguments.shard.value_or("1/1");
-  const Selection selection{take_shard(select_clauses(arguments.filters), Shard(shard)),
-                            select_ops(arguments.ops), select_types(arguments.types),
-                            parse_unsigned("--seed", arguments.seed),
-                            arguments.thorough ? Level::thorough
-                            : arguments.quick  ? Level::quick
-                                               : Level::standard};
+  const Selection selection = selection_of(arguments);
+  ConformanceRun run = run_of(arguments, selection);
   const Origin origin = origin_here(arguments.machine);
   const int jobs = jobs_of(arguments.jobs);
   const Deadline deadline(arguments.time_limit);
   const Expectations expectations = check_files(arguments);
   const bool as_it_goes = check_results_file(arguments.json);
   catch_interrupts();
-  const auto targets = open_targets(arguments.targets, worker_options(arguments));
+  const auto targets = open_targets(arguments.targets, worker_options(arguments), &run.absent);
+  if (arguments.targets.empty() && !arguments.oclgrind) {
+    for (const auto& [back_end, reason] : Device::list().absent)
+      fmt::print("There is no {} device to check: {}\n", back_end, reason);
+  }
+  if (selection.hunts) fmt::print("Hunting with --seed {}.\n", selection.seed);
 
-  std::string filters;
-  for (const std::string& filter : arguments.filters) filters += " --filter " + filter;
-  for (const std::string& op : selection.ops) filters += " --op " + op;
-  for (const std::string& type : selection.types) filters += " --type " + type;
-  ConformanceRun run{selection.seed, selection.level, filters, shard,
-                     arguments.oclgrind ? " --oclgrind" : ""};
-  if (arguments.build_options)
-    run.replay_options += " --build-options=" + for_a_shell(*arguments.build_options);
   for (const auto& target : targets) run.targets.push_back(unstarted(*target, selection));
+  std::atomic<bool> has_failed = false;
   for (std::size_t t = 0; t < targets.size(); ++t) {
     Progress progress;
-    const auto starts = [&](const TargetResult& so_far, const Clause& next) {
-      run.targets[t] = so_far;
-      if (as_it_goes) write_results(*arguments.json, origin, run);
-      progress.show(selection.clauses.size() - so_far.unchecked, selection.clauses.size(),
-                    so_far.target, next.id);
-    };
-    run.targets[t] =
-        conform(*targets[t], selection, jobs, {[&] { return deadline.has_passed(); }, starts});
+    // The targets share the hunt's time.
+    const Deadline hunt_ends(run.hunt_seconds / static_cast<double>(targets.size()));
+    Deadline next_write(0.0);
+    const Watcher watcher{.stops =
+                              [&] {
+                                return has_failed || deadline.has_passed() ||
+                                       (selection.hunts && hunt_ends.has_passed());
+                              },
+                          .fails =
+                              [&](const TargetResult& so_far) {
+                                if (!arguments.fail_fast) return;
+                                TargetResult marked = so_far;
+                                expectations.apply(marked, false);
+                                if (marked.has_unexpected_failure()) has_failed = true;
+                              },
+                          .starts =
+                              [&](const TargetResult& so_far, double done, const Part& next) {
+                                if (as_it_goes && next_write.has_passed()) {
+                                  run.targets[t] = so_far;
+                                  write_results(*arguments.json, origin, run);
+                                  next_write = Deadline(so_far.cells.size() > 100 ? 10.0 : 1.0);
+                                }
+                                progress.show_bar(
+                                    selection.hunts ? hunt_ends.fraction_passed() : done,
+                                    so_far.target, next.name);
+                              }};
+    run.targets[t] = conform(*targets[t], selection, jobs, watcher);
   }
   return report(origin, run, expectations, arguments);
 }

@@ -135,15 +135,22 @@ int run(int argc, char** argv) {
   CLI::App& conform =
       add("conform", "Check targets against the spec", [&] { return run_conform(suite); });
   add_targets(conform, suite);
-  add_repeated(conform, "--filter", "CLAUSE", suite.filters,
-               "A clause's id, its first parts, or a glob");
-  conform.add_option("--seed", suite.seed, "Chooses the random cases")->type_name("N");
+  CLI::Option* const filter = add_repeated(conform, "--filter", "CLAUSE", suite.filters,
+                                           "A clause's id, its first parts, or a glob");
+  add_text(conform, "--seed", "N", suite.seed,
+           "Chooses the random cases; 0 by default, and a new one for each hunt");
   add_repeated(conform, "--op", "OP", suite.ops, "Only cases of these operators, or of reverse");
   add_repeated(conform, "--type", "T", suite.types, "Only cases of these types");
   add_text(conform, "--shard", "I/N", suite.shard, "Only the Ith of N parts, from 1; see merge");
+  add_repeated(conform, "--cases", "FILE", suite.case_files,
+               "Only your own case lines, each with every kind of data that bears on it")
+      ->excludes(filter);
+  add_text(conform, "--hunt", "SECONDS", suite.hunt, "Draw new cases until this time is up");
+  conform.add_flag("--fail-fast", suite.fail_fast,
+                   "Stop at the first failure that is not expected");
 
   CLI::Option* const quick =
-      conform.add_flag("--quick", suite.quick, "Fewer cases, and no large arrays");
+      conform.add_flag("--quick", suite.quick, "A smoke test: few cases, and no large arrays");
   conform.add_flag("--thorough", suite.thorough, "More cases, and arrays past 2^31 and 2^32")
       ->excludes(quick);
   add_text(conform, "-j,--jobs", "N", suite.jobs,
@@ -164,6 +171,8 @@ int run(int argc, char** argv) {
       ->required()
       ->allow_extra_args();
   add_targets(replay, suite);
+  add_repeated(replay, "--after", "CASE", suite.earlier_cases,
+               "A call to make first, in the same worker; may be repeated");
   add_opencl_options(replay, suite);
   add_text(replay, "--save", "DIR", suite.save, "Write input.npy, expected.npy and got.npy there");
   add_text(replay, "--emit", "DIR", suite.emit, "Write a reproducer there that needs only OpenCL");
@@ -175,7 +184,7 @@ int run(int argc, char** argv) {
   add_repeated(parity, "--cases", "FILE", suite.case_files, "A file of cases, one to a line");
   CLI::Option* const random =
       add_text(parity, "--random", "N", suite.random, "Hunt for slow layouts, in N large cases");
-  parity.add_option("--seed", suite.seed, "Chooses those cases")->type_name("N")->needs(random);
+  add_text(parity, "--seed", "N", suite.seed, "Chooses those cases")->needs(random);
   add_text(parity, "--shard", "I/N", suite.shard, "Only every Nth case, from the Ith");
   parity.add_flag("--only", suite.only,
                   "Add no peers, and no device of flipfold's, to the targets");

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <string>
 #include <string_view>
 
 namespace flipfold::conformance {
@@ -22,14 +24,24 @@ class Progress {
   }
 
   void show(std::size_t done, std::size_t total, std::string_view target, std::string_view doing) {
+    show_line(fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing));
+  }
+
+  /// `done` is from 0 to 1.
+  void show_bar(double done, std::string_view target, std::string_view doing) {
+    const int percent = std::clamp(static_cast<int>(100 * done), 0, 100);
+    show_line(fmt::format("[{:20}] {:3}% {:.24}: {}", std::string(percent / 5, '#'), percent,
+                          target, doing));
+  }
+
+ private:
+  void show_line(const std::string& line) {
     if (!on_terminal_ && Clock::now() - shown_ < std::chrono::seconds(10)) return;
     shown_ = Clock::now();
-    const std::string line = fmt::format("[{}/{}] {}: {}", done + 1, total, target, doing);
     if (on_terminal_) return fmt::print(stderr, "\r\033[K{:.78}", line);
     fmt::print(stderr, "{}\n", line);
   }
 
- private:
   using Clock = std::chrono::steady_clock;
 
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;

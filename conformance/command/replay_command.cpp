@@ -4,6 +4,7 @@
 #include "cases/words.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
+#include "judge/reference.hpp"
 #include "replay/emit.hpp"
 #include "replay/save.hpp"
 #include "runner/summary.hpp"
@@ -81,6 +82,9 @@ void save_case(const fs::path& folder, const Case& c) {
 int run_replay(const SuiteArguments& arguments) {
   // A line that was pasted without its quotes arrives in pieces.
   const Case c = parse_case(fmt::format("{}", fmt::join(arguments.cases, " ")));
+  std::vector<Case> earlier;
+  earlier.reserve(arguments.earlier_cases.size());
+  for (const std::string& line : arguments.earlier_cases) earlier.push_back(parse_case(line));
   const WorkerOptions options = worker_options(arguments);
   // These come first, so that they are there even if the case takes the machine down.
   if (arguments.save) save_case(*arguments.save, c);
@@ -94,15 +98,19 @@ int run_replay(const SuiteArguments& arguments) {
 
   int status = exit_success;
   bool ran = false;
+  bool judged = false;
   catch_interrupts();
   const auto targets = open_targets(names, options);
   for (std::size_t t = 0; t < targets.size(); ++t) {
     WorkerTarget& target = *targets[t];
+    for (const Case& call : earlier) judge(target, call);
     Memory after;
     const Judgement judgement = judge(target, c, oracle_elements, &after);
     print(target.name(), judgement);
     if (is_failure(judgement.verdict)) status = exit_nonconforming;
     ran = ran || judgement.verdict != Verdict::unsupported;
+    judged =
+        judged || judgement.verdict == Verdict::pass || judgement.verdict > Verdict::unsupported;
     const bool answered =
         judgement.verdict != Verdict::unsupported && judgement.verdict <= Verdict::fail;
     if (arguments.save && answered && invalid_arguments(c, INT32_MAX).empty()) {
@@ -115,6 +123,7 @@ int run_replay(const SuiteArguments& arguments) {
     }
   }
   if (!ran) detail::refuse("nothing was checked: no target supports this case");
+  if (!judged) detail::refuse("nothing was checked: no answer to this case could be wrong");
   return status;
 }
 

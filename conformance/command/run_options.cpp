@@ -13,6 +13,8 @@ namespace {
 
 constexpr double a_year = 3.2e7;
 
+}  // namespace
+
 double seconds_of(const char* option, const Given& text, double otherwise) {
   if (!text) return otherwise;
   double seconds = -1;
@@ -22,8 +24,6 @@ double seconds_of(const char* option, const Given& text, double otherwise) {
   }
   return std::min(seconds, a_year);
 }
-
-}  // namespace
 
 WorkerOptions worker_options(const SuiteArguments& arguments) {
   const WorkerOptions defaults;
@@ -43,10 +43,10 @@ bool check_results_file(const Given& path) {
 
 Deadline::Deadline(const Given& seconds) : seconds_(seconds_of("--time-limit", seconds, a_year)) {}
 
-bool Deadline::has_passed() const {
-  return is_interrupted() ||
-         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() >=
-             seconds_;
+bool Deadline::has_passed() const { return is_interrupted() || elapsed() >= seconds_; }
+
+double Deadline::elapsed() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 }  // namespace flipfold::conformance

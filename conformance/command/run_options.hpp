@@ -9,6 +9,9 @@
 
 namespace flipfold::conformance {
 
+/// Throws InvalidArgument, which names `option`.
+double seconds_of(const char* option, const Given& text, double otherwise);
+
 WorkerOptions worker_options(const SuiteArguments& arguments);
 
 /// Refuses a file that cannot be written. Returns whether it can be written again and again, which
@@ -19,9 +22,14 @@ bool check_results_file(const Given& path);
 class Deadline {
  public:
   explicit Deadline(const Given& seconds);
+  explicit Deadline(double seconds) : seconds_(seconds) {}
+
   bool has_passed() const;
+  double fraction_passed() const { return elapsed() / seconds_; }
 
  private:
+  double elapsed() const;
+
   double seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -54,14 +54,15 @@ class Suite {
 
 }  // namespace
 
-std::string junit_of(const std::vector<TargetResult>& results, const std::string& replay_options) {
+std::string junit_of(const ConformanceRun& run) {
   std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"flipfold\">\n";
-  for (const TargetResult& result : results) {
+  for (const TargetResult& result : run.targets) {
     Suite suite(result.target);
     for (const ClauseResult& row : result.clauses) {
       const Finding* const shown = row.foremost();
       if (shown == nullptr) {
-        suite.add(row.clause->id, row.verdict() == Verdict::pass ? "" : "skipped", "unsupported");
+        suite.add(row.clause->id, row.verdict() == Verdict::pass ? "" : "skipped",
+                  name(row.verdict()));
         continue;
       }
       const char* const element = shown->expected || !is_failure(shown->verdict) ? "skipped"
@@ -70,13 +71,20 @@ std::string junit_of(const std::vector<TargetResult>& results, const std::string
       suite.add(row.clause->id, element,
                 fmt::format("{}{}: {}", shown->expected ? "known " : "", name(shown->verdict),
                             shown->detail),
-                describe(row, result, replay_options));
+                describe(row, result, run.replay_options));
     }
     for (const std::string& line : result.unexpected_passes)
       suite.add(line, "failure", "an unexpected pass");
     if (result.unchecked != 0)
-      suite.add("the rest", "error", fmt::format("{} clauses were not finished", result.unchecked));
+      suite.add("the rest", "error", fmt::format("{} parts were not finished", result.unchecked));
     if (!result.checked_anything()) suite.add("anything", "error", "nothing was checked");
+    for (const std::string& doubt : doubts_about(result, run.scope()))
+      suite.add("enough evidence", "error", doubt);
+    text += suite.finish();
+  }
+  for (const auto& [target, reason] : run.absent) {
+    Suite suite(target);
+    suite.add("anything", "error", reason);
     text += suite.finish();
   }
   return text + "</testsuites>\n";

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "runner/result.hpp"
+#include "runner/run.hpp"
 
 namespace flipfold::conformance {
 
 /// JUnit's XML: a suite for each target, and a test for each clause. Only a pass is shown as one.
-std::string junit_of(const std::vector<TargetResult>& results, const std::string& replay_options);
+std::string junit_of(const ConformanceRun& run);
 
 }  // namespace flipfold::conformance

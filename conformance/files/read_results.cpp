@@ -76,16 +76,54 @@ Finding read_finding(const Json& entry) {
   const std::string line = entry.at("case");
   const std::string found = entry.value("found", line);
   const Case c = parse_case(found);
-  return {verdict_of(entry),
-          std::string(op_name(c.op)),
-          std::string(type_name(c.element)),
-          entry.contains("plan") ? entry.at("plan").get<std::string>() : plan_kind(c),
-          found,
-          line,
-          element_count(parse_case(line).shape),
-          entry.value("detail", ""),
-          entry.value("log", ""),
-          entry.value("expected", false)};
+  Finding finding{
+      .verdict = verdict_of(entry),
+      .op = std::string(op_name(c.op)),
+      .type = std::string(type_name(c.element)),
+      .plan = entry.contains("plan") ? entry.at("plan").get<std::string>() : plan_kind(c),
+      .path = path_kind(c),
+      .found = found,
+      .shrunk = line,
+      .detail = entry.value("detail", ""),
+      .log = entry.value("log", ""),
+      .expected = entry.value("expected", false),
+      .recurrence = static_cast<Recurrence>(
+          parse_name("recurrence", entry.value("recurrence", "always"), recurrence_names)),
+      .earlier_calls = entry.value("after", std::vector<std::string>{})};
+  finding.describe_shrunk(parse_case(line));
+  return finding;
+}
+
+/// A row that has no `judged` has `cases` and `unsupported`, or only `passed`.
+Tally read_tally(const Json& row) {
+  Tally tally{.not_judged = amount<int>(row, "not_judged"),
+              .not_run = amount<int>(row, "not_run", amount<int>(row, "unsupported")),
+              .passed = amount<int>(row, "passed")};
+  tally.judged =
+      amount<int>(row, "judged", std::max(amount<int>(row, "cases") - tally.not_run, tally.passed));
+  for (const auto& [key, count] : rarer_counts) tally.*count = amount<int>(row, key);
+  return tally;
+}
+
+void read_coverage(TargetResult& result, const Json& row) {
+  for (const Json& cell : list(row, "cells")) {
+    result.cells[{row.at("op"), row.at("type"), cell.at("form"), cell.at("path")}] = {
+        read_tally(cell), cell.value("required", false)};
+  }
+}
+
+Undeclared read_undeclared(const Json& device) {
+  Undeclared undeclared;
+  for (const auto& [key, words] : table(device, "undeclared").items())
+    undeclared.emplace_back(key, words);
+  return undeclared;
+}
+
+Absences read_absences(const Json& file) {
+  Absences absent;
+  for (const auto& [target, reason] : table(file, "absent").items())
+    absent.emplace_back(target, reason);
+  return absent;
 }
 
 /// The row's own verdict stands, whatever its counts and findings say.
@@ -95,12 +133,13 @@ void read_clause(TargetResult& result, const Json& entry) {
   if (clause == nullptr) refuse("this flipfold has no clause ", quote(id));
   const Verdict verdict = verdict_of(entry);
   ClauseResult& row = result.row(*clause);
-  row.passed = verdict == Verdict::unsupported
-                   ? 0
-                   : std::max(amount<int>(entry, "passed"), verdict == Verdict::pass ? 1 : 0);
-  row.unsupported = amount<int>(entry, "unsupported");
-  row.cases = amount<int>(entry, "cases", row.passed + row.unsupported);
-  if (verdict <= Verdict::unsupported) return;
+  row.tally = read_tally(entry);
+  if (verdict <= Verdict::unsupported) {
+    if (row.verdict() == verdict) return;
+    const int passed = verdict == Verdict::pass ? std::max(row.tally.passed, 1) : 0;
+    row.tally = {passed, verdict == Verdict::inconclusive ? 1 : 0, row.tally.not_run, passed};
+    return;
+  }
   for (const Json& finding : list(entry, "findings")) {
     if (verdict_of(finding) > Verdict::unsupported && verdict_of(finding) <= verdict)
       row.add(read_finding(finding));
@@ -115,6 +154,8 @@ ConformanceRun read_conformance(const Json& file) {
                                                    : Level::standard,
                      file.value("filters", ""), file.value("shard", "1/1"),
                      file.value("replay_options", "")};
+  run.absent = read_absences(file);
+  run.hunt_seconds = amount<double>(file, "hunt_seconds");
   (void)Shard(run.shard);
   const Json& devices = table(file, "devices");
   const auto result_of = [&](const std::string& target) -> TargetResult& {
@@ -122,14 +163,17 @@ ConformanceRun read_conformance(const Json& file) {
       if (result.target == target) return result;
     }
     const Json& device = table(devices, target);
-    return run.targets.emplace_back(
-        TargetResult{.target = target,
-                     .device = read_device(device, target),
-                     .library = read_library(device),
-                     .invocation = device.value("invocation", target),
-                     .unchecked = static_cast<std::size_t>(
-                         amount<int>(device, "unchecked", file.value("complete", true) ? 0 : 1)),
-                     .notes = device.value("notes", std::vector<std::string>{})});
+    return run.targets.emplace_back(TargetResult{
+        .target = target,
+        .device = read_device(device, target),
+        .library = read_library(device),
+        .invocation = device.value("invocation", target),
+        .undeclared = read_undeclared(device),
+        .unchecked = static_cast<std::size_t>(
+            amount<int>(device, "unchecked", file.value("complete", true) ? 0 : 1)),
+        .notes = device.value("notes", std::vector<std::string>{}),
+        .reason_for_declining = device.value("reason_for_declining", ""),
+        .users_cases_not_run = device.value("cases_not_run", std::set<std::string>{})});
   };
   // A run that was cut short can have a target with no rows.
   for (const auto& [target, device] : devices.items()) {
@@ -137,6 +181,8 @@ ConformanceRun read_conformance(const Json& file) {
   }
   read_rows(file, "conformance",
             [&](const Json& row) { read_clause(result_of(row.at("target")), row); });
+  read_rows(file, "coverage",
+            [&](const Json& row) { read_coverage(result_of(row.at("target")), row); });
   return run;
 }
 
@@ -191,8 +237,7 @@ ParityRun read_parity(const Json& file) {
   read_rows(file, "sweep", [&](const Json& row) {
     contest_of(row).sweep.push_back(read_entry(row, role_of(row), row.contains("correct")));
   });
-  for (const auto& [target, reason] : table(file, "absent").items())
-    run.absent.emplace_back(target, reason);
+  run.absent = read_absences(file);
   return run;
 }
 

@@ -10,24 +10,9 @@
 
 #include "files/origin.hpp"
 #include "parity/contest.hpp"
-#include "runner/result.hpp"
+#include "runner/run.hpp"
 
 namespace flipfold::conformance {
-
-/// Each target that would have joined a run but could not, with the reason.
-using Absences = std::vector<std::pair<std::string, std::string>>;
-
-struct ConformanceRun {
-  std::uint64_t seed = 0;
-  Level level = Level::standard;
-  std::string filters = {};  ///< Its `--filter`, `--op` and `--type`, if it had any.
-  std::string shard = "1/1";
-  std::string replay_options = {};
-  std::vector<TargetResult> targets = {};
-
-  /// Whether they are shards of one run, or the same shard.
-  bool has_settings_of(const ConformanceRun& other) const;
-};
 
 /// The contests on one device.
 struct Track {
@@ -41,6 +26,13 @@ struct ParityRun {
   Absences absent = {};
   bool complete = false;  ///< Not while it is still going, or if it was cut short.
 };
+
+/// The counts that a row leaves out if they are 0.
+inline constexpr std::array<std::pair<const char*, int Tally::*>, 4> rarer_counts{
+    {{"undeclared", &Tally::undeclared},
+     {"declined", &Tally::declined},
+     {"large_judged", &Tally::large_judged},
+     {"large_declined", &Tally::large_declined}}};
 
 struct ResultFile {
   std::filesystem::path path;

@@ -40,20 +40,55 @@ Json json_of(const DeviceInfo& device) {
 }
 
 Json json_of(const Finding& finding) {
-  return {{"verdict", name(finding.verdict)},
-          {"op", finding.op},
-          {"type", finding.type},
-          {"plan", finding.plan},
-          {"case", finding.shrunk},
-          {"found", finding.found},
-          {"detail", finding.detail},
-          {"log", finding.log},
-          {"expected", finding.expected}};
+  Json entry{{"verdict", name(finding.verdict)},
+             {"op", finding.op},
+             {"type", finding.type},
+             {"plan", finding.plan},
+             {"path", finding.path},
+             {"case", finding.shrunk},
+             {"found", finding.found},
+             {"detail", finding.detail},
+             {"log", finding.log},
+             {"expected", finding.expected}};
+  if (finding.recurrence != Recurrence::always)
+    entry.update({{"recurrence", name(finding.recurrence)}, {"after", finding.earlier_calls}});
+  return entry;
+}
+
+Json json_of(const Tally& tally) {
+  Json counts{{"judged", tally.judged},
+              {"not_judged", tally.not_judged},
+              {"not_run", tally.not_run},
+              {"passed", tally.passed}};
+  for (const auto& [key, count] : rarer_counts) {
+    if (tally.*count != 0) counts[key] = tally.*count;
+  }
+  return counts;
+}
+
+/// A row for each operator and type, with its cells.
+void add_coverage(Json& rows, const TargetResult& result) {
+  const auto tallies = result.by_op_and_type();
+  const CellName* last = nullptr;
+  for (const auto& [cell, coverage] : result.cells) {
+    if (last == nullptr || last->op != cell.op || last->type != cell.type) {
+      rows.push_back({{"target", result.target}, {"op", cell.op}, {"type", cell.type}});
+      rows.back().update(json_of(tallies.at({cell.op, cell.type})));
+    }
+    last = &cell;
+    Json entry{{"form", cell.form}, {"path", cell.path}, {"required", coverage.is_required}};
+    entry.update(json_of(coverage.tally));
+    rows.back()["cells"].push_back(std::move(entry));
+  }
 }
 
 Json json_of(const std::string& target, const ClauseResult& row) {
-  Json entry{{"target", target},   {"clause", row.clause->id}, {"verdict", name(row.verdict())},
-             {"cases", row.cases}, {"passed", row.passed},     {"unsupported", row.unsupported}};
+  Json entry{{"target", target},
+             {"clause", row.clause->id},
+             {"verdict", name(row.verdict())},
+             {"cases", row.tally.cases()},
+             {"unsupported", row.tally.not_run}};
+  entry.update(json_of(row.tally));
   const Finding* worst = nullptr;
   for (const Finding& finding : row.findings) {
     if (finding.verdict == row.verdict() && (worst == nullptr || finding.precedes(*worst)))
@@ -102,14 +137,23 @@ void write_results(const std::filesystem::path& path, const Origin& origin,
                {"quick", run.level == Level::quick},
                {"filters", run.filters},
                {"shard", run.shard},
-               {"replay_options", run.replay_options}});
+               {"replay_options", run.replay_options},
+               {"coverage", Json::array()}});
+  if (run.hunt_seconds > 0) file["hunt_seconds"] = run.hunt_seconds;
+  for (const auto& [target, reason] : run.absent) file["absent"][target] = reason;
   for (const TargetResult& result : run.targets) {
     Json& device = file["devices"][result.target] = json_of(result.device);
     device.update(json_of(result.library));
     device.update({{"invocation", result.invocation},
                    {"unchecked", result.unchecked},
                    {"notes", result.notes},
-                   {"unexpected_passes", result.unexpected_passes}});
+                   {"unexpected_passes", result.unexpected_passes},
+                   {"undeclared", Json::object()},
+                   {"inconclusive", doubts_about(result, run.scope())},
+                   {"reason_for_declining", result.reason_for_declining},
+                   {"cases_not_run", result.users_cases_not_run}});
+    for (const auto& [key, words] : result.undeclared) device["undeclared"][key] = words;
+    add_coverage(file["coverage"], result);
     for (const ClauseResult& row : result.clauses)
       file["conformance"].push_back(json_of(result.target, row));
   }

@@ -31,7 +31,11 @@ Case cropped(const Case& c, std::size_t dim, std::int64_t start, std::int64_t ex
   result.shape[dim] = extent;
   result.plants.clear();
   for (const Plant& plant : c.plants) {
-    if (moved(plant.position) >= 0) result.plants.push_back({moved(plant.position), plant.literal});
+    const std::int64_t count = element_count(result.shape);
+    const std::int64_t position = plant.step == 0 ? moved(plant.position)
+                                  : count == 0    ? -1
+                                                  : plant.position % count;
+    if (position >= 0) result.plants.push_back({position, plant.literal, plant.step});
   }
   if (!c.data.empty() && std::ssize(c.data) == element_count(c.shape)) {
     result.data.clear();
@@ -67,6 +71,18 @@ Case without_dim(const Case& c, std::size_t dim) {
   return result;
 }
 
+Case with_leading_dim(Case c) {
+  const std::size_t out_rank = destination_shape(c).size();
+  c.shape.insert(c.shape.begin(), 1);
+  if (c.dims) {
+    for (std::int64_t& dim : *c.dims) dim += dim >= 0 ? 1 : 0;
+  }
+  if (c.source.strides) c.source.strides->insert(c.source.strides->begin(), 1);
+  if (c.destination.strides && destination_shape(c).size() > out_rank)
+    c.destination.strides->insert(c.destination.strides->begin(), 1);
+  return c;
+}
+
 Case merged(const Case& c, std::size_t dim) {
   Case result = c;
   result.source.strides.reset();
@@ -87,6 +103,31 @@ Index compacted(const Index& strides, const Index& shape, std::int64_t step, std
     if (strides[d] == 0) continue;
     result[d] = strides[d] < 0 ? -step : step;
     step = step * std::max<std::int64_t>(shape[d], 1) + padding;
+  }
+  return result;
+}
+
+Case with_plants_of(const Case& c, std::int64_t output) {
+  const std::vector<bool> named = named_dims(c);
+  const auto output_of = [&](std::int64_t position) {
+    std::int64_t number = 0;
+    for (std::int64_t d = std::ssize(c.shape) - 1, stride = 1; d >= 0; position /= c.shape[d--]) {
+      if (named[d]) continue;
+      number += position % c.shape[d] * stride;
+      stride *= c.shape[d];
+    }
+    return number;
+  };
+  constexpr std::size_t most_plants = 64;
+  const std::int64_t count = element_count(c.shape);
+  Case result = c;
+  result.plants.clear();
+  for (const Plant& plant : c.plants) {
+    const std::int64_t step = plant.step == 0 ? count : std::min(plant.step, count);
+    for (std::int64_t at = plant.position; at < count && result.plants.size() < most_plants;
+         at += step) {
+      if (output_of(at) == output) result.plants.push_back({at, plant.literal});
+    }
   }
   return result;
 }

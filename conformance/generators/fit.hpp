@@ -16,8 +16,20 @@ std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports);
 /// The case, less whatever the target cannot be asked.
 std::optional<Case> fitted(const Case& c, std::span<const Support> supports);
 
-/// The same call, with another type or result type if the target needs that.
-std::optional<Case> retyped(const Case& c, std::span<const Support> supports);
+/// One of a clause's fixed cases, as the target can be asked it. What the clause is about stays.
+/// The rest may change: the type, the result's type, the form, the rank, how the dims are named,
+/// the number of elements and, in an example about every operator, the operator.
+std::optional<Case> bent(const Case& c, std::string_view clause, bool is_example,
+                         std::span<const Support> supports);
+
+/// The same call in a form that the target has. A line that names a form keeps it.
+std::optional<Case> in_declared_form(const Case& c, std::span<const Support> supports);
+
+/// Gives it the first result type that is valid and declared, if there is one.
+void fit_result(Case& c, const Support& support);
+
+/// Gives it the nearest number of elements that is declared.
+void fit_elements(Case& c, const Support& support);
 
 /// Whether fitting left the features that the focus insists on.
 bool keeps_focus(const Case& drawn, const Case& fit, const Focus& focus);

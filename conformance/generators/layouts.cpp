@@ -75,9 +75,14 @@ Index draw_shape(const ShapePattern& pattern, std::int64_t max_elements, std::in
   return shape;
 }
 
-StridePattern draw_stride_pattern(std::size_t rank, bool may_broadcast) {
+StridePattern row_major_pattern(std::size_t rank) {
   StridePattern pattern{Index(rank), Index(rank, 1), Index(rank, 0)};
   std::iota(pattern.order.begin(), pattern.order.end(), 0);
+  return pattern;
+}
+
+StridePattern draw_stride_pattern(std::size_t rank, bool may_broadcast) {
+  StridePattern pattern = row_major_pattern(rank);
   if (rank == 0) return pattern;
   const auto last = static_cast<std::int64_t>(rank) - 1;
 

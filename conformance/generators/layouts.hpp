@@ -27,6 +27,8 @@ struct StridePattern {
   Index padding;
 };
 
+StridePattern row_major_pattern(std::size_t rank);
+
 StridePattern draw_stride_pattern(std::size_t rank, bool may_broadcast);
 
 Index strides_for(const StridePattern& pattern, const Index& shape);

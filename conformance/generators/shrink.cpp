@@ -11,10 +11,13 @@
 namespace flipfold::conformance {
 namespace {
 
-/// A case this short is shown with its elements.
-constexpr std::int64_t listed_elements = 12;
-
-std::int64_t cost_of(const Case& c) { return 1 + element_count(c.shape) / 20'000; }
+/// In small cases. A few elements that lie far apart cost as much as all that lie between them.
+std::int64_t cost_of(const Case& c) {
+  std::int64_t span = element_count(c.shape);
+  for (std::size_t d = 0; c.source.strides && d < c.shape.size(); ++d)
+    span = std::max(span, element_count({c.shape[d], std::abs((*c.source.strides)[d])}) / 4);
+  return 1 + span / 100'000;
+}
 
 class Shrinker {
  public:
@@ -22,11 +25,14 @@ class Shrinker {
       : best_{c, judgement},
         test_(test),
         invalid_(invalid_arguments(c, INT32_MAX)),
-        budget_(budget + std::min<std::int64_t>(4 * cost_of(c), 12'000)) {
+        budget_(budget + std::min<std::int64_t>(8 * cost_of(c), 4'000)) {
     tried_.insert(to_string(c));
   }
 
   Shrunk run() {
+    divide_extents();
+    drop_all_features();
+    focus_on_the_wrong_output();
     divide_extents();
     for (std::string last; budget_ > 0 && last != to_string(now());) {
       last = to_string(now());
@@ -91,6 +97,40 @@ class Shrinker {
     }
   }
 
+  /// Most faults need none, and one try then saves many.
+  void drop_all_features() {
+    Case plain = with_plain_dims(now());
+    plain.items_per_thread = plain.block_size = plain.threads = std::nullopt;
+    plain.twice = plain.tight = plain.keepdims = false;
+    plain.destination = {};
+    Case bare = plain;
+    bare.source = {};
+    bare.range.reset();
+    bare.init.reset();
+    bare.map = Map::identity;
+    if (!attempt(bare)) attempt(plain);
+  }
+
+  /// Keeps only the wrong output's needles, and then only that output and one beside it.
+  void focus_on_the_wrong_output() {
+    if (!now().op || !best_.judgement.wrong) return;
+    const auto output = [&] {
+      return best_.judgement.wrong->position / (now().op == Op::minmax ? 2 : 1);
+    };
+    if (!now().plants.empty()) attempt(with_plants_of(now(), output()));
+    if (!best_.judgement.wrong || now().plants.empty()) return;
+    Case c = now();
+    const std::vector<bool> named = named_dims(c);
+    std::int64_t rest = output();
+    for (std::size_t d = c.shape.size(); d-- > 0;) {
+      if (named[d]) continue;
+      const std::int64_t extent = c.shape[d];
+      if (extent > 2) c = cropped(c, d, std::min(rest % extent, extent - 2), 2);
+      rest /= extent;
+    }
+    attempt(c);
+  }
+
   void drop_features() {
     for (const auto& knob : knobs) attempt([&](Case& c) { (c.*knob.second).reset(); });
     attempt([](Case& c) { c.twice = c.tight = false; });
@@ -129,6 +169,7 @@ class Shrinker {
     };
     attempt(plain);
     attempt([](Case& c) { c.seed = 0; });
+    if (now().data.size() > 1) attempt([](Case& c) { c.data.resize(1); });
     for (std::size_t i = now().plants.size(); i-- > 0;)
       attempt([&](Case& c) { c.plants.erase(c.plants.begin() + i); });
     if (now().user) attempt([](Case& c) { c.element = Element::opaque(plain_user_size); });
@@ -208,8 +249,8 @@ class Shrinker {
     }
   }
 
-  /// A person reads a few small numbers more easily than a seed. Plain values say more, though, to
-  /// whoever decides what a reduction's fault is; so those stay.
+  /// A person reads a few small numbers more easily than a seed. A reduction's plain values stay
+  /// for now, since they tell diagnosis that the fault does not depend on the data.
   void list_elements() {
     const std::int64_t count = element_count(now().shape);
     if (count == 0 || count > listed_elements) return;

@@ -8,6 +8,9 @@
 
 namespace flipfold::conformance {
 
+/// A case this short is shown with its elements.
+inline constexpr std::int64_t listed_elements = 16;
+
 using Trial = std::function<Judgement(const Case&)>;
 
 struct Shrunk {

@@ -11,7 +11,7 @@ namespace flipfold::conformance {
 namespace {
 
 /// Longer than any example that needs no tile or vector to go wrong.
-constexpr std::int64_t few_elements = 12;
+constexpr std::int64_t few_elements = 16;
 
 /// Such a case is too slow to shrink, but for its size; and that did not help.
 constexpr std::int64_t huge_elements = std::int64_t{1} << 28;
@@ -111,8 +111,8 @@ const char* clause_of_operator(const Case& c, const Judgement& judgement) {
   if (is_any(c, {Op::min, Op::max, Op::minmax}))
     return needs_length && c.element.size == 4 ? "view.size" : "reduce.extreme";
   if (is_any(c, {Op::argmin, Op::argmax})) return "reduce.arg";
-  if (judgement.inexact && c.op == Op::sum) return "float.sum.bound";
-  if (judgement.inexact && !plain)
+  if (judgement.is_inexact() && c.op == Op::sum) return "float.sum.bound";
+  if (judgement.is_inexact() && !plain)
     return c.op == Op::mean ? "float.mean.bound" : "float.prod.bound";
   if (needs_length) return "view.size";
   if (!c.op) return plain ? "reverse.dims" : "reverse.bits";
@@ -139,13 +139,19 @@ std::string diagnose(const Case& c, const Judgement& judgement, int max_block_si
   if (type == DType::boolean) return "type.bool";
   if (const char* const clause = is_float(type) || is_complex(type) ? clause_of_floats(c) : nullptr)
     return clause;
-  return is_complex(type) && !judgement.inexact ? "type.complex" : clause_of_operator(c, judgement);
+  return is_complex(type) && !judgement.is_inexact() ? "type.complex"
+                                                     : clause_of_operator(c, judgement);
 }
 
-std::string plan_kind(const Case& c) {
+std::string path_kind(const Case& c) {
   if (!invalid_arguments(c, INT32_MAX).empty()) return "invalid";
   if (element_count(c.shape) == 0) return "empty";
   if (c.user) return c.group ? "group" : "custom";
+  return std::string(name(path_of(c)));
+}
+
+std::string plan_kind(const Case& c) {
+  if (std::string path = path_kind(c); path != name(path_of(c))) return path;
   const auto layout = [](Element element, const Index& shape, const Placement& placement) {
     return Layout(element, shape, placement.strides.value_or(row_major_strides(shape)));
   };

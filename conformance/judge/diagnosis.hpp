@@ -20,4 +20,8 @@ std::string diagnose(const Case& c, const Judgement& judgement, int max_block_si
 /// The planner's name for the case's layout, with "_" for a space; or "empty" or "invalid".
 std::string plan_kind(const Case& c);
 
+/// The name of the case's path, which owes nothing to the planner; or "empty", "invalid", "custom"
+/// or "group".
+std::string path_kind(const Case& c);
+
 }  // namespace flipfold::conformance

@@ -132,6 +132,55 @@ Expectation expect(const Case& c, const Memory& before, int max_block_size,
   return expected;
 }
 
+Rules rules_of(const Case& c, const Differences& differences, int part) {
+  const auto part_of = [](DType type) {
+    return type == DType::c64 ? DType::f32 : type == DType::c128 ? DType::f64 : type;
+  };
+  const Op op = c.op.value();
+  const oracle::Reduction call =
+      oracle::with_own_start(differences, to_oracle(c, op), to_oracle(c.element));
+  const oracle::Type accumulator = accumulator_of(call, c.element);
+  auto accumulator_type = DType::boolean;
+  while (to_oracle(accumulator_type) != accumulator)
+    accumulator_type = static_cast<DType>(static_cast<int>(accumulator_type) + 1);
+  std::optional<long double> init;
+  if (call.init)
+    init = oracle::checked_init(call.op, *call.init, to_oracle(c.element), accumulator).at(part);
+  const std::int64_t terms = element_count(reduced_shape(c)) + (c.init ? 1 : 0);
+  return {op,
+          c.map,
+          part_of(c.element.dtype),
+          accumulator_type,
+          part_of(destination_element(c).dtype),
+          reduced_shape(c),
+          terms,
+          init,
+          oracle::flush_allowance(call, accumulator, static_cast<oracle::Number>(terms)),
+          oracle::starts_from_plus_zero(differences, call),
+          oracle::follows(differences, "unordered-zeros"),
+          oracle::follows(differences, "nan-skipped"),
+          oracle::follows(differences, "unordered-nan"),
+          oracle::follows(differences, "column-major-ties")};
+}
+
+Allowed allowed_sum(const Rules& rules, long double sum, long double magnitudes, bool whole) {
+  const oracle::Totals totals{static_cast<oracle::Number>(rules.terms), sum, magnitudes, whole};
+  const oracle::Type accumulator = to_oracle(rules.accumulator);
+  const oracle::Output output =
+      rules.op == Op::mean
+          ? oracle::mean_of(oracle::bounded_sum(totals, accumulator), totals.n, accumulator)
+          : oracle::sum_of(totals, accumulator);
+  return {output.value, output.tolerance};
+}
+
+Allowed allowed_product(const Rules& rules, long double product, long double largest,
+                        long double least) {
+  const oracle::Output output =
+      oracle::bounded_product(static_cast<oracle::Number>(rules.terms), product, largest, least,
+                              to_oracle(rules.accumulator));
+  return {output.value, output.tolerance};
+}
+
 SumBound::SumBound(const Case& c, const Memory& memory, double most)
     : is_mean_(c.op == Op::mean),
       in_f64_(accumulator_of(to_oracle(c, c.op.value_or(Op::sum)), c.element) == oracle::f64),

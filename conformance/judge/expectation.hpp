@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,35 @@ std::vector<std::string> invalid_arguments(const Case& c, int max_block_size,
 
 Expectation expect(const Case& c, const Memory& before, int max_block_size,
                    const Differences& differences = {});
+
+/// What the spec makes of a valid reduction's types and options, for a judge that takes its terms
+/// by itself. For a complex sum, it is of one part.
+struct Rules {
+  Op op;
+  Map map;
+  DType input;
+  DType accumulator;
+  DType result;
+  Index reduced_shape;
+  std::int64_t terms;  ///< Of each output, `init` included.
+  std::optional<long double> init;
+  long double flush_allowance;
+
+  /// From spec/differences.md.
+  bool starts_from_plus_zero;
+  bool zeros_tie;
+  bool skips_nan;
+  bool nan_is_unordered;
+  bool ties_by_columns;
+};
+
+Rules rules_of(const Case& c, const Differences& differences, int part);
+
+/// A float sum or mean with no NaN term. `magnitudes` is of the finite terms.
+Allowed allowed_sum(const Rules& rules, long double sum, long double magnitudes, bool whole);
+/// A float product with no NaN term. The last two are of its finite terms above 1, and below.
+Allowed allowed_product(const Rules& rules, long double product, long double largest,
+                        long double least);
 
 /// What a float sum or mean allows of one output, given the total of its terms and of their
 /// magnitudes.

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
+#include "cases/runs.hpp"
 #include "clauses/clause.hpp"
-#include "targets/device_target.hpp"
+#include "judge/loops.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -23,108 +22,122 @@ struct Run {
 };
 
 Run run(Target& target, const Case& c, const Memory& before) {
-  Run result{{}, before};
-  result.outcome = target.run(c, result.memory);
+  Run result;
+  result.outcome = target.run(c, before, result.memory);
   return result;
 }
 
-std::string describe(const Allowed& allowed, Element element) {
-  if (allowed.tolerance != 0) {
-    return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
-  }
-  if (std::isnan(allowed.value) && !allowed.any_nan) return "the positive NaN with no payload";
-  const bool is_integer = !is_float(element.dtype) && !is_complex(element.dtype);
-  return is_integer ? fmt::format("{:.0f}", allowed.value)
-                    : fmt::format("{}", static_cast<double>(allowed.value));
+/// Fails under `clause` if a byte of one buffer, from `first` to `last`, is not as in `wanted`.
+Judgement check_bytes(const Block& wanted, const Memory& after, int buffer, std::int64_t first,
+                      std::int64_t last, const char* clause) {
+  const std::byte* const got = after.buffers[buffer].data();
+  if (last == first || std::memcmp(got + first, wanted.data() + first, last - first) == 0)
+    return {};
+  const auto byte = std::mismatch(got + first, got + last, wanted.data() + first).first - got;
+  const bool near_destination = buffer == after.destination.buffer;
+  return {Verdict::fail,
+          fmt::format("wrote a byte that is not an output, {} from the {}'s first element",
+                      byte - (near_destination ? after.destination : after.source).first,
+                      near_destination ? "destination" : "source"),
+          clause};
 }
 
-/// Checks the destination's elements, and copies them into `expected.memory`.
-Judgement check_outputs(Expectation& expected, const Memory& after, bool may_flush) {
+Judgement check_buffer(const Block& wanted, const Memory& after, int buffer, const char* clause) {
+  return check_bytes(wanted, after, buffer, 0, std::ssize(wanted), clause);
+}
+
+Judgement check_nothing_written(const Memory& before, const Memory& after) {
+  Judgement first = check_buffer(before.buffers[0], after, 0, "call.refusal");
+  return is_failure(first.verdict) ? first
+                                   : check_buffer(before.buffers[1], after, 1, "call.refusal");
+}
+
+Judgement check_only_outputs_written(const Memory& before, const Memory& after) {
+  constexpr const char* clause = "view.gaps";
   const Place& out = after.destination;
-  const int parts = is_complex(out.element.dtype) ? 2 : 1;
-  const auto size = static_cast<std::size_t>(out.element.size);
-  Judgement judgement;
-  out.for_each([&](std::int64_t position, std::int64_t byte) {
-    if (judgement.verdict == Verdict::fail) return;
-    const std::byte* const got = after.at(out, byte);
-    std::byte* const wanted = expected.memory.at(out, byte);
-    const auto report = [&](Verdict verdict, const std::string& due, const char* clause) {
-      judgement = {verdict,
-                   fmt::format("at {}: got {}, expected {}", out.index_of(position),
-                               format_literal(got, out.element, true), due),
-                   clause};
-      judgement.inexact =
-          !expected.outputs.empty() && expected.outputs[position * parts].tolerance > DBL_MIN;
-    };
-    if (expected.outputs.empty()) {
-      if (std::memcmp(got, wanted, size) != 0) {
-        report(Verdict::fail, format_literal(wanted, out.element, true), "");
-      }
-      return;
-    }
-    for (int part = 0; part < parts && judgement.verdict != Verdict::fail; ++part) {
-      const Allowed& allowed = expected.outputs[position * parts + part];
-      if (accepts(allowed, got, out.element, part)) continue;
-      const Allowed flushed{allowed.value, allowed.tolerance + expected.flush_allowance,
-                            allowed.any_nan};
-      const bool excused = may_flush && accepts(flushed, got, out.element, part);
-      report(excused ? Verdict::differs : Verdict::fail, describe(allowed, out.element),
-             excused ? "device.subnormals" : "");
-    }
-    std::memcpy(wanted, got, size);
-  });
-  return judgement;
-}
+  const int other = 1 - out.buffer;
+  if (Judgement wrote = check_buffer(before.buffers[other], after, other, clause);
+      is_failure(wrote.verdict))
+    return wrote;
 
-/// Fails under `clause` at the first byte that differs.
-Judgement check_unchanged(const Memory& expected, const Memory& after, const char* clause) {
-  for (std::size_t i = 0; i < after.buffers.size(); ++i) {
-    const Block& got = after.buffers[i];
-    if (got == expected.buffers[i]) continue;
-    const auto byte =
-        std::mismatch(got.begin(), got.end(), expected.buffers[i].begin()).first - got.begin();
-    const bool near_destination = std::cmp_equal(i, after.destination.buffer);
-    return {Verdict::fail,
-            fmt::format("wrote a byte that is not an output, {} from the {}'s first element",
-                        byte - (near_destination ? after.destination : after.source).first,
-                        near_destination ? "destination" : "source"),
-            clause};
+  const Block& wanted = before.destination_buffer();
+  const std::int64_t bytes = element_count(out.shape) * out.element.size;
+  if (bytes == 0) return check_buffer(wanted, after, out.buffer, clause);
+  if (out.strides == row_major_strides(out.shape)) {
+    Judgement wrote = check_bytes(wanted, after, out.buffer, 0, out.first, clause);
+    if (is_failure(wrote.verdict)) return wrote;
+    return check_bytes(wanted, after, out.buffer, out.first + bytes, std::ssize(wanted), clause);
   }
-  return {};
+  Block with_outputs = wanted;
+  const Runs runs(out.strided_dims());
+  with_known_size(
+      out.element.size, [&, to = with_outputs.data(), from = after.at(out, 0)](auto size) {
+        runs.for_each({out.first},
+                      [&, stride = runs.along.stride.in](const Offsets& at, std::int64_t count) {
+                        for (std::int64_t i = 0; i < count; ++i)
+                          std::memcpy(to + at.in + i * stride, from + at.in + i * stride, size);
+                      });
+      });
+  return check_buffer(with_outputs, after, out.buffer, clause);
 }
 
-Judgement check(Expectation expected, const Memory& before, const Run& got,
-                const DeviceInfo& device) {
+Judgement check_refusal(const std::vector<std::string>& invalid, const Outcome& outcome) {
+  if (outcome.status != Status::refused)
+    return {Verdict::fail, "did not refuse its invalid " + invalid.front()};
+  for (const std::string& argument : invalid) {
+    if (outcome.message.find(argument) != std::string::npos) return {};
+  }
+  return {Verdict::differs, fmt::format("does not name {}: {}", invalid.front(), outcome.message),
+          "call.message"};
+}
+
+Judgement follows(const std::string& difference) {
+  return {Verdict::differs, fmt::format("it follows {}, as it declares", difference),
+          named_differences().at(difference)};
+}
+
+Judgement check_outputs(const Comparison& comparison, const Convention& needed,
+                        const Memory& after) {
+  if (const std::optional<WrongOutput>& wrong = comparison.wrong) {
+    const Place& out = after.destination;
+    const std::byte* const got = after.at(out, out.locate(wrong->position));
+    return {.verdict = Verdict::fail,
+            .detail = fmt::format("at {}: got {}, expected {}", out.index_of(wrong->position),
+                                  format_literal(got, out.element, true), wrong->due),
+            .wrong = wrong};
+  }
+  if (needed.flushes_subnormals)
+    return {Verdict::differs, "it flushes subnormals, as it declares", "device.subnormals"};
+  if (!needed.differences.empty()) return follows(needed.differences.front());
+  if (comparison.could_fail) return {};
+  return {Verdict::inconclusive, "not judged, since the spec allows any answer to this case"};
+}
+
+Judgement check(const Case& meant, const Memory& before, const Run& got,
+                const Differences& differences, const DeviceInfo& device, const Compare& compare) {
   const Status status = got.outcome.status;
-  const std::string& message = got.outcome.message;
   if (status >= Status::failed) return judge_outcome(got.outcome);
   if (status != Status::done) {
-    if (auto wrote = check_unchanged(before, got.memory, "call.refusal");
-        wrote.verdict != Verdict::pass) {
+    if (Judgement wrote = check_nothing_written(before, got.memory); is_failure(wrote.verdict))
       return wrote;
-    }
   }
   if (status == Status::unsupported) return judge_outcome(got.outcome);
-  if (!expected.refused.empty()) {
-    if (status != Status::refused) {
-      return {Verdict::fail, "did not refuse its invalid " + expected.refused.front()};
-    }
-    for (const std::string& argument : expected.refused) {
-      if (message.find(argument) != std::string::npos) return {};
-    }
-    return {Verdict::differs,
-            fmt::format("does not name {}: {}", expected.refused.front(), message), "call.message"};
-  }
+  // A call that only a difference makes valid may still be refused.
+  const std::vector<std::string> invalid = invalid_arguments(
+      meant, device.max_block_size, status == Status::refused ? Differences{} : differences);
+  if (!invalid.empty()) return check_refusal(invalid, got.outcome);
   if (status == Status::refused) return judge_outcome(got.outcome);
 
-  Judgement outputs = check_outputs(expected, got.memory, !device.has_subnormals);
-  if (outputs.verdict == Verdict::fail) return outputs;
-  Judgement rest = check_unchanged(expected.memory, got.memory, "view.gaps");
-  return rest.verdict == Verdict::pass ? outputs : rest;
+  const std::vector<Convention> conventions =
+      conventions_for(meant, differences, device.has_subnormals);
+  const Comparison comparison = compare(got.memory, conventions);
+  Judgement outputs = check_outputs(comparison, conventions[comparison.convention], got.memory);
+  if (is_failure(outputs.verdict)) return outputs;
+  Judgement rest = check_only_outputs_written(before, got.memory);
+  return is_failure(rest.verdict) ? rest : outputs;
 }
 
 Judgement check_repeats(Target& target, const Case& c, const Memory& before, const Run& first) {
-  if (!c.twice) return {};
   const Run second = run(target, c, before);
   const auto& [status, message, log, seconds] = second.outcome;
   if (status == Status::crashed)
@@ -137,60 +150,11 @@ Judgement check_repeats(Target& target, const Case& c, const Memory& before, con
   return {Verdict::fail, "gave other bits the second time", "call.repeatable"};
 }
 
-bool has_leeway(const Case& c) {
-  const DType result = destination_element(c).dtype;
-  return c.op && !c.exact && (is_float(result) || is_complex(result));
-}
-
-/// The reference's result, on one thread.
-Run reference_run(Case c, const Memory& before) {
-  DeviceTarget reference("cpu", Device::cpu());
-  c.threads = c.threads.value_or(1);
-  c.block_size.reset();
-  c.group.reset();
-  return run(reference, c, before);
-}
-
-/// For a case with leeway. The oracle would be too slow for a long sum.
-Expectation expect_at_any_size(const Case& c, const Memory& before, int max_block_size,
-                               const Differences& differences) {
-  const bool long_sum = is_plain_float_sum(c) && element_count(c.shape) > oracle_elements &&
-                        invalid_arguments(c, max_block_size).empty();
-  if (!long_sum) return expect(c, before, max_block_size, differences);
-  return expect_near(c, before, wide_sums(c, before, false), wide_sums(c, before, true));
-}
-
-/// For a call that the target's conventions allow: the first of them that it needed.
-Judgement find_difference(const Case& c, const Differences& differences, const Memory& before,
-                          const Run& got, const DeviceInfo& device) {
-  const auto allows = [&](const Differences& some) {
-    const Case meant = as_meant(c, some);
-    return meant.dims == as_meant(c, differences).dims &&
-           !is_failure(
-               check(expect(meant, before, device.max_block_size, some), before, got, device)
-                   .verdict);
-  };
-  if (differences.empty() || allows({})) return {};
-  const auto alone = std::find_if(differences.begin(), differences.end(),
-                                  [&](const std::string& one) { return allows({one}); });
-  const std::string& needed = alone == differences.end() ? differences.front() : *alone;
-  return {Verdict::differs, fmt::format("it follows {}, as it declares", needed),
-          named_differences().at(needed)};
-}
-
-Judgement conclude(Judgement judgement, Target& target, const Case& c, const Memory& before,
-                   Run& got, Memory* after) {
-  if (is_failure(judgement.verdict)) judgement.log = got.outcome.log;
-  if (judgement.verdict == Verdict::pass) judgement = check_repeats(target, c, before, got);
-  if (after != nullptr) *after = std::move(got.memory);
-  return judgement;
-}
+}  // namespace
 
 Judgement undeclared() {
   return {Verdict::unsupported, "it does not declare that it supports this call"};
 }
-
-}  // namespace
 
 Judgement judge_outcome(const Outcome& outcome) {
   const std::string& message = outcome.message;
@@ -207,70 +171,55 @@ Judgement judge_outcome(const Outcome& outcome) {
   }
 }
 
-bool is_plain_float_sum(const Case& c) {
-  return (c.op == Op::sum || c.op == Op::mean) && is_float(destination_element(c).dtype) &&
-         !c.init && !c.exact;
+Comparison compare_by_the_spec(const Case& c, const Memory& before, const Memory& after,
+                               std::span<const Convention> conventions,
+                               std::int64_t most_for_the_oracle) {
+  const bool by_loops = has_loops(c) && element_count(c.shape) > most_for_the_oracle;
+  return (by_loops ? compare_by_loops : compare_by_oracle)(c, before, after, conventions);
 }
 
-std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {
-  const Place& source = before.source;
-  ReduceOptions options{.dims = reduce_options(c).dims, .map = c.map, .threads = 1};
-  if (magnitudes && c.map == Map::identity) options.map = Map::abs;
-  return sum
-      .as<double>(AnyConstView(before.at(source, source.first),
-                               Layout(source.element, source.shape, source.strides)),
-                  options)
-      .to_vector();
-}
-
-Judgement judge(Target& target, const Case& c, std::int64_t most, Memory* after) {
-  const Support* const support = support_for(target.declaration().supports, c);
-  if (support == nullptr) return undeclared();
-  const Differences& differences = support->differences();
-  const Case meant = as_meant(c, differences);
-  const Memory before = make_memory(meant);
-  if (element_count(c.shape) > most && meant.dims == c.dims)
-    return judge_by_reference(target, c, before, after);
-
+Judgement judge_call(Target& target, const Case& c, const Case& meant, const Memory& before,
+                     const Differences& differences, const Compare& compare, Memory* after) {
   Run got = run(target, c, before);
-  const DeviceInfo& device = target.device();
-  Judgement judgement =
-      check(expect(meant, before, device.max_block_size, differences), before, got, device);
-  if (judgement.verdict == Verdict::pass)
-    judgement = find_difference(c, differences, before, got, device);
-  return conclude(judgement, target, c, before, got, after);
-}
-
-Judgement judge_by_reference(Target& target, const Case& c, const Memory& before, Memory* after) {
-  const Support* const support = support_for(target.declaration().supports, c);
-  if (support == nullptr) return undeclared();
-  Run wanted = reference_run(c, before);
-  Run got = run(target, c, before);
-  const DeviceInfo& device = target.device();
-  const bool valid = invalid_arguments(c, device.max_block_size).empty();
-  const bool done = got.outcome.status == Status::done;
-  if (valid && done && got.memory.buffers == wanted.memory.buffers)
-    return conclude({}, target, c, before, got, after);
-
-  const Differences& differences = support->differences();
-  const bool by_oracle = element_count(c.shape) <= oracle_elements && !differences.empty();
-  if (valid && (!done || (!has_leeway(c) && !by_oracle))) {
-    return conclude(check({{}, std::move(wanted.memory), {}}, before, got, device), target, c,
-                    before, got, after);
+  Judgement judgement = check(meant, before, got, differences, target.device(), compare);
+  if (is_failure(judgement.verdict)) judgement.log = got.outcome.log;
+  if (c.twice && judgement.verdict <= Verdict::inconclusive) {
+    if (Judgement second = check_repeats(target, c, before, got); is_failure(second.verdict))
+      judgement = second;
   }
-  wanted = {};
-  Judgement judgement =
-      check(expect_at_any_size(c, before, device.max_block_size, differences), before, got, device);
-  if (judgement.verdict == Verdict::pass && by_oracle)
-    judgement = find_difference(c, differences, before, got, device);
-  return conclude(judgement, target, c, before, got, after);
+  judgement.seconds = got.outcome.seconds;
+  if (after != nullptr)
+    *after = got.outcome.status < Status::failed ? std::move(got.memory) : Memory(before);
+  return judgement;
 }
 
-Expectation expect_with_reference(const Case& c, const Memory& before) {
-  Expectation expected =
-      has_leeway(c) ? expect_at_any_size(c, before, INT32_MAX, {}) : Expectation{};
-  expected.memory = reference_run(c, before).memory;
-  return expected;
+Judgement judge(Target& target, const Case& c, std::int64_t most_for_the_oracle, Memory* after) {
+  const Support* const support = support_for(target.declaration().supports, c);
+  if (support == nullptr) return undeclared();
+  const Differences& differences = support->differences();
+  const auto judge_as = [&](const Case& meant) {
+    Case stored = meant;
+    if (const std::optional<DType> narrow = support->narrow_positions(c)) stored.out_type = narrow;
+    const Memory before = make_memory(stored);
+    const Compare compare = [&](const Memory& got, std::span<const Convention> conventions) {
+      return compare_by_the_spec(meant, before, got, conventions, most_for_the_oracle);
+    };
+    return judge_call(target, c, meant, before, differences, compare, after);
+  };
+
+  const Case meant = as_meant(c, differences);
+  Judgement judgement = judge_as(meant);
+  if (meant.dims == c.dims) return judgement;
+  if (judgement.verdict == Verdict::pass) {
+    const auto needed = std::find_if(differences.begin(), differences.end(), [&](const auto& one) {
+      return as_meant(c, {one}).dims != c.dims;
+    });
+    return follows(*needed);
+  }
+  if (!is_failure(judgement.verdict)) return judgement;
+  // The spec's own reading of `dims` can need another destination, and so another call.
+  Judgement by_the_spec = judge_as(c);
+  return is_failure(by_the_spec.verdict) ? judgement : by_the_spec;
 }
 
 }  // namespace flipfold::conformance

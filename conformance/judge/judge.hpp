@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "judge/expectation.hpp"
+#include "judge/comparison.hpp"
 #include "judge/verdict.hpp"
 #include "targets/target.hpp"
 
@@ -16,34 +17,37 @@ struct Judgement {
   std::string detail = {};
   /// Set if the fault is one that any case can show, and that has a clause of its own.
   std::string clause = {};
-  std::string log = {};  ///< What the target printed.
-  bool inexact = false;  ///< The wrong output was one that has a tolerance.
+  std::string log = {};                   ///< What the target printed.
+  std::optional<WrongOutput> wrong = {};  ///< Set if the fault is a wrong output.
+  double seconds = 0;                     ///< How long the target says that the call took.
+
+  /// Whether the wrong output is one that has a tolerance.
+  bool is_inexact() const { return wrong && wrong->inexact; }
 };
+
+/// Of a call that the target does not declare.
+Judgement undeclared();
 
 /// What the way that a valid call ended says, before its result is looked at.
 Judgement judge_outcome(const Outcome& outcome);
 
-/// Whether it is a rounded sum or mean of real floats with no `init`, which `wide_sums` can judge.
-bool is_plain_float_sum(const Case& c);
+/// Up to this size a case is judged by the oracle, and past it by the loops that stand for it.
+inline constexpr std::int64_t oracle_elements = 500;
 
-/// The reference's sums in f64, of the terms or of their magnitudes.
-std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes);
+Comparison compare_by_the_spec(const Case& c, const Memory& before, const Memory& after,
+                               std::span<const Convention> conventions,
+                               std::int64_t most_for_the_oracle = oracle_elements);
 
-/// The oracle takes about a second for this many elements.
-inline constexpr std::int64_t oracle_elements = std::int64_t{1} << 22;
-
-/// By the spec's definitions, and the differences that the target declares. A case of more than
-/// `most` elements is judged by the reference. `after` gets the memory as the target left it.
-Judgement judge(Target& target, const Case& c, std::int64_t most = oracle_elements,
+/// By the spec, and the differences that the target declares. A case that no answer could fail is
+/// `inconclusive`. `after` gets the memory as the target left it.
+Judgement judge(Target& target, const Case& c, std::int64_t most_for_the_oracle = oracle_elements,
                 Memory* after = nullptr);
 
-/// By the Highway reference, on one thread. Where the spec leaves room, as it does in float sums,
-/// bits that differ from the reference's are judged by the spec's bound.
-Judgement judge_by_reference(Target& target, const Case& c, const Memory& before,
-                             Memory* after = nullptr);
+using Compare = std::function<Comparison(const Memory& after, std::span<const Convention>)>;
 
-/// What a valid call of any size may give, with the reference's result in its memory. Only a float
-/// reduction has `outputs`.
-Expectation expect_with_reference(const Case& c, const Memory& before);
+/// The same for the call `c`, taken to mean `meant`, with `compare` to judge its outputs.
+Judgement judge_call(Target& target, const Case& c, const Case& meant, const Memory& before,
+                     const Differences& differences, const Compare& compare,
+                     Memory* after = nullptr);
 
 }  // namespace flipfold::conformance

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <functional>
 
+#include "clauses/clause.hpp"
+#include "judge/reference.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
@@ -20,9 +22,9 @@ class Faulty final : public Target {
 
   const std::string& name() const override { return right_.name(); }
   const Declaration& declaration() const override { return declared; }
-  Outcome run(const Case& c, Memory& memory) override {
-    Outcome outcome = right_.run(c, memory);
-    fault_(c, memory, outcome);
+  Outcome run(const Case& c, const Memory& before, Memory& after) override {
+    Outcome outcome = right_.run(c, before, after);
+    fault_(c, after, outcome);
     return outcome;
   }
 
@@ -46,11 +48,12 @@ Fault reports(const Outcome& outcome) {
   return [=](const Case&, Memory&, Outcome& given) { given = outcome; };
 }
 
-/// Both judges must agree.
+/// The oracle, the loops and the reference must agree.
 std::string verdict(const char* line, const Fault& fault) {
   Faulty target(fault);
   const Case c = parse_case(line);
-  const Judgement judgement = judge(target, c);
+  const Judgement judgement = judge(target, c, INT64_MAX);
+  EXPECT_EQ(judge(target, c, 0).verdict, judgement.verdict) << line;
   EXPECT_EQ(judge_by_reference(target, c, make_memory(c)).verdict, judgement.verdict) << line;
   return std::string(name(judgement.verdict)) +
          (judgement.clause.empty() ? "" : " " + judgement.clause);
@@ -83,6 +86,47 @@ TEST(Judge, HoldsSumsThatAreTooLongForTheOracleToTheBound) {
   Faulty far(writes("500095"));
   EXPECT_EQ(judge_by_reference(near, c, make_memory(c)).verdict, Verdict::pass);
   EXPECT_EQ(judge_by_reference(far, c, make_memory(c)).verdict, Verdict::fail);
+}
+
+TEST(Judge, CountsACaseThatNoAnswerCouldFailAsNotJudged) {
+  EXPECT_EQ(verdict("sum f32[3] data=3e38", writes("12345")), "inconclusive");
+  EXPECT_EQ(verdict("prod f32[3] data=1e-30", writes("12345")), "inconclusive");
+  EXPECT_EQ(verdict("sum f32[2,2] dims=1 data=3e38,3e38,1,2", writes("12345")), "pass");
+  EXPECT_EQ(verdict("sum f32[2,2] dims=1 data=3e38,3e38,1,2", writes("4", 1)), "fail");
+  EXPECT_EQ(verdict("sum f32[3] data=3e38", writes("0", 1)), "fail view.gaps");
+}
+
+TEST(Judge, GivesAMeanOfWholeNumbersTheGeneralBound) {
+  EXPECT_EQ(verdict("mean f32[3] data=1,2,-3", writes("1.1e-16")), "pass");
+  EXPECT_EQ(verdict("mean f32[3] data=1,2,-3", writes("1e-5")), "fail");
+  EXPECT_EQ(verdict("sum f32[3] data=1,2,-3", writes("1.1e-16")), "fail");
+}
+
+TEST(Judge, PassesTheSpecsOwnAnswerUnderEveryDeclaredDifference) {
+  for (const auto& [difference, clause] : named_differences()) {
+    Faulty target([](const Case&, Memory&, Outcome&) {});
+    target.declared.supports = {Support("differences=" + difference)};
+    for (const char* const line :
+         {"sum f32[2,3] dims=1 data=-0", "sum f32[2,3] dims=none", "sum f32[2,3] dims=0,0",
+          "sum f32[2,3] dims=2", "sum f32[] dims=0", "argmin f32[2,2] data=1,0,-0,1",
+          "argmax f32[2,2] data=0,1,1,0", "max f32[2] data=1,nan", "min f32[0]",
+          "min f32[2] data=inf"}) {
+      for (const std::int64_t most : {0, 100})
+        EXPECT_EQ(judge(target, parse_case(line), most).verdict, Verdict::pass)
+            << difference << ": " << line;
+    }
+  }
+}
+
+TEST(Judge, LetsEachOutputFollowAnyOfTheDeclaredDifferencesAndNoOther) {
+  Faulty target(writes("1"));
+  const Case c = parse_case("max f32[2,2] dims=1 data=1,nan");
+  for (const std::int64_t most : {0, 100}) {
+    target.declared.supports = {Support("differences=unordered-zeros,nan-skipped")};
+    EXPECT_EQ(judge(target, c, most).detail, "it follows nan-skipped, as it declares");
+    target.declared.supports = {Support("differences=unordered-zeros")};
+    EXPECT_EQ(judge(target, c, most).verdict, Verdict::fail);
+  }
 }
 
 TEST(Judge, FailsAWriteOutsideTheOutputs) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "judge/reference.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {
@@ -23,8 +24,9 @@ class Recording final : public Target {
 
   const std::string& name() const override { return declaration_.library; }
   const Declaration& declaration() const override { return declaration_; }
-  Outcome run(const Case& /*c*/, Memory& memory) override {
-    memory.buffers[memory.destination.buffer] = result_;
+  Outcome run(const Case& /*c*/, const Memory& before, Memory& after) override {
+    after = before;
+    after.buffers[after.destination.buffer] = result_;
     return {};
   }
 

@@ -78,6 +78,12 @@ Memory memory_with_room(const Case& c) {
   return make_memory(c);
 }
 
+/// Every target writes the same destination, so one with narrower positions cannot take part.
+bool can_be_timed(const Target& target, const Case& c) {
+  const Support* const support = support_for(target.declaration().supports, c);
+  return support != nullptr && !support->narrow_positions(c);
+}
+
 bool is_right(const Entry& entry) {
   return !entry.is_wrong() && entry.verdict != Verdict::unsupported;
 }
@@ -101,7 +107,7 @@ void Timekeeper::hand_out(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     for (WorkerTarget* const target : field.targets) {
       const Case c = without_foreign_knobs(case_, target->declaration());
-      if (support_for(target->declaration().supports, c) == nullptr) continue;
+      if (!can_be_timed(*target, c)) continue;
       target->begin_upload(c, memory_);
       takers.push_back(target);
     }
@@ -114,7 +120,7 @@ void Timekeeper::hand_out(const std::vector<Field>& fields) {
 
 Entry Timekeeper::check(WorkerTarget& target, const Case& c) {
   Entry entry{target.name(), target.is_flipfold() ? Role::flipfold : Role::peer};
-  if (support_for(target.declaration().supports, c) == nullptr) {
+  if (!can_be_timed(target, c)) {
     entry.verdict = Verdict::unsupported;
     entry.detail = "it does not declare that it supports this call";
     return entry;

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "device/device_backend.hpp"
 #include "files/output_file.hpp"
-#include "judge/judge.hpp"
+#include "judge/reference.hpp"
 #include "replay/save.hpp"
 #include "reproducer_text.hpp"
 #include "targets/device_target.hpp"

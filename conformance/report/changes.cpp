@@ -9,9 +9,9 @@ namespace {
 using Kind = Change::Kind;
 
 Kind kind_of(Verdict before, Verdict after) {
-  if (is_failure(before))
-    return is_failure(after) || after == Verdict::unsupported ? Kind::other : Kind::fixed;
-  return is_failure(after) || after == Verdict::unsupported ? Kind::broke : Kind::other;
+  const bool is_unknown = after == Verdict::unsupported || after == Verdict::inconclusive;
+  if (is_failure(before)) return is_failure(after) || is_unknown ? Kind::other : Kind::fixed;
+  return is_failure(after) || is_unknown ? Kind::broke : Kind::other;
 }
 
 /// The labels of machines may change, and so may their systems.

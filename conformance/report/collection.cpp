@@ -119,6 +119,11 @@ std::string canonical(const std::string& case_line) {
   }
 }
 
+std::vector<std::string> Column::doubts() const {
+  const bool is_sample = run.level == Level::quick || lacks_shards() || result.unchecked != 0;
+  return doubts_about(result, is_sample ? Scope::sample : Scope::whole);
+}
+
 bool Column::lacks_shards() const { return std::ssize(shards) < Shard(run.shard).count; }
 
 const Contest* Arena::find(const std::string& case_line) const {

@@ -19,6 +19,7 @@ struct Column {
   std::string place = {};  ///< Its machine or its file, where that is needed to tell it apart.
 
   bool lacks_shards() const;
+  std::vector<std::string> doubts() const;
 };
 
 /// The contests on one device, each with another case.

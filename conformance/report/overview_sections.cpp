@@ -20,10 +20,8 @@ std::string unless_none(int count, std::string_view words) {
 Cell conformance_cell(const Column* column) {
   if (column == nullptr) return {{"· not checked", Style::absent}};
   const TargetResult& result = column->result;
-  std::array<int, 4> counts{};
-  for (const ClauseResult& row : result.clauses)
-    ++counts[static_cast<std::size_t>(std::min(row.verdict(), Verdict::fail))];
-  const auto [passed, unsupported, differing, failed] = counts;
+  const int unsupported = result.count(Verdict::unsupported);
+  const int failed = result.count(Verdict::fail);
   const int not_run = static_cast<int>(clauses().size() - result.clauses.size());
 
   Span verdict{unsupported == 0 ? "✓ conforms" : "✓ where supported", Style::good};
@@ -33,16 +31,22 @@ Cell conformance_cell(const Column* column) {
     verdict = {"– nothing checked", Style::absent};
   } else if (result.unchecked != 0 || column->lacks_shards()) {
     verdict = {"… incomplete", Style::caution};
+  } else if (!column->doubts().empty()) {
+    verdict = verdict_span(Verdict::inconclusive);
   } else if (result.device.emulated) {
     verdict = {"◌ emulated only", Style::caution};
   } else if (not_run > 0 || !column->run.filters.empty()) {
     verdict = {"… partly checked", Style::caution};
+  } else if (column->run.level == Level::quick) {
+    verdict.text = "✓ smoke test";
   }
   verdict.anchor = "conformance";
   return {verdict,
-          {joined({unless_none(passed, result.device.emulated ? "on an emulator" : "pass"),
-                   unless_none(differing, "differ"), unless_none(unsupported, "unsupported"),
-                   unless_none(not_run, "not run")})}};
+          {joined({unless_none(result.count(Verdict::pass),
+                               result.device.emulated ? "on an emulator" : "pass"),
+                   unless_none(result.count(Verdict::differs), "differ"),
+                   unless_none(result.count(Verdict::inconclusive), "inconclusive"),
+                   unless_none(unsupported, "unsupported"), unless_none(not_run, "not run")})}};
 }
 
 Cell rival_cell(const Standing& standing) {
@@ -124,6 +128,7 @@ std::string describe_run(const Column* column) {
   const std::array levels{"quick", "default", "thorough"};
   return joined({fmt::format("{} level", levels[static_cast<std::size_t>(run.level)]),
                  fmt::format("seed {}", run.seed),
+                 run.hunt_seconds > 0 ? fmt::format("a hunt of {} s", run.hunt_seconds) : "",
                  run.shard == "1/1" ? "" : fmt::format("shards {}", fmt::join(column->shards, " ")),
                  run.filters + run.replay_options});
 }
@@ -156,7 +161,7 @@ void write_overview(Writer& out, const Collection& results, const Options& optio
   }
   if (std::any_of(results.columns.begin(), results.columns.end(),
                   [](const Column& one) { return one.run.level == Level::quick; }))
-    notes.emplace_back("Conformance is from the quick level.");
+    notes.emplace_back("Conformance is from the quick level, which is a smoke test.");
   if (options.column_major) notes.emplace_back("Timed cases are column-major, with dims from 1.");
   std::vector<std::string> absent;
   for (const auto& [target, reason] : results.absent) absent.push_back(target);

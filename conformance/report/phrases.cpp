@@ -65,6 +65,7 @@ std::string case_text(const std::string& line, const Options& options) {
 Span verdict_span(Verdict verdict) {
   if (verdict == Verdict::pass) return {"✓ pass", Style::good};
   if (verdict == Verdict::unsupported) return {"– unsupported", Style::absent};
+  if (verdict == Verdict::inconclusive) return {"? inconclusive", Style::caution};
   if (verdict == Verdict::differs) return {"≠ differs", Style::caution};
   return {fmt::format("✗ {}", name(verdict)), Style::bad};
 }
@@ -73,7 +74,7 @@ Span clause_span(const Column& column, const ClauseResult* row) {
   if (row == nullptr) return {"· not run", Style::absent};
   if (row->verdict() == Verdict::pass && column.result.device.emulated)
     return {"◌ emulated", Style::caution};
-  if (row->verdict() == Verdict::pass && row->unsupported > 0) return {"◐ in part", Style::even};
+  if (row->verdict() == Verdict::pass && row->tally.not_run > 0) return {"◐ in part", Style::even};
   Span span = verdict_span(row->verdict());
   if (is_failure(row->verdict()) && row->foremost()->expected) span.text += ", known";
   return span;

@@ -61,6 +61,7 @@ std::string html_report(const Collection& results, const Changes* changes, const
         {"A cell leads to its clause, and to any failure's smallest case. The numbers are of cases "
          "passed. In part means that the target does not support the others. One that differs "
          "follows another convention, which it declared, or departs from a SHOULD."});
+    write_coverage(out, results);
     write_matrix(out, results, false);
   }
   out.heading(2, "Setup", "setup");
@@ -91,6 +92,7 @@ std::string markdown_report(const Collection& results, const Changes* changes,
     write_matrix(out, results, true);
     out.close_fold();
     write_failures(out, results);
+    write_coverage(out, results);
   }
   out.open_fold("Setup");
   write_setup(out, results);

@@ -30,7 +30,9 @@ void write_size_charts(HtmlWriter& out, const Arena& arena, const Options& optio
 
 /// Clauses by targets. With `brief`, only the clauses that some target fails or differs from.
 void write_matrix(Writer& out, const Collection& results, bool brief);
-/// The shrunk case, what went wrong and the replay line, for a row that has findings.
+/// The cases judged for each operator and type, what was not declared, and any lack of evidence.
+void write_coverage(Writer& out, const Collection& results);
+/// The shrunk case, what went wrong and the replay line, for each fault of a row.
 void write_finding(Writer& out, const Column& column, const ClauseResult& row, bool brief);
 void write_failures(Writer& out, const Collection& results);
 /// Every chapter, with each finding beside its clause.

@@ -6,37 +6,50 @@
 #include <thread>
 
 #include "flipfold/error.hpp"
-#include "runner/check_clause.hpp"
 #include "workers/interrupt.hpp"
 
 namespace flipfold::conformance {
 
+namespace {
+
+TargetResult unstarted(const WorkerTarget& target, const Schedule& schedule) {
+  TargetResult result{.target = target.name(),
+                      .device = target.device(),
+                      .library = {target.declaration().library, target.declaration().version},
+                      .invocation = target.invocation(),
+                      .undeclared = undeclared_by(target.declaration().supports),
+                      .unchecked = schedule.required_parts()};
+  for (const CellName& cell : schedule.cells()) result.cells[cell].is_required = true;
+  return result;
+}
+
+}  // namespace
+
 TargetResult unstarted(const WorkerTarget& target, const Selection& selection) {
-  return {.target = target.name(),
-          .device = target.device(),
-          .library = {target.declaration().library, target.declaration().version},
-          .invocation = target.invocation(),
-          .unchecked = selection.clauses.size()};
+  return unstarted(target, Schedule(target.declaration(), selection));
 }
 
 TargetResult conform(WorkerTarget& target, const Selection& selection, int jobs,
                      const Watcher& watcher) {
   std::mutex mutex;
-  TargetResult result = unstarted(target, selection);
-  std::size_t next = 0;
+  Schedule schedule(target.declaration(), selection);
+  TargetResult result = unstarted(target, schedule);
+  Confirmations confirmed;
   std::exception_ptr failure;
 
-  const auto work = [&](Target& worker) {
+  const auto work = [&](WorkerTarget& worker) {
     std::unique_lock lock(mutex);
     try {
-      while (next < selection.clauses.size() && !failure && !watcher.stops()) {
-        const Clause& clause = *selection.clauses[next++];
-        watcher.starts(result, clause);
+      while (!failure && !watcher.stops()) {
+        const double progress = schedule.progress();
+        const std::optional<Part> part = schedule.next();
+        if (!part) break;
+        watcher.starts(result, progress, *part);
         lock.unlock();
-        const TargetResult part = check_clause(worker, clause, selection, watcher.stops);
+        const TargetResult found = check_part(worker, *part, selection, watcher, confirmed);
         lock.lock();
-        result.add(part);
-        --result.unchecked;
+        result.add(found);
+        result.unchecked -= part->is_required ? 1 : 0;
       }
     } catch (...) {
       if (!lock.owns_lock()) lock.lock();
@@ -45,8 +58,9 @@ TargetResult conform(WorkerTarget& target, const Selection& selection, int jobs,
   };
 
   {
+    const auto most_jobs = std::min(jobs, static_cast<int>(schedule.required_parts()));
     std::vector<std::jthread> others;
-    for (int job = 1; job < std::min<std::int64_t>(jobs, std::ssize(selection.clauses)); ++job) {
+    for (int job = 1; job < most_jobs; ++job) {
       others.emplace_back([&] {
         try {
           work(*target.clone());

@@ -1,22 +1,12 @@
-// Holds one target to the spec, with several workers taking its clauses in turn.
+// Holds one target to the spec, with several workers taking the parts of the run in turn.
 #pragma once
 
-#include <functional>
-
-#include "runner/result.hpp"
-#include "runner/selection.hpp"
-#include "workers/worker_target.hpp"
+#include "runner/check_part.hpp"
 
 namespace flipfold::conformance {
 
-struct Watcher {
-  /// Asked before each case, from any thread.
-  std::function<bool()> stops;
-  /// Told the result so far before each clause, from one thread at a time.
-  std::function<void(const TargetResult&, const Clause&)> starts;
-};
-
-/// The result is the same for any number of `jobs`.
+/// The result is the same for any number of `jobs`, unless it depends on a clock or on earlier
+/// calls.
 TargetResult conform(WorkerTarget& target, const Selection& selection, int jobs,
                      const Watcher& watcher);
 

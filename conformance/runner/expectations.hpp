@@ -22,8 +22,9 @@ class Expectations {
  private:
   struct Line {
     std::string place;
-    /// Verdict, clause, operator, type, plan and target.
+    /// Verdict, clause, operator, type, path and target.
     std::vector<std::string> globs;
+    bool names_plans;  ///< In place of paths, as format 1 does.
   };
 
   std::vector<Line> lines_;

@@ -31,6 +31,11 @@ bool Selection::takes(const Case& c) const {
   return has(ops, op_name(c.op)) && has(types, type_name(c.element));
 }
 
+bool Selection::takes(std::string_view clause) const {
+  return std::any_of(clauses.begin(), clauses.end(),
+                     [&](const Clause* one) { return one->id == clause; });
+}
+
 bool matches_glob(const std::string& glob, std::string_view text) {
   return fnmatch(glob.c_str(), std::string(text).c_str(), 0) == 0;
 }
@@ -76,15 +81,6 @@ Shard::Shard(std::string_view text) {
   }
   if (number < 1 || number > count)
     detail::refuse("--shard is ", quote(text), ", but takes I/N, with I from 1 to N");
-}
-
-std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
-                                      const Shard& shard) {
-  std::vector<const Clause*> taken;
-  for (std::int64_t i = 0; i < std::ssize(clauses); ++i) {
-    if (shard.has(i)) taken.push_back(clauses[i]);
-  }
-  return taken;
 }
 
 }  // namespace flipfold::conformance

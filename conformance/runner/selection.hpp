@@ -7,30 +7,9 @@
 #include <vector>
 
 #include "clauses/clause.hpp"
-#include "runner/result.hpp"
+#include "generators/level.hpp"
 
 namespace flipfold::conformance {
-
-struct Selection {
-  std::vector<const Clause*> clauses;
-  /// An empty list is every one.
-  std::vector<std::string> ops = {};
-  std::vector<std::string> types = {};
-  std::uint64_t seed = 0;
-  Level level = Level::standard;
-
-  bool takes(const Case& c) const;
-};
-
-bool matches_glob(const std::string& glob, std::string_view text);
-
-/// The clauses whose id is one of `filters`, starts with one and a dot, or matches one as a glob.
-/// No filters means every clause. Throws InvalidArgument for a filter that matches none.
-std::vector<const Clause*> select_clauses(const std::vector<std::string>& filters);
-
-/// The operators, or else the types, that `--op` or `--type` values name, split at their commas.
-std::vector<std::string> select_ops(const std::vector<std::string>& values);
-std::vector<std::string> select_types(const std::vector<std::string>& values);
 
 /// Every Nth item, from the Ith.
 struct Shard {
@@ -43,7 +22,30 @@ struct Shard {
   std::int64_t count = 0;
 };
 
-std::vector<const Clause*> take_shard(const std::vector<const Clause*>& clauses,
-                                      const Shard& shard);
+struct Selection {
+  std::vector<const Clause*> clauses;
+  /// An empty list is every one.
+  std::vector<std::string> ops = {};
+  std::vector<std::string> types = {};
+  std::uint64_t seed = 0;
+  Level level = Level::standard;
+  Shard shard = Shard("1/1");  ///< Of the run's parts.
+  /// If there are any, they are run in place of the suite's own.
+  std::vector<Case> users_cases = {};
+  bool hunts = false;  ///< It goes on drawing cases until it is stopped.
+
+  bool takes(const Case& c) const;
+  bool takes(std::string_view clause) const;
+};
+
+bool matches_glob(const std::string& glob, std::string_view text);
+
+/// The clauses whose id is one of `filters`, starts with one and a dot, or matches one as a glob.
+/// No filters means every clause. Throws InvalidArgument for a filter that matches none.
+std::vector<const Clause*> select_clauses(const std::vector<std::string>& filters);
+
+/// The operators, or else the types, that `--op` or `--type` values name, split at their commas.
+std::vector<std::string> select_ops(const std::vector<std::string>& values);
+std::vector<std::string> select_types(const std::vector<std::string>& values);
 
 }  // namespace flipfold::conformance

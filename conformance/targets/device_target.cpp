@@ -98,7 +98,8 @@ DeviceTarget::DeviceTarget(std::string name, Device device)
                    device_.info().id != "cpu",
                    {Support(everything(device_.info()))}} {}
 
-Outcome DeviceTarget::run(const Case& c, Memory& memory) {
+Outcome DeviceTarget::run(const Case& c, const Memory& before, Memory& after) {
+  Memory& memory = after = before;
   Outcome outcome;
   try {
     std::array buffers{device_.upload(memory.buffers[0]), device_.upload(memory.buffers[1])};

@@ -50,7 +50,7 @@ class DeviceTarget final : public Target {
 
   const std::string& name() const override { return name_; }
   const Declaration& declaration() const override { return declaration_; }
-  Outcome run(const Case& c, Memory& memory) override;
+  Outcome run(const Case& c, const Memory& before, Memory& after) override;
 
  private:
   std::string name_;

@@ -21,7 +21,7 @@ const std::map<std::string_view, Words>& vocabulary() {
     std::map<std::string_view, Words> keys{
         {"ops", {"reverse"}},
         {"types", {"bytes"}},
-        {"results", {"default", "input", "f32", "f64"}},
+        {"results", {"default", "input", "f32", "f64", "u32", "i32"}},
         {"layouts", layouts},
         {"out_layouts", layouts},
         {"forms", {form_names.begin(), form_names.end()}},
@@ -90,10 +90,12 @@ Support::Support(std::string_view line) {
   }
 }
 
+const Words& Support::words_of(std::string_view key) { return vocabulary().at(key); }
+
 bool Support::allows(std::string_view key, std::string_view word) const {
   const auto found = words_.find(key);
-  return found == words_.end() ||
-         std::find(found->second.begin(), found->second.end(), word) != found->second.end();
+  if (found == words_.end()) return key != "features";
+  return std::find(found->second.begin(), found->second.end(), word) != found->second.end();
 }
 
 bool Support::within(std::string_view key, std::int64_t number) const {
@@ -115,19 +117,30 @@ bool Support::allows_recipe(const std::optional<Op>& op, Element element) const 
 }
 
 bool Support::has_features(bool exact, bool user_operator, bool group) const {
-  const auto has = [&](bool used, const char* word) {
-    return !used || (words_.contains("features") && allows("features", word));
-  };
+  const auto has = [&](bool used, const char* word) { return !used || allows("features", word); };
   return has(exact, "exact") && has(user_operator, "operator") && has(group, "group");
 }
 
 bool Support::allows_result(const Case& c) const {
+  return allows_own_result(c) || narrow_positions(c);
+}
+
+std::optional<DType> Support::narrow_positions(const Case& c) const {
+  const bool counts = c.op == Op::argmin || c.op == Op::argmax || c.op == Op::count;
+  if (!counts || c.dtype || c.out_type || allows("results", "default")) return std::nullopt;
+  const std::int64_t terms = element_count(reduced_shape(c));
+  if (allows("results", "u32") && terms <= UINT32_MAX) return DType::u32;
+  if (allows("results", "i32") && terms <= INT32_MAX) return DType::i32;
+  return std::nullopt;
+}
+
+bool Support::allows_own_result(const Case& c) const {
   const Element result = destination_element(c);
   Case plain;
   plain.op = c.op;
   plain.element = c.element;
   plain.user = c.user;
-  return !c.op || allows("results", type_name(result)) ||
+  return !c.op || (is_float(result.dtype) && allows("results", type_name(result))) ||
          (result == c.element && allows("results", "input")) ||
          (result == destination_element(plain) && allows("results", "default"));
 }
@@ -161,10 +174,10 @@ bool Support::allows(const Case& c) const {
       allows_recipe(c.op, c.element) && allows_result(c) && allows_dims(c) &&
       has_features(c.exact, c.user.has_value(), c.group.has_value()) &&
       (!c.group || within("group_size", element_count(*c.group))) &&
-      allows("forms", form_names[static_cast<std::size_t>(c.form)]) &&
-      allows_rank(std::ssize(c.shape)) && within("elements", elements) &&
-      option(c.range.has_value(), "range") && option(c.init.has_value(), "init") &&
-      option(c.keepdims, "keepdims") && option(elements == 0, "empty") &&
+      allows("forms", name(c.form)) && allows_rank(std::ssize(c.shape)) &&
+      within("elements", elements) && option(c.range.has_value(), "range") &&
+      option(c.init.has_value(), "init") && option(c.keepdims, "keepdims") &&
+      option(elements == 0, "empty") &&
       (c.map == Map::identity || (allows("options", "map") && allows("maps", name(c.map)))) &&
       allows_view("layouts", c.shape, c.source) &&
       allows_view("out_layouts", destination_shape(c), c.destination);

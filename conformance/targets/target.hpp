@@ -25,7 +25,7 @@ struct Outcome {
   Status status = Status::done;
   std::string message = {};
   std::string log = {};  ///< The end of what it printed during the call.
-  double seconds = 0;    ///< For a `load`: how long it took to prepare, run and synchronise.
+  double seconds = 0;    ///< How long it took to prepare, run and synchronise.
 };
 
 /// What a target says of itself.
@@ -45,8 +45,9 @@ class Target {
   virtual const Declaration& declaration() const = 0;
   const DeviceInfo& device() const { return declaration().device; }
 
-  /// Makes the case's call on `memory`, and leaves there every byte as the call left it.
-  virtual Outcome run(const Case& c, Memory& memory) = 0;
+  /// Makes the case's call on a copy of `before`. Unless it fails, `after` gets every byte as the
+  /// call left it.
+  virtual Outcome run(const Case& c, const Memory& before, Memory& after) = 0;
 };
 
 }  // namespace flipfold::conformance

@@ -130,8 +130,8 @@ std::unique_ptr<WorkerTarget> open_target(const std::string& name, const WorkerO
   if (adapter == nullptr && !name.starts_with("exec:")) {
     std::string names;
     for (const BundledAdapter& one : bundled) names += fmt::format("{}, ", one.name);
-    throw DeviceNotFound(fmt::format(
-        "target {} is unknown; use cpu, opencl, cuda, {}or exec:COMMAND", quote(name), names));
+    detail::refuse(fmt::format("target {} is unknown; use cpu, opencl, cuda, {}or exec:COMMAND",
+                               quote(name), names));
   }
   try {
     if (adapter != nullptr) return open_bundled(name, *adapter, options);
@@ -149,7 +149,8 @@ std::string why_unavailable(const DeviceNotFound& error) {
   return at == std::string::npos ? message : message.substr(at + lead.size());
 }
 
-Targets open_targets(std::vector<std::string> names, const WorkerOptions& options) {
+Targets open_targets(std::vector<std::string> names, const WorkerOptions& options,
+                     std::vector<std::pair<std::string, std::string>>* absent) {
   if (names.empty() && options.oclgrind) names = {"opencl"};
   if (names.empty()) {
     for (const DeviceInfo& device : Device::list().devices) names.push_back(device.id);
@@ -157,7 +158,14 @@ Targets open_targets(std::vector<std::string> names, const WorkerOptions& option
   Targets targets;
   for (auto name = names.begin(); name != names.end(); ++name) {
     if (std::find(names.begin(), name, *name) != name) continue;
-    auto target = open_target(*name, options);
+    std::unique_ptr<WorkerTarget> target;
+    try {
+      target = open_target(*name, options);
+    } catch (const DeviceNotFound& error) {
+      if (absent == nullptr) throw;
+      absent->emplace_back(*name, why_unavailable(error));
+      continue;
+    }
     for (const auto& other : targets) {
       if (other->name() == target->name())
         detail::refuse("two targets have the label ", quote(target->name()));

@@ -40,8 +40,10 @@ std::string why_unavailable(const DeviceNotFound& error);
 
 using Targets = std::vector<std::unique_ptr<WorkerTarget>>;
 
-/// Each name once, or every device if there are none.
-Targets open_targets(std::vector<std::string> names, const WorkerOptions& options);
+/// Each name once, or every device if there are none. If `absent` is given, it gets each target
+/// that is known and cannot be opened, with the reason, and that is then no error.
+Targets open_targets(std::vector<std::string> names, const WorkerOptions& options,
+                     std::vector<std::pair<std::string, std::string>>* absent = nullptr);
 
 /// Adds each bundled adapter that runs on a real device of one of the targets, and is not yet among
 /// them. Returns those that are unavailable, with the reasons.

@@ -39,18 +39,16 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
 
   adapter::Description describe() override {
     const DeviceInfo& info = device_.info();
-    const auto flag = [](bool value) { return value ? "1" : "0"; };
     return {"flipfold",
             FLIPFOLD_VERSION,
             {everything(info)},
             info.id,
             info.name,
             info.id != "cpu",
-            {{"driver", info.driver},
-             {"compute_units", std::to_string(info.compute_units)},
-             {"f64", flag(info.has_f64)},
-             {"subnormals", flag(info.has_subnormals)},
-             {"emulated", flag(info.emulated)}}};
+            {{"driver", info.driver}, {"compute_units", std::to_string(info.compute_units)}},
+            info.has_f64,
+            info.has_subnormals,
+            info.emulated};
   }
 
   Buffer upload(const std::byte* bytes, std::size_t size) override {

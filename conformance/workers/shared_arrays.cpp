@@ -7,6 +7,10 @@
 namespace flipfold::conformance {
 namespace {
 
+/// Fresh pages cost more than the copy into them, so the file keeps this many between cases, and
+/// all of them between timed ones.
+constexpr std::int64_t most_kept_bytes = std::int64_t{1} << 30;
+
 /// With pread or pwrite. Unlike a mapping, they survive a worker that shrinks the file.
 bool transfer(const auto& move, int file, auto* bytes, std::size_t size, std::int64_t start) {
   for (std::size_t done = 0; done < size;) {
@@ -38,7 +42,9 @@ void SharedArrays::write(const Memory& memory, std::int64_t file_size) {
   if (!shared) throw_system_error("share a case's arrays");
 }
 
-void SharedArrays::put(const Memory& memory) { write(memory, starts_of(memory)[2]); }
+void SharedArrays::put(const Memory& memory) {
+  write(memory, std::max(std::min(size_, most_kept_bytes), starts_of(memory)[2]));
+}
 
 bool SharedArrays::take(Memory& memory) const {
   for (std::size_t i = 0; i < memory.buffers.size(); ++i) {
@@ -49,7 +55,6 @@ bool SharedArrays::take(Memory& memory) const {
   return true;
 }
 
-// The file does not shrink: fresh pages cost more than the copy into them.
 void SharedArrays::stage(const Memory& memory) {
   write(memory, std::max(size_, starts_of(memory)[2] + std::ssize(memory.destination_buffer())));
 }

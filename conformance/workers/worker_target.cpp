@@ -18,6 +18,8 @@ using Status = Outcome::Status;
 /// Oclgrind interprets each instruction of each thread.
 constexpr const char* oclgrind_limits = "elements=0:6000";
 
+constexpr std::size_t most_remembered_calls = 2000;
+
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
 /// For glibc: huge pages for every large block, and no return of freed ones, which a library that
@@ -30,7 +32,7 @@ constexpr const char* timed_allocator =
 Message request_for(const char* verb, const Case& c, const Memory& memory) {
   Message request{verb};
   request.add("case", to_string(c)).add("op", std::string(op_name(c.op)));
-  request.add("form", std::string(form_names[static_cast<std::size_t>(c.form)]));
+  request.add("form", std::string(conformance::name(c.form)));
   const std::array starts = SharedArrays::starts_of(memory);
   request.add("starts", listed(std::array{starts[0], starts[1]}));
   if (request.verb == "load") request.add("result_start", std::to_string(starts[2]));
@@ -169,10 +171,14 @@ Outcome WorkerTarget::call(const char* verb, const Case& c, const Memory& memory
   return outcome;
 }
 
-Outcome WorkerTarget::run(const Case& c, Memory& memory) {
-  arrays_->put(memory);
-  Outcome outcome = call("run", c, memory);
-  if (outcome.status < Status::failed && !arrays_->take(memory))
+Outcome WorkerTarget::run(const Case& c, const Memory& before, Memory& after) {
+  if (process_ == nullptr) history_.clear();
+  if (history_.size() == most_remembered_calls) history_.pop_front();
+  history_.push_back(to_string(c));
+  arrays_->put(before);
+  Outcome outcome = call("run", c, before);
+  after = before.blank();
+  if (outcome.status < Status::failed && !arrays_->take(after))
     return {Status::crashed, "it cut the shared memory short", outcome.log};
   return outcome;
 }

@@ -1,6 +1,7 @@
 // A target in a process of its own, behind the protocol of docs/protocol.md.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,8 @@ class WorkerTarget final : public Target {
   std::unique_ptr<WorkerTarget> clone() const;
   /// It starts again when it is next needed, in the thread that needs it.
   void stop() { process_.reset(); }
+  /// The case lines of its latest calls, since it was last started.
+  const std::deque<std::string>& history() const { return history_; }
 
   /// Until it is next needed, it takes no CPU time.
   void pause() {
@@ -51,7 +54,7 @@ class WorkerTarget final : public Target {
   bool is_flipfold() const;
 
   const Declaration& declaration() const override { return declaration_; }
-  Outcome run(const Case& c, Memory& memory) override;
+  Outcome run(const Case& c, const Memory& before, Memory& after) override;
 
   SharedArrays& arrays() { return *arrays_; }
   /// Has it copy the staged `arrays` ahead of the next `load`, so that several workers can at once.
@@ -78,6 +81,7 @@ class WorkerTarget final : public Target {
   Descriptor checker_log_;
   std::int64_t elements_ = 0;  ///< Of the last case.
   bool uploaded_ = false;
+  std::deque<std::string> history_;
   std::unique_ptr<Process> process_;
 };
 

@@ -1,0 +1,31 @@
+// Extents for a kernel's cases. They know no target's thresholds.
+#pragma once
+
+#include <cstdint>
+
+#include "cases/case.hpp"
+#include "generators/dice.hpp"
+
+namespace flipfold::conformance {
+
+/// Which of a call's dims are long.
+enum class Proportions : std::uint8_t {
+  many_terms,    ///< The named dims.
+  many_outputs,  ///< The others.
+  balanced,      ///< All of them share the size.
+};
+
+/// Every length up to a few hundred, and those beside each power of two and round number up to
+/// `most`.
+Index swept_lengths(std::int64_t most);
+
+/// A little more than `least`, as tiles are seldom meant for or as they are cut: odd, a multiple of
+/// many round numbers, or beside a multiple of a large power of two.
+std::int64_t draw_length(std::int64_t least, Dice& dice);
+
+/// Extents for the call's rank and dims. Its long dims have about `size` elements in all, or
+/// exactly that many if `is_exact`. The short ones come from `short_dice`.
+Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bool is_exact,
+                   Dice short_dice, Dice& dice);
+
+}  // namespace flipfold::conformance

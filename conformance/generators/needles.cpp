@@ -1,0 +1,127 @@
+#include "generators/needles.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace flipfold::conformance {
+namespace {
+
+/// Up to this many outputs, each has its needles listed.
+constexpr std::int64_t few_outputs = 5;
+
+bool is_prime(std::int64_t n) {
+  for (std::int64_t factor = 2; factor * factor <= n; ++factor) {
+    if (n % factor == 0) return false;
+  }
+  return n > 1;
+}
+
+/// What repeats with such a period falls in step with no row and no tile.
+std::int64_t prime_from(std::int64_t least, const Index& shape) {
+  const auto divides = [&](std::int64_t extent) { return extent > 0 && extent % least == 0; };
+  while (!is_prime(least) || std::any_of(shape.begin(), shape.end(), divides)) ++least;
+  return least;
+}
+
+Literals cycle_of(const DataKind& kind, const Index& shape, Dice& dice) {
+  if (kind.hay.size() == 1 && !kind.cancels) return kind.hay;
+  const std::int64_t least = std::ssize(kind.hay) * (kind.cancels ? 2 : 1);
+  const std::int64_t period = prime_from(std::max(least, dice.between(7, 13)), shape);
+  Literals cycle;
+  if (kind.cancels) cycle = {"1", "1", "-2"};
+  for (std::size_t i = 0; std::ssize(cycle) < period; ++i) {
+    const std::string& value = kind.hay[(i + (kind.cancels ? 1 : 0)) % kind.hay.size()];
+    cycle.push_back(value);
+    if (kind.cancels) cycle.push_back(value == "0" ? value : "-" + value);
+  }
+  dice.shuffle(cycle);
+  return cycle;
+}
+
+/// The row-major position in the source of one term of one output.
+std::int64_t position_of(const Case& c, std::int64_t output, std::int64_t term) {
+  const std::vector<bool> named = named_dims(c);
+  std::int64_t position = 0;
+  std::int64_t stride = 1;
+  for (std::size_t d = c.shape.size(); d-- > 0; stride *= c.shape[d]) {
+    std::int64_t& rest = named[d] ? term : output;
+    position += rest % c.shape[d] * stride;
+    rest /= c.shape[d];
+  }
+  return position;
+}
+
+enum class Spot : std::uint8_t { last, first, near_the_end, tile_edge, stretch };
+
+/// A needle near the end shows the most: a lost tail, a short count and a narrow position.
+constexpr std::array spots{Spot::last,         Spot::last,         Spot::last,      Spot::first,
+                           Spot::near_the_end, Spot::near_the_end, Spot::tile_edge, Spot::stretch,
+                           Spot::stretch,      Spot::stretch,      Spot::stretch};
+
+std::int64_t term_at(Spot spot, std::int64_t terms, double fraction, Dice& dice) {
+  switch (spot) {
+    case Spot::last: return terms - 1;
+    case Spot::first: return 0;
+    case Spot::near_the_end: return terms - dice.log_between(1, terms);
+    case Spot::tile_edge: {
+      const auto tile = static_cast<std::int64_t>(
+          std::bit_floor(static_cast<std::uint64_t>(dice.log_between(1, terms))));
+      return std::max<std::int64_t>(dice.between(0, terms - 1) / tile * tile - dice.between(0, 1),
+                                    0);
+    }
+    default: return static_cast<std::int64_t>(fraction * static_cast<double>(terms));
+  }
+}
+
+/// Places for `count` needles, as far as there are that many terms. The first is at `spot`.
+Index places_for(std::size_t count, std::int64_t terms, Spot spot, double fraction, Dice& dice) {
+  Index places{term_at(spot, terms, fraction, dice)};
+  for (int tries = 0; places.size() < count && tries < 50; ++tries) {
+    // Two needles may share a vector or a tile, or lie far apart.
+    const std::int64_t beside = places.back() + dice.pick({-1, 1}) * dice.log_between(1, terms);
+    const std::int64_t place = count > 3 && places.size() == 1 && tries == 0 ? terms - 1
+                               : dice.chance(0.3)
+                                   ? beside
+                                   : term_at(dice.pick(spots), terms, dice.fraction(), dice);
+    if (place >= 0 && place < terms && std::count(places.begin(), places.end(), place) == 0)
+      places.push_back(place);
+  }
+  return places;
+}
+
+}  // namespace
+
+void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn) {
+  Dice dice = deck.fork("data").fork(turn);
+  c.values = kind.values;
+  c.seed = kind.hay.empty() ? static_cast<std::uint64_t>(dice.between(0, 9999)) : 0;
+  c.data = kind.hay.empty() ? Literals{} : cycle_of(kind, c.shape, dice);
+  c.plants.clear();
+  const std::int64_t count = element_count(c.shape);
+  if (kind.needles.empty() || count == 0) return;
+
+  const std::int64_t terms = element_count(reduced_shape(c));
+  const std::int64_t outputs = count / terms;
+  if (outputs > few_outputs) {
+    // A step of a little more than an output's terms puts each needle at another place than the
+    // last.
+    const std::int64_t step = prime_from(terms + dice.between(terms / 8, terms / 2) + 1, c.shape);
+    const Literals set = dice.pick(kind.needles);
+    for (const std::string& needle : set)
+      c.plants.push_back({dice.between(0, std::min(step, count) - 1), needle, step});
+  }
+  const std::int64_t listed = outputs > few_outputs ? 1 : outputs;
+  for (std::int64_t i = 0; i < listed; ++i) {
+    const std::int64_t number = turn * listed + i;
+    // Multiples of the golden ratio leave no stretch untried for long.
+    const double fraction = std::fmod(
+        deck.fork("start").fraction() + 0.6180339887498949 * static_cast<double>(number), 1);
+    const Literals set = deck.fork("needles").deal(kind.needles, number);
+    const Index places =
+        places_for(set.size(), terms, deck.fork("spots").deal(spots, number), fraction, dice);
+    for (std::size_t n = 0; n < std::min(set.size(), places.size()); ++n)
+      c.plants.push_back({position_of(c, outputs - 1 - i, places[n]), set[n]});
+  }
+}
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,13 @@
+// Giving a call a kind of data: hay in a short cycle, and needles among each output's terms.
+#pragma once
+
+#include "generators/data_kinds.hpp"
+#include "generators/dice.hpp"
+
+namespace flipfold::conformance {
+
+/// Replaces the call's data. Successive `turn`s of one `deck` move the needles through the array:
+/// to its ends, beside the edges of tiles, and into each of its stretches.
+void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn);
+
+}  // namespace flipfold::conformance

@@ -1,0 +1,231 @@
+#include "generators/options.hpp"
+
+#include <algorithm>
+
+namespace flipfold::conformance {
+namespace {
+
+using Side = std::optional<StridePattern> Draft::*;
+
+/// A view's pattern, which starts as row-major. Null if the call has no such view to lay out.
+StridePattern* pattern_of(Draft& draft, Side side) {
+  const Case& c = draft.call;
+  if (side == &Draft::out && (c.form == Form::in_place || c.form == Form::allocating))
+    return nullptr;
+  const std::size_t rank = side == &Draft::in ? c.shape.size() : destination_shape(c).size();
+  std::optional<StridePattern>& pattern = draft.*side;
+  if (rank == 0) return nullptr;
+  return pattern ? &*pattern : &pattern.emplace(row_major_pattern(rank));
+}
+
+template <Side Which>
+bool add_steps(Draft& draft, const Support& /*support*/, Dice& dice) {
+  StridePattern* const pattern = pattern_of(draft, Which);
+  if (pattern == nullptr) return false;
+  const std::int64_t last = std::ssize(pattern->order) - 1;
+  if (last > 0 && dice.chance(0.4)) {
+    pattern->padding[pattern->order[dice.between(1, last)]] = dice.between(1, 5);
+  } else {
+    const std::int64_t dim = pattern->order[dice.chance(0.8) ? last : dice.between(0, last)];
+    pattern->steps[dim] *= element_count(draft.call.shape) > 1 << 20 ? 2 : dice.between(2, 3);
+  }
+  return true;
+}
+
+template <Side Which>
+bool add_permutation(Draft& draft, const Support& /*support*/, Dice& dice) {
+  StridePattern* const pattern = pattern_of(draft, Which);
+  if (pattern == nullptr || pattern->order.size() < 2) return false;
+  dice.shuffle(pattern->order);
+  if (std::is_sorted(pattern->order.begin(), pattern->order.end()))
+    std::reverse(pattern->order.begin(), pattern->order.end());
+  return true;
+}
+
+template <Side Which>
+bool add_negative_strides(Draft& draft, const Support& /*support*/, Dice& dice) {
+  StridePattern* const pattern = pattern_of(draft, Which);
+  if (pattern == nullptr) return false;
+  const std::int64_t certain = dice.between(0, std::ssize(pattern->steps) - 1);
+  for (std::int64_t d = 0; d < std::ssize(pattern->steps); ++d)
+    pattern->steps[d] *= d == certain || dice.chance(0.6) ? -1 : 1;
+  return true;
+}
+
+bool add_broadcast(Draft& draft, const Support& /*support*/, Dice& dice) {
+  StridePattern* const pattern = pattern_of(draft, &Draft::in);
+  if (pattern != nullptr) pattern->steps[dice.pick(pattern->order)] = 0;
+  return pattern != nullptr;
+}
+
+bool add_negative_dims(Draft& draft, const Support& /*support*/, Dice& dice) {
+  Case& c = draft.call;
+  if (!c.dims || c.dims->empty()) return false;
+  dice.shuffle(*c.dims);
+  for (std::int64_t& dim : *c.dims)
+    dim -= &dim == c.dims->data() || dice.chance(0.5) ? std::ssize(c.shape) : 0;
+  return true;
+}
+
+bool add_result_type(Draft& draft, const Support& support, Dice& dice) {
+  Case& c = draft.call;
+  std::vector<DType> types{c.element.dtype, DType::f32, DType::f64};
+  std::erase(types, destination_element(c).dtype);
+  dice.shuffle(types);
+  return c.op && std::any_of(types.begin(), types.end(), [&](DType type) {
+           c.dtype = type;
+           return is_valid_recipe(c) && support.allows_result(c);
+         });
+}
+
+bool add_map(Draft& draft, const Support& support, Dice& dice) {
+  // Squaring shows the most: a second time changes the result, and it leaves terms different.
+  std::vector maps{Map::square, Map::square, Map::square, Map::abs, Map::abs, Map::nonzero};
+  std::erase_if(maps, [&](Map map) { return !support.allows("maps", name(map)); });
+  if (maps.empty() || !draft.call.op) return false;
+  draft.call.map = dice.pick(maps);
+  return is_valid_recipe(draft.call);
+}
+
+/// None is neutral for a sum or a product, and some would lose their low bits in a double.
+bool add_init(Draft& draft, const Support& /*support*/, Dice& dice) {
+  Case& c = draft.call;
+  if (c.user) c.init = dice.between(1, 255);
+  if (!c.op || c.user) return c.user.has_value();
+  std::vector<Scalar> values{3, 5, 7, 101, -3, -101, 0, 1};
+  if (c.op == Op::sum || c.op == Op::prod || c.op == Op::bit_xor) {
+    values = {3, 5, -3, 101, 1, std::complex(2.0, -7.0)};
+    if (!is_float(destination_element(c).dtype) && !is_complex(c.element.dtype))
+      values.emplace_back((std::int64_t{1} << 60) + 3);
+    if (c.op == Op::prod || c.element.dtype != DType::boolean) values.erase(values.begin() + 4);
+  }
+  dice.shuffle(values);
+  return std::any_of(values.begin(), values.end(), [&](const Scalar& value) {
+    c.init = value;
+    return is_valid_recipe(c);
+  });
+}
+
+/// Most of the dim, and off its centre.
+bool add_range(Draft& draft, const Support& /*support*/, Dice& dice) {
+  Case& c = draft.call;
+  const Index extents = reduced_shape(c);
+  if (c.op || extents.size() != 1) return false;
+  const std::int64_t margin = extents[0] / dice.pick({2, 16, 16}) + 1;
+  const std::int64_t start = dice.between(0, std::min(margin, extents[0]));
+  c.range = Range(start, std::max(start, extents[0] - dice.between(0, margin)));
+  return true;
+}
+
+bool add_knobs(Draft& draft, const Support& support, Dice& dice) {
+  Case& c = draft.call;
+  // A right kernel can take minutes over a large array, one thread to a group.
+  const bool is_large = element_count(c.shape) > 1 << 18;
+  const std::int64_t any = dice.between(32, 1024);
+  c.block_size = support.nearest(
+      "block_size",
+      dice.pick<std::int64_t>({is_large ? 65 : 1, is_large ? 97 : 3, 33, 48, 1024, any}));
+  c.items_per_thread =
+      support.nearest("items_per_thread", dice.pick<std::int64_t>({1, 2, 3, 4, 7, 16}));
+  c.threads = support.nearest("threads", dice.pick({1, 2, 3, 7}));
+  return c.block_size || c.items_per_thread || c.threads;
+}
+
+bool add_offset(Draft& draft, const Support& /*support*/, Dice& dice) {
+  draft.call.source.offset = dice.chance(0.6) ? 2 * dice.between(0, 7) + 1 : dice.between(1, 33);
+  return true;
+}
+
+bool add_out_offset(Draft& draft, const Support& /*support*/, Dice& dice) {
+  draft.call.destination.offset = dice.between(1, 17);
+  return draft.call.form == Form::into || draft.call.form == Form::shared;
+}
+
+bool add_keepdims(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+  return draft.call.keepdims = draft.call.op.has_value();
+}
+
+bool add_repeat(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+  return draft.call.twice = true;
+}
+
+constexpr std::array<Option, 17> options{{
+    {"dims.numbering", 0.5, add_negative_dims},
+    {"reduce.shape", 0.3, add_keepdims},
+    {"reduce.dtype", 0.15, add_result_type},
+    {"reduce.map", 0.45, add_map},
+    {"reduce.init", 0.7, add_init},
+    {"reverse.range", 0.4, add_range},
+    {"knobs.result", 0.5, add_knobs},
+    {"view.start", 0.7, add_offset},
+    {"view.start", 0.5, add_out_offset},
+    {"view.strides", 0.25, add_permutation<&Draft::in>},
+    {"view.strides", 0.3, add_steps<&Draft::in>},
+    {"view.strides", 0.35, add_negative_strides<&Draft::in>},
+    {"view.strides", 0.04, add_broadcast},
+    {"view.gaps", 0.15, add_permutation<&Draft::out>},
+    {"view.gaps", 0.25, add_steps<&Draft::out>},
+    {"view.gaps", 0.2, add_negative_strides<&Draft::out>},
+    {"call.repeatable", 0.05, add_repeat},
+}};
+
+/// Makes `changed` the draft, if the line allows it.
+bool commit(Draft& draft, Draft changed, const Support& support) {
+  Case& c = changed.call;
+  if (changed.in) c.source.strides = strides_for(*changed.in, c.shape);
+  if (changed.out) c.destination.strides = strides_for(*changed.out, destination_shape(c));
+  if (!support.allows(c) || !invalid_arguments(c, INT32_MAX).empty()) return false;
+  draft = std::move(changed);
+  return true;
+}
+
+}  // namespace
+
+std::span<const Option> all_options() { return options; }
+
+bool add_option(Draft& draft, const Option& option, const Support& support, Dice dice) {
+  Draft changed = draft;
+  return option.add(changed, support, dice) && commit(draft, std::move(changed), support);
+}
+
+bool spread_out(Draft& draft, std::int64_t span, const Support& support, Dice& dice) {
+  Draft changed = draft;
+  StridePattern* const pattern = pattern_of(changed, &Draft::in);
+  if (pattern == nullptr) return false;
+  const Index& shape = draft.call.shape;
+  const std::int64_t dim = dice.pick(pattern->order);
+  // The last index of that dim alone then lies past `span`, or about there.
+  const std::int64_t reach = element_count(shape) / std::max<std::int64_t>(shape[dim], 2) *
+                             std::max<std::int64_t>(shape[dim] - 1, 1);
+  pattern->steps[dim] *= (span / std::max<std::int64_t>(reach, 1) + 1) | 1;
+  return commit(draft, std::move(changed), support);
+}
+
+std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Dice dice) {
+  constexpr std::int64_t greatest = INT32_MAX;
+  std::vector<std::pair<std::int64_t, std::int64_t>> wanted;
+  for (const std::int64_t block :
+       Index{1, 2, 3, 31, 32, 33, 48, 64, 96, 255, 256, 1000, greatest}) {
+    for (const std::int64_t items : Index{1, 2, 3, 4, 7, 16, greatest})
+      wanted.emplace_back(block, items);
+  }
+  dice.shuffle(wanted);
+  wanted.insert(wanted.begin(),
+                {{1, 1}, {greatest, greatest}, {33, 3}, {greatest, 1}, {1, greatest}});
+  std::vector<Case> cases;
+  for (const auto& [block, items] : wanted) {
+    Case tuned = c;
+    tuned.block_size = support.nearest("block_size", block);
+    tuned.items_per_thread = support.nearest("items_per_thread", items);
+    const auto is_same = [&](const Case& other) {
+      return other.block_size == tuned.block_size &&
+             other.items_per_thread == tuned.items_per_thread;
+    };
+    if ((tuned.block_size || tuned.items_per_thread) &&
+        std::none_of(cases.begin(), cases.end(), is_same))
+      cases.push_back(std::move(tuned));
+  }
+  return cases;
+}
+
+}  // namespace flipfold::conformance

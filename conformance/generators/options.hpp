@@ -1,0 +1,43 @@
+// What can be added to a plain call: its options, other layouts and knobs.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "generators/dice.hpp"
+#include "generators/layouts.hpp"
+#include "targets/support.hpp"
+
+namespace flipfold::conformance {
+
+/// A call, with how its views were cut from dense arrays.
+struct Draft {
+  explicit Draft(Case plain) : call(std::move(plain)) {}
+
+  Case call;
+  std::optional<StridePattern> in;
+  std::optional<StridePattern> out;
+};
+
+struct Option {
+  std::string_view clause;
+  double share;  ///< Of the calls with many options, those that have this one.
+  /// Returns whether it applies to such a call.
+  bool (*add)(Draft&, const Support&, Dice&);
+};
+
+/// In the order in which they are to be added.
+std::span<const Option> all_options();
+
+/// Adds it, if the call is then valid and declared.
+bool add_option(Draft& draft, const Option& option, const Support& support, Dice dice);
+
+/// Spreads a few elements over about `span` elements of memory, if the line allows gaps.
+bool spread_out(Draft& draft, std::int64_t span, const Support& support, Dice& dice);
+
+/// The call with each pair of `block_size` and `items_per_thread` that is worth trying: first both
+/// least, then both greatest, and then the rest. None if the line has neither knob.
+std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Dice dice);
+
+}  // namespace flipfold::conformance

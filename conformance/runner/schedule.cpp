@@ -1,0 +1,174 @@
+#include "runner/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "generators/clause_cases.hpp"
+#include "generators/fit.hpp"
+#include "judge/diagnosis.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// Each operator has this much of one core, shared among its kernels. So one kernel gets all of it,
+/// and declaring another operator takes nothing from those that there are.
+constexpr double seconds_per_operator = 32;
+/// A kernel with more than this is split, so that workers can share it.
+constexpr double seconds_per_part = 4;
+/// For a target that compiles, shared in the same way.
+constexpr double kinds_of_call_per_operator = 48;
+constexpr double quick_effort = 1.0 / 64;
+constexpr double thorough_effort = 6;
+
+/// `index` is the kernel's place among its operator's `count`.
+Budget budget_of(const Declaration& declared, double effort, std::size_t index, std::size_t count) {
+  const double share = effort / static_cast<double>(count);
+  Budget budget{.seconds = seconds_per_operator * share,
+                .seconds_per_call = declared.compiles ? 5e-3 : 5e-4,
+                .largest = effort <= quick_effort ? 1 << 14
+                           : effort <= 1          ? 1 << 25
+                                                  : 1 << 27,
+                .least_cases = effort <= quick_effort ? 8 : 32};
+  if (declared.device.emulated) {
+    budget.seconds_per_call = 2e-2;
+    budget.largest = 1 << 10;
+  }
+  if (declared.compiles) {
+    budget.kinds_of_call =
+        std::max<std::int64_t>(1, std::llround(kinds_of_call_per_operator * share));
+    // Even in a whole library, each operator has its knobs at their limits on each path.
+    budget.knob_pairs = std::max<std::int64_t>(
+        budget.kinds_of_call / 2, index < path_names.size() ? (effort <= quick_effort ? 1 : 2) : 0);
+  }
+  return budget;
+}
+
+}  // namespace
+
+bool needs_f64(const Case& c) {
+  const auto is_wide = [](Element element) {
+    return element == DType::f64 || element == DType::c128;
+  };
+  return is_wide(c.element) || is_wide(destination_element(c)) ||
+         (c.op == Op::mean && !is_float(c.element.dtype));
+}
+
+Schedule::Schedule(const Declaration& declared, const Selection& selection)
+    : declared_(declared), selection_(selection) {
+  if (selection.users_cases.empty()) {
+    for (const std::optional<Op>& op : all_ops())
+      kernels_.push_back(declared_kernels(op, declared.supports));
+  }
+  add_round();
+  required_parts_ = waiting_.size();
+  for (const Part& part : waiting_) required_seconds_ += part.seconds;
+}
+
+std::optional<Part> Schedule::next() {
+  if (waiting_.empty() && selection_.hunts) add_round();
+  if (waiting_.empty()) return std::nullopt;
+  Part part = std::move(waiting_.front());
+  waiting_.pop_front();
+  seconds_given_ += part.seconds;
+  return part;
+}
+
+double Schedule::progress() const {
+  return std::min(1.0, seconds_given_ / std::max(required_seconds_, 1e-9));
+}
+
+std::vector<CellName> Schedule::cells() const {
+  std::vector<CellName> cells;
+  if (selection_.clauses.size() < clauses().size()) return cells;
+  for (const std::vector<Kernel>& kernels : kernels_) {
+    for (const Kernel& kernel : kernels) {
+      for (const Signature& signature : kernel.signatures) {
+        Case c = signature.calls.front();
+        if (!selection_.takes(c) || (!declared_.device.has_f64 && needs_f64(c))) continue;
+        for (const Form form : signature.forms) {
+          c.form = form;
+          cells.push_back(cell_of(c));
+        }
+      }
+    }
+  }
+  return cells;
+}
+
+/// A hunt's first rounds are short, so that even a short hunt goes over every kernel.
+void Schedule::add_round() {
+  const int round = rounds_++;
+  const Dice dice = round == 0 ? Dice(selection_.seed) : Dice(selection_.seed).fork(round);
+  const double full = selection_.level == Level::quick      ? quick_effort
+                      : selection_.level == Level::thorough ? thorough_effort
+                                                            : 1;
+  const double effort =
+      selection_.hunts ? std::min(full, std::ldexp(2 * quick_effort, std::min(round, 20))) : full;
+
+  std::vector<Part> parts;
+  add_users_cases(dice, parts);
+  if (selection_.users_cases.empty() && (round == 0 || effort == full)) {
+    const Level level = effort == full ? selection_.level : Level::quick;
+    for (const Clause* const clause : selection_.clauses) {
+      parts.push_back(
+          {clause->id,
+           [this, clause, level, dice] { return clause_cases(*clause, declared_, level, dice); },
+           level == Level::quick ? 0.02 : 0.1, clause});
+    }
+  }
+  for (const std::vector<Kernel>& kernels : kernels_) add_kernels(kernels, effort, dice, parts);
+  if (round > 0) dice.fork("order").shuffle(parts);
+  for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
+    parts[i].is_required = round == 0;
+    if (selection_.shard.has(i)) waiting_.push_back(std::move(parts[i]));
+  }
+}
+
+void Schedule::add_users_cases(const Dice& dice, std::vector<Part>& parts) const {
+  for (const Case& given : selection_.users_cases) {
+    const auto cases = [this, &given, dice] {
+      const Case c = in_declared_form(given, declared_.supports).value_or(given);
+      std::vector<ClauseCase> all{{find_clause(diagnose(c, {}, INT32_MAX))->id, c}};
+      if (support_for(declared_.supports, c) == nullptr || !invalid_arguments(c, INT32_MAX).empty())
+        return all;
+      // A cheap call gets more places for its needles.
+      const double rounds = std::clamp(0.05 / cost_of(c, {.seconds_per_call = 5e-4}), 1.0, 30.0);
+      for (ClauseCase& one :
+           with_each_kind_of_data(c, static_cast<int>(rounds), dice.fork(to_string(given))))
+        all.push_back(std::move(one));
+      return all;
+    };
+    if (selection_.takes(given))
+      parts.push_back({.name = to_string(given), .cases = cases, .seconds = 1, .is_users = true});
+  }
+}
+
+void Schedule::add_kernels(const std::vector<Kernel>& kernels, double effort, const Dice& dice,
+                           std::vector<Part>& parts) const {
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    const Kernel& kernel = kernels[index];
+    if (!selection_.takes(kernel.signatures.front().calls.front())) continue;
+    // At the quick level, a target that compiles has only a sample of each operator's kernels.
+    const std::size_t sampled =
+        declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
+    if (declared_.compiles && selection_.level == Level::quick && index >= sampled) break;
+    const Budget budget = budget_of(declared_, effort, index, kernels.size());
+    // Each worker compiles for itself, so there a kernel is split no more than in two.
+    const auto slices = static_cast<std::size_t>(
+        std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));
+    for (std::size_t slice = 0; slice < slices; ++slice) {
+      const auto cases = [&kernel, budget, dice, slice, slices] {
+        std::vector<ClauseCase> all = kernel_cases(kernel, budget, dice);
+        std::vector<ClauseCase> taken;
+        for (std::size_t i = slice; i < all.size(); i += slices) taken.push_back(std::move(all[i]));
+        return taken;
+      };
+      parts.push_back({.name = kernel.name(),
+                       .cases = cases,
+                       .seconds = budget.seconds / static_cast<double>(slices),
+                       .may_skip_slow_cases = !declared_.compiles});
+    }
+  }
+}
+
+}  // namespace flipfold::conformance
