@@ -12,3 +12,4 @@ foreach level, name : {'quick': 'mutants are caught', 'huge': 'a mutant of 32-bi
     kwargs: long_test,
   )
 endforeach
+subdir('drawn')

@@ -1,0 +1,21 @@
+# Some of its faults read or write out of bounds, so it is not for a sanitizer.
+drawn_mutant = executable(
+  'drawn_mutant',
+  'arithmetic.cpp',
+  'declaration.cpp',
+  'draw.cpp',
+  'elements.cpp',
+  'faults.cpp',
+  'faulty_arithmetic.cpp',
+  'fold.cpp',
+  'main.cpp',
+  'plan.cpp',
+  'reduce.cpp',
+  'reverse.cpp',
+  'stretches.cpp',
+  'user_operators.cpp',
+  'view.cpp',
+  'witness.cpp',
+  'witness_data.cpp',
+  dependencies: adapter_dep,
+)
