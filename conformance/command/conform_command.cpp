@@ -1,5 +1,6 @@
 // `flipfold conform` and `merge`.
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -32,6 +33,17 @@ int jobs_of(const Given& text) {
   if (text) return detail::checked_knob("--jobs", parse_integer("--jobs", *text), 256);
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(CPU_COUNT(&allowed), 4) : 1;
+}
+
+/// Fresh pages cost more than all that a large case does with them, so freed ones are kept.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  // NOLINTBEGIN(concurrency-mt-unsafe): no thread has been started.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  // NOLINTEND(concurrency-mt-unsafe)
+#endif
 }
 
 /// Refuses, before any run, a file that cannot be read or written.
@@ -115,6 +127,7 @@ ConformanceRun run_of(const SuiteArguments& arguments, const Selection& selectio
 }  // namespace
 
 int run_conform(const SuiteArguments& arguments) {
+  keep_freed_memory();
   const Selection selection = selection_of(arguments);
   ConformanceRun run = run_of(arguments, selection);
   const Origin origin = origin_here(arguments.machine);

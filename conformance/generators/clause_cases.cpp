@@ -28,7 +28,9 @@ class Collector {
       // Bending can make many cases into one.
       if (c && !lines_.insert(to_string(*c)).second) continue;
       declared_count += c ? 1 : 0;
-      cases.push_back({clause_.id, c.value_or(given), are_examples});
+      // With another operator or type, it is no longer the clause's own word.
+      const bool is_example = are_examples && c && c->op == given.op && c->element == given.element;
+      cases.push_back({clause_.id, c.value_or(given), is_example});
     }
   }
 

@@ -98,6 +98,7 @@ void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn
   c.data = kind.hay.empty() ? Literals{} : cycle_of(kind, c.shape, dice);
   c.plants.clear();
   const std::int64_t count = element_count(c.shape);
+  if (count > 0 && std::ssize(c.data) > count) c.data.resize(static_cast<std::size_t>(count));
   if (kind.needles.empty() || count == 0) return;
 
   const std::int64_t terms = element_count(reduced_shape(c));

@@ -169,7 +169,8 @@ class Shrinker {
     };
     attempt(plain);
     attempt([](Case& c) { c.seed = 0; });
-    if (now().data.size() > 1) attempt([](Case& c) { c.data.resize(1); });
+    for (std::size_t period = 1; period <= 3 && period < now().data.size(); ++period)
+      attempt([&](Case& c) { c.data.resize(period); });
     for (std::size_t i = now().plants.size(); i-- > 0;)
       attempt([&](Case& c) { c.plants.erase(c.plants.begin() + i); });
     if (now().user) attempt([](Case& c) { c.element = Element::opaque(plain_user_size); });

@@ -30,13 +30,19 @@ double load_float(const std::byte* bytes, DType type);
 
 /// Whether `got` has the low bytes of `value`.
 inline bool has_bits(const std::byte* got, std::int64_t value, DType type) {
-  return with_known_size(
-      size_of(type), [&](auto size) { return size <= 8 && std::memcmp(got, &value, size) == 0; });
+  switch (size_of(type)) {
+    case 1: return std::memcmp(got, &value, 1) == 0;
+    case 2: return std::memcmp(got, &value, 2) == 0;
+    case 4: return std::memcmp(got, &value, 4) == 0;
+    default: return std::memcmp(got, &value, 8) == 0;
+  }
 }
 
 /// Whether `got` is `value` rounded to a float `type`, or both are NaN.
 inline bool has_float(const std::byte* got, double value, DType type) {
   if (std::isnan(value)) return std::isnan(load_float(got, type));
+  if (type == DType::f32)
+    return has_bits(got, std::bit_cast<std::int32_t>(static_cast<float>(value)), DType::f32);
   std::int64_t rounded = 0;
   store_float(reinterpret_cast<std::byte*>(&rounded), value, type);
   return has_bits(got, rounded, type);
@@ -76,7 +82,8 @@ struct Integers {
   Rules rules;
 };
 
-/// A sum or a mean. The error of each addition is kept, so that of the total is negligible.
+/// A sum or a mean. Its own error is negligible: it is worked in f64, and for an f64 accumulator
+/// the error of each addition is kept too.
 struct FloatSum {
   using Term = double;
   struct State {
@@ -95,10 +102,10 @@ struct FloatSum {
     return state;
   }
   void load(const Run& run, Term* terms) const { load_terms(rules, run, terms); }
-  static void add(State& state, Term x, std::int64_t /*position*/) {
+  void add(State& state, Term x, std::int64_t /*position*/) const {
     const double sum = state.sum + x;
     const double taken = sum - state.sum;
-    state.error += (state.sum - (sum - taken)) + (x - taken);
+    if (rules.accumulator == DType::f64) state.error += (state.sum - (sum - taken)) + (x - taken);
     state.sum = sum;
     const double size = std::abs(x);
     if (size < 0x1p52) [[likely]] {
@@ -108,6 +115,27 @@ struct FloatSum {
       state.magnitudes += std::isfinite(size) ? size : 0;
       state.has_nan |= std::isnan(size);
     }
+  }
+  /// Adds a run, four terms at a time, if it is an ordinary one.
+  bool add_run(State& state, const Term* run, std::int64_t count) const {
+    if (rules.accumulator == DType::f64 || count % 4 != 0) return false;
+    std::array sums{-0.0, -0.0, -0.0, -0.0};
+    std::array<double, 4> magnitudes{};
+    std::array<double, 4> fractions{};
+    for (std::int64_t i = 0; i < count; i += 4) {
+      for (std::size_t lane = 0; lane < 4; ++lane) {
+        const double size = std::abs(run[i + lane]);
+        sums[lane] += run[i + lane];
+        magnitudes[lane] += size;
+        fractions[lane] += std::abs(size + 0x1p52 - 0x1p52 - size);
+      }
+    }
+    const auto total = [](const std::array<double, 4>& x) { return x[0] + x[1] + x[2] + x[3]; };
+    if (!(total(magnitudes) < 0x1p52)) return false;
+    state.sum += total(sums);
+    state.magnitudes += total(magnitudes);
+    state.whole &= total(fractions) == 0;
+    return true;
   }
   bool is_plainly_right(const State& state, const std::byte* got) const {
     if (!(state.magnitudes < 1e37)) return false;

@@ -158,6 +158,9 @@ class OutputChecker {
       terms_.for_each({first.plus(outputs_.along.stride, i).in, 0, 0},
                       [&](const Offsets& term, std::int64_t length) {
                         fold.load({reduction_.source + term.in, stride.in, length}, loaded);
+                        if constexpr (std::is_same_v<Fold, folds::FloatSum>) {
+                          if (fold.add_run(states[i], loaded, length)) return;
+                        }
                         State state = states[i];
                         for (std::int64_t t = 0; t < length; ++t)
                           fold.add(state, loaded[t], term.position + t * stride.position);

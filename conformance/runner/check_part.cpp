@@ -173,15 +173,19 @@ class Checker {
                                                    : fmt::format("{} {} {} {}", symptom, one.clause,
                                                                  one.is_example, elements > 4096);
     if (++seen_[likeness] > (part_.clause != nullptr && fails && !is_slow ? 3 : 1) ||
-        unsteady_ >= 2)
+        unsteady_ >= 3)
       return;
 
     std::int64_t budget = !fails ? 0 : ++shrunk_ <= 6 ? 400 : 100;
     if (!fails && differing_.insert(judgement.clause).second) budget = 60;
-    const Charge charge = investigate(
+    const std::optional<Charge> charge = investigate(
         worker_, one, judgement, budget / (worker_.declaration().compiles ? 3 : 1), confirmed_);
-    unsteady_ += charge.finding.recurrence == Recurrence::always ? 0 : 1;
-    result_.row(*charge.clause).add(charge.finding);
+    if (!charge || charge->finding.recurrence != Recurrence::always) {
+      ++unsteady_;
+      seen_.erase(likeness);  // It must not hide a steady fault.
+    }
+    if (!charge) return;
+    result_.row(*charge->clause).add(charge->finding);
     if (fails) watcher_.fails(result_);
   }
 

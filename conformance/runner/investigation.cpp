@@ -47,7 +47,12 @@ std::optional<Lines> calls_that_bring_back(WorkerTarget& worker, const Lines& hi
   const std::string largest =
       *std::max_element(history.begin(), history.end(),
                         [&](const auto& a, const auto& b) { return size_of(a) < size_of(b); });
-  for (Lines calls : {last(1), Lines{largest}, last(32), history}) {
+  // Making every large call again would take as long as the run has.
+  Lines affordable = history;
+  std::erase_if(affordable, [&](const std::string& line) {
+    return size_of(line) >= large_elements && line != largest;
+  });
+  for (Lines calls : {last(1), Lines{largest}, last(4), affordable}) {
     // A second time, so that chance is not taken for a cause.
     if (!fails_after(worker, calls, c) || !fails_after(worker, calls, c)) continue;
     while (calls.size() > 1) {
@@ -68,7 +73,8 @@ std::optional<Lines> calls_that_bring_back(WorkerTarget& worker, const Lines& hi
 /// A person can read a small case's elements, and cannot read a seed.
 Case with_data_shown(const Case& c) {
   const std::int64_t count = element_count(c.shape);
-  if (count == 0 || count > listed_elements || !c.data.empty() ||
+  const bool is_listed = !c.data.empty() && std::ssize(c.data) <= count;
+  if (count == 0 || count > listed_elements || is_listed ||
       !invalid_arguments(c, INT32_MAX).empty())
     return c;
   Case shown = with_listed_data(c);
@@ -78,8 +84,9 @@ Case with_data_shown(const Case& c) {
 
 }  // namespace
 
-Charge investigate(WorkerTarget& worker, const ClauseCase& found, const Judgement& judgement,
-                   std::int64_t budget, Confirmations& confirmed) {
+std::optional<Charge> investigate(WorkerTarget& worker, const ClauseCase& found,
+                                  const Judgement& judgement, std::int64_t budget,
+                                  Confirmations& confirmed) {
   const Case& c = found.call;
   Lines history(worker.history().begin(), worker.history().end());
   while (!history.empty() && history.back() == to_string(c)) history.pop_back();
@@ -102,6 +109,8 @@ Charge investigate(WorkerTarget& worker, const ClauseCase& found, const Judgemen
       if (is_failure(judgement.verdict)) confirmed.add(to_string(shown));
     } else if (fails_after(worker, {}, c)) {
       shrunk = unshrunk;
+    } else if (!confirmed.add(finding.op + " " + finding.type + " is unsteady")) {
+      return std::nullopt;
     } else {
       std::optional<Lines> calls = calls_that_bring_back(worker, history, shown);
       if (!calls && to_string(shown) != finding.found) {
@@ -118,7 +127,8 @@ Charge investigate(WorkerTarget& worker, const ClauseCase& found, const Judgemen
   finding.detail = shrunk.judgement.detail;
   finding.log = shrunk.judgement.log;
   finding.describe_shrunk(shrunk.smallest);
-  if (finding.recurrence != Recurrence::always) return {find_clause("call.repeatable"), finding};
+  if (finding.recurrence != Recurrence::always)
+    return Charge{find_clause("call.repeatable"), finding};
 
   const auto clause_of = [&](const Shrunk& one) {
     return diagnose(as_evidence(one.smallest, one.judgement, worker.declaration().supports),
@@ -128,7 +138,7 @@ Charge investigate(WorkerTarget& worker, const ClauseCase& found, const Judgemen
   // so can tell when a fault has nothing to do with that.
   const bool stands = found.is_example && judgement.clause.empty() && !c.twice &&
                       clause_of(unshrunk) != found.clause;
-  return {find_clause(stands ? std::string(found.clause) : clause_of(shrunk)), finding};
+  return Charge{find_clause(stands ? std::string(found.clause) : clause_of(shrunk)), finding};
 }
 
 }  // namespace flipfold::conformance

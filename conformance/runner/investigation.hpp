@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -12,17 +13,18 @@
 
 namespace flipfold::conformance {
 
-/// The case lines that are known to fail in a fresh worker. Starting one is slow, and many failures
-/// shrink to one line. Any thread may use it.
+/// What fresh workers have shown so far, such as the case lines that fail in one. Starting one is
+/// slow, and many failures come to the same. Any thread may use it.
 class Confirmations {
  public:
   bool has(const std::string& line) {
     const std::scoped_lock lock(mutex_);
     return lines_.contains(line);
   }
-  void add(const std::string& line) {
+  /// Returns whether it is new.
+  bool add(const std::string& line) {
     const std::scoped_lock lock(mutex_);
-    lines_.insert(line);
+    return lines_.insert(line).second;
   }
 
  private:
@@ -36,8 +38,9 @@ struct Charge {
 };
 
 /// `found` must be the worker's last call. `budget` is for shrinking. After Ctrl-C it gives what it
-/// has found so far.
-Charge investigate(WorkerTarget& worker, const ClauseCase& found, const Judgement& judgement,
-                   std::int64_t budget, Confirmations& confirmed);
+/// has found so far. An operator and type are charged only once for failures that do not come back.
+std::optional<Charge> investigate(WorkerTarget& worker, const ClauseCase& found,
+                                  const Judgement& judgement, std::int64_t budget,
+                                  Confirmations& confirmed);
 
 }  // namespace flipfold::conformance
