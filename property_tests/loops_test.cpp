@@ -26,7 +26,7 @@ void spoil_an_output(Memory& after, Dice& dice) {
 /// Writes what the oracle gives under a convention, for a result whose outputs are numbers.
 void follow(const Convention& convention, const Case& c, const Memory& before, Memory& after) {
   const Place& out = after.destination;
-  if (!c.op || is_complex(out.element.dtype)) return;
+  if (!c.op || c.user || is_complex(out.element.dtype)) return;
   const Expectation expected = expect(c, before, INT32_MAX, convention.differences);
   out.for_each([&](std::int64_t position, std::int64_t byte) {
     const long double value = expected.outputs[position].value;
@@ -85,10 +85,28 @@ TEST_F(Loops, AgreeWithTheOracleOnRandomCases) {
     EXPECT_GT(outcomes[outcome], 0) << outcome;
 }
 
+// Only rows this long have runs that are known from the cycle, and not read.
+TEST_F(Loops, AgreeWithTheOracleOnLongCyclesWithNeedles) {
+  for (const char* const call :
+       {"sum i16", "sum f32", "sum c128", "mean f16", "prod f64", "prod u8", "minmax i64",
+        "argmin f32", "argmax u8", "count f16", "all i32", "bit_xor u16"}) {
+    for (const char* const layout :
+         {"[9001]", "[7200,2] dims=0 strides=-1,7300", "[2,3,4200] dims=0,2"}) {
+      for (const ClauseCase& one :
+           with_each_kind_of_data(parse_case(std::string(call) + layout), 1, Dice(0))) {
+        const Judgement judgement = agree(one.call);
+        EXPECT_EQ(judgement.verdict, Verdict::pass)
+            << to_string(one.call) << ": " << judgement.detail;
+      }
+    }
+  }
+}
+
 TEST_F(Loops, AgreeWithTheOracleOnEachKernelsCases) {
   for (const std::optional<Op>& op : all_ops()) {
     for (const Kernel& kernel : declared_kernels(op, reference.declaration().supports)) {
-      const Budget budget{.seconds = 0.012, .seconds_per_call = 1e-3, .largest = 1 << 10};
+      const Budget budget{
+          .seconds = 0.012, .seconds_per_call = 1e-3, .largest = 1 << 10, .least_cases = 6};
       for (ClauseCase& one : kernel_cases(kernel, budget, Dice(0))) {
         one.call.block_size.reset();
         if (element_count(one.call.shape) > 5000) continue;

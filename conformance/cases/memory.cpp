@@ -76,19 +76,6 @@ void add_noise(Block& bytes, std::uint64_t seed, std::int64_t first, std::int64_
   std::memcpy(bytes.data() + bytes.size() / 8 * 8, &rest, bytes.size() % 8);
 }
 
-/// Whether no two indices of `dims` can have a byte in common.
-bool are_distinct(std::vector<StridedDim> dims, std::int64_t element_size) {
-  std::sort(dims.begin(), dims.end(), [](const StridedDim& a, const StridedDim& b) {
-    return std::abs(a.stride.in) < std::abs(b.stride.in);
-  });
-  std::int64_t span = element_size;
-  for (const StridedDim& dim : dims) {
-    if (std::abs(dim.stride.in) < span) return false;
-    span += std::abs(dim.stride.in) * (dim.extent - 1);
-  }
-  return true;
-}
-
 /// Calls `write(offsets, stride, count)` for runs that cover the view. Of elements that share
 /// memory, the last in row-major order counts.
 void write_runs(const Place& view, const auto& write) {
@@ -222,15 +209,19 @@ Memory make_memory(const Case& c) {
   Memory memory;
   std::array<std::int64_t, 2> sizes{};
   memory.source = place(sizes, 0, c.element, c.shape, c.source, guard);
+  const std::int64_t source_end = sizes[0] - guard;
   memory.destination = c.form == Form::in_place
                            ? memory.source
                            : place(sizes, c.form == Form::shared ? 0 : 1, destination_element(c),
                                    destination_shape(c), c.destination, guard);
   memory.buffers = {Block(sizes[0]), Block(sizes[1])};
-  const std::int64_t first = memory.source.first;
-  const std::int64_t dense_bytes = c.source.strides ? 0 : element_count(c.shape) * c.element.size;
-  add_noise(memory.buffers[0], ~c.seed, 0, first);
-  add_noise(memory.buffers[0], ~c.seed, first + dense_bytes, sizes[0]);
+  // Elements that leave no gaps need no noise under them.
+  const std::int64_t lowest = guard + c.source.offset * c.element.size;
+  const std::int64_t bytes = element_count(c.shape) * c.element.size;
+  const bool is_solid =
+      source_end == lowest + bytes && are_distinct(memory.source.strided_dims(), c.element.size);
+  add_noise(memory.buffers[0], ~c.seed, 0, lowest);
+  add_noise(memory.buffers[0], ~c.seed, lowest + (is_solid ? bytes : 0), sizes[0]);
   add_noise(memory.buffers[1], ~c.seed - 1, 0, sizes[1]);
   fill_source(memory, c);
   return memory;

@@ -10,15 +10,17 @@
 
 namespace flipfold::conformance {
 
-/// A place in the source and in the destination, in bytes, and a row-major position. It serves as a
-/// stride too.
+/// A place in the source and in the destination, in bytes, and two row-major positions. It serves
+/// as a stride too.
 struct Offsets {
   std::int64_t in = 0;
   std::int64_t out = 0;
   std::int64_t position = 0;
+  std::int64_t source_position = 0;  ///< Where `position` counts outputs or terms.
 
   Offsets plus(const Offsets& stride, std::int64_t steps) const {
-    return {in + steps * stride.in, out + steps * stride.out, position + steps * stride.position};
+    return {in + steps * stride.in, out + steps * stride.out, position + steps * stride.position,
+            source_position + steps * stride.source_position};
   }
 };
 
@@ -37,6 +39,19 @@ inline bool makes_better_runs(const StridedDim& a, const StridedDim& b) {
     return std::pair(-std::min<std::int64_t>(dim.extent, 16), std::abs(dim.stride.in));
   };
   return cost(a) < cost(b);
+}
+
+/// Whether no two indices of `dims` can have a byte in common.
+inline bool are_distinct(std::vector<StridedDim> dims, std::int64_t element_size) {
+  std::sort(dims.begin(), dims.end(), [](const StridedDim& a, const StridedDim& b) {
+    return std::abs(a.stride.in) < std::abs(b.stride.in);
+  });
+  std::int64_t span = element_size;
+  for (const StridedDim& dim : dims) {
+    if (std::abs(dim.stride.in) < span) return false;
+    span += std::abs(dim.stride.in) * (dim.extent - 1);
+  }
+  return true;
 }
 
 /// Calls `visit(offsets)` for each index of `dims`, in row-major order.

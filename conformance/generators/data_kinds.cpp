@@ -81,6 +81,7 @@ Kinds for_integer_sum(const Case& c) {
   Kinds kinds{
       {"reduce.integer.wrap", 3, of({of.highest, of.highest - 1, of.highest - 2, of.highest - 6})},
       {"view.size", 2}};
+  kinds[0].needles = {of({of.lowest, 1})};
   if (of.has_sign)
     kinds.push_back({"reduce.integer.wrap", 1, of({of.lowest, of.lowest + 1, of.lowest + 3})});
   return kinds;
@@ -109,6 +110,9 @@ Kinds for_float_sum(const Case& c, std::int64_t terms) {
               {bound, 1}};
   if (!is_real) {
     const IntegerType of(type);
+    kinds.insert(
+        kinds.begin(),
+        {bound, 1, {"0"}, {of({of.highest, of.highest / 2, of.highest / 4, of.highest / 8})}});
     kinds.push_back({bound, 3, of({of.highest, of.highest - 1, of.highest - 6})});
     return kinds;
   }
@@ -124,6 +128,16 @@ Kinds for_float_sum(const Case& c, std::int64_t terms) {
                                : Literals{"1", of.next_after_one, "1.3", "1.7"}},
                 {"float.special", 1, {"1", "-1"}, {{"nan"}, {"inf"}, {"-inf"}, {"inf", "-inf"}}},
                 {is_mean ? "reduce.mean" : "reduce.sum.zero", 1, {"-0"}}});
+  // Equal terms show a running total, and needles that weigh as much as a thirtieth of them show a
+  // lost one.
+  const double hay = must_be_small ? 0.0009 : 0.1;
+  const double weight =
+      std::min(hay * static_cast<double>(terms) / 30 + 1, type == DType::f16 ? 15000 : HUGE_VAL);
+  Literals needles;
+  for (const double factor : {1.0, 1.5, 2.0, 4.0})
+    needles.push_back(
+        fmt::format("{:.3g}", factor * (c.map == Map::square ? std::sqrt(weight) / 4 : weight)));
+  kinds.insert(kinds.begin(), {bound, 1, {fmt::format("{}", hay)}, {needles}});
   if (c.element.size == 2)
     kinds.push_back({"reduce.half", 2, {"0"}, {{"60000", "60000", "-60000", "-59904"}}});
   if (element_count(c.shape) <= few_elements && c.map != Map::square)
@@ -193,7 +207,15 @@ Kinds for_product(const Case& c, std::int64_t terms) {
 Kinds for_extreme_float(const Case& c, bool least, std::string_view clause) {
   const FloatType of(c.element.dtype);
   const bool gives_position = clause == "reduce.arg";
-  Kinds kinds{{clause, 3, {negated(of.next_after_one), "-2", "-3", "-60000"}, {{"-1"}}},
+  const Literals negatives{negated(of.next_after_one), "-2", "-3", "-60000"};
+  Kinds kinds{{clause,
+               1,
+               negatives,
+               {{"-1"},
+                gives_position ? Literals{"-1", "-1"} : Literals{"nan"},
+                {"nan"},
+                {"-0", "0", "-0"}}},
+              {clause, 2, negatives, {{"-1"}}},
               {clause, 1, {"1", "-2", "0.5"}, {{of.next_after_one}, {"inf"}, {of.largest}}},
               {clause, 1, {"-inf"}, {{}, {}, {negated(of.largest)}}},
               {gives_position ? clause : "reduce.extreme.nan",
@@ -232,7 +254,12 @@ Kinds for_extreme_integer(const Case& c, bool least, std::string_view clause) {
   const std::uint64_t low = type.lowest;
   const std::uint64_t half = low + type.top_bit;
   const std::uint64_t high = type.highest;
+  const std::uint64_t quarter = low + type.top_bit / 2;
   Kinds kinds{
+      {clause,
+       1,
+       of({quarter + 1, quarter + 2, quarter + 3}),
+       {of({quarter + 4}), of({half + 1, half + 1}), of({half})}},
       // These differ in their last bits alone, which a double loses.
       {clause, 2, of({low + 1, low + 2, low + 3}), {of({low + 4})}},
       {clause, 2, of({high - 2, high - 3, high - 4}), {of({high - 1}), of({high})}},
@@ -247,7 +274,16 @@ Kinds for_extreme_integer(const Case& c, bool least, std::string_view clause) {
 }
 
 Kinds for_extreme(const Case& c, bool least, std::string_view clause) {
-  return (is_float(c.element.dtype) ? for_extreme_float : for_extreme_integer)(c, least, clause);
+  const DType type = c.element.dtype;
+  Kinds kinds = (is_float(type) ? for_extreme_float : for_extreme_integer)(c, least, clause);
+  if (c.map == Map::identity || type == DType::boolean) return kinds;
+  // The needle wins only if the map is applied once to each term, and to no padding.
+  const std::string sign = is_unsigned(type) ? "" : "-";
+  DataKind mapped{"reduce.map", 8, {"5", sign + "6", "7"}, {{sign + (least ? "3" : "9")}}};
+  if (c.map == Map::nonzero)
+    mapped = {"reduce.map", 8, {least ? "5" : "0"}, {{least ? "0" : sign + "5"}, {}}};
+  kinds.insert(kinds.begin(), mapped);
+  return kinds;
 }
 
 Kinds for_truth(const Case& c) {
@@ -269,10 +305,10 @@ Kinds for_truth(const Case& c) {
     for (const std::string& literal : literals) sets.push_back({literal});
     return sets;
   };
-  Kinds kinds{{clause, c.op == Op::count ? 3 : 1, trues}};
-  if (c.op != Op::all)
-    kinds.insert(kinds.end(), {{clause, 4, falses, alone(trues)}, {clause, 1, falses}});
-  if (c.op != Op::any) kinds.push_back({clause, c.op == Op::all ? 4 : 1, trues, alone(falses)});
+  Kinds kinds{{clause, 4, falses, alone(trues)}, {clause, 1, falses}, {clause, 2, trues}};
+  if (c.op == Op::all) kinds = {kinds.back()};
+  if (c.op != Op::any) kinds.insert(kinds.begin(), {clause, 3, trues, alone(falses)});
+  if (c.op == Op::all) kinds[0].needles.emplace_back();
   if (c.op == Op::any && (is_float(type) || is_signed(type)))
     kinds.push_back({clause, 1, falses, {{"1", "-1"}}});
   if (type == DType::boolean) {
@@ -290,9 +326,11 @@ Kinds for_bits(const Case& c) {
             {"reduce.bits", 2, {"0"}, {{"1"}}},
             {"type.bool", 1, {"1", "2", "128"}}};
   }
-  if (c.op == Op::bit_xor) return {{"reduce.bits", 1}};
-  // Each needle has a bit of its own, so one case tries many places.
   const IntegerType of(c.element.dtype);
+  if (c.op == Op::bit_xor)
+    return {{"reduce.bits", 1, of({1, 2, 4, 8, 16, 96, of.top_bit}), {of({of.highest, 85})}},
+            {"reduce.bits", 2}};
+  // Each needle has a bit of its own, so one case tries many places.
   const std::uint64_t hay = clears ? ~std::uint64_t{0} : 0;
   std::vector<Literals> sets(2);
   for (int bit = of.bits - 1; bit >= 0; bit -= of.bits / 8) {
@@ -325,8 +363,11 @@ std::vector<DataKind> data_kinds(const Case& c) {
     case Op::max: return for_extreme(c, c.op == Op::min, "reduce.extreme");
     case Op::minmax: {
       Kinds kinds = for_extreme(c, true, "reduce.extreme");
-      for (DataKind& kind : for_extreme(c, false, "reduce.extreme"))
-        kinds.push_back(std::move(kind));
+      const Kinds greatest = for_extreme(c, false, "reduce.extreme");
+      kinds.insert(kinds.end(), greatest.begin(), greatest.end());
+      if (c.element.dtype != DType::boolean)
+        kinds.insert(kinds.begin(),
+                     {"reduce.extreme", 2, {"3", "4", "5"}, {{"2", "6"}, {"6", "2"}}});
       return kinds;
     }
     case Op::argmin:

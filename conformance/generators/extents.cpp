@@ -64,8 +64,14 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bo
 
   Index shape(named.size(), 1);
   // Short dims multiply the cost, so a large array has little room for them.
-  std::int64_t room = size >= 1 << 22 ? 2 : std::max<std::int64_t>((1 << 16) / size, 4);
-  for (const std::size_t d : shorts) room /= shape[d] = draw_short(room, short_dice);
+  std::int64_t room =
+      std::max<std::int64_t>((1 << 16) / size, size >= 1 << 20 && shorts.size() == 1 ? 2 : 4);
+  for (const std::size_t d : shorts) {
+    if (proportions != Proportions::one_term)
+      room /= shape[d] =
+          size >= 1 << 20 ? std::min<std::int64_t>(room, 2) : draw_short(room, short_dice);
+  }
+  if (proportions == Proportions::no_terms && !shorts.empty()) shape[shorts[0]] = 0;
   if (longs.empty()) return shape;
 
   const bool one_is_long = proportions != Proportions::balanced && short_dice.chance(0.5);
@@ -83,6 +89,10 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bo
     size = (size + extent - 1) / extent;
   }
   shape[longs[0]] = is_exact ? size : draw_length(size, dice);
+  // Only odd extents leave a centre that a reverse in place could miss.
+  if (c.form == Form::in_place && !is_exact && dice.chance(0.6)) {
+    for (const std::size_t d : longs) shape[d] |= 1;
+  }
   return shape;
 }
 

@@ -12,6 +12,8 @@ namespace flipfold::conformance {
 enum class Proportions : std::uint8_t {
   many_terms,    ///< The named dims.
   many_outputs,  ///< The others.
+  one_term,      ///< The same, and each named dim has extent 1.
+  no_terms,      ///< The same, and one named dim has extent 0.
   balanced,      ///< All of them share the size.
 };
 

@@ -11,30 +11,37 @@
 namespace flipfold::conformance {
 namespace {
 
-/// A range of sizes. Most faults that need a size show at every greater one, so the large bands are
-/// narrow and far apart.
+/// A range of sizes.
 struct Band {
   std::int64_t least;
   std::int64_t most;
-  double share;  ///< Of the budget that the bands before it have left.
-  int most_cases;
+  double share;  ///< Of the budget that is left when it is filled.
+  int most_cases = INT32_MAX;
 };
 
-constexpr std::array<Band, 9> bands{{{2, 1 << 10, 0.06, 500},
-                                     {1 << 10, 1 << 14, 0.06, 400},
-                                     {1 << 14, 1 << 17, 0.07, 250},
-                                     {1 << 17, 1 << 20, 0.14, 120},
-                                     {1 << 20, 3 << 19, 0.22, 60},
-                                     {1 << 22, 5 << 20, 0.42, 40},
-                                     {1 << 24, 9 << 21, 0.85, 20},
-                                     {1 << 25, 1 << 26, 1, 4},
-                                     {1 << 27, 1 << 28, 1, 2}}};
+constexpr std::array<Band, 3> small_bands{
+    {{2, 1 << 10, 0.03, 500}, {1 << 10, 1 << 14, 0.03, 400}, {1 << 14, 1 << 17, 0.05, 250}}};
+
+/// A fault that needs some size mostly shows at every greater one. So these are narrow, and are
+/// filled from the top. One that the budget cannot pay for leaves its share to the next.
+constexpr std::array<Band, 7> large_bands{{{1 << 27, 1 << 28, 0.2, 2},
+                                           {1 << 25, 1 << 26, 0.15, 3},
+                                           {1 << 24, 17 << 20, 0.42},
+                                           {1 << 23, 9 << 20, 0.2},
+                                           {1 << 22, 9 << 19, 0.42},
+                                           {1 << 20, 1 << 21, 0.65},
+                                           {1 << 17, 1 << 20, 1}}};
 
 /// Several copies of a case are held at once.
 constexpr double most_bytes = 6e8;
 
 /// What is added to a plain call.
-enum class Extras : std::uint8_t { none, one_option, many_options };
+enum class Extras : std::uint8_t {
+  none,
+  one_option,
+  many_dense,   ///< Many options, which leave the views dense.
+  many_strided  ///< Many options, and other layouts.
+};
 
 double span_of(const Index& shape, const Placement& placement, Element element) {
   const Index strides = placement.strides.value_or(row_major_strides(shape));
@@ -64,20 +71,27 @@ std::string_view clause_of_call(const Case& c) {
 class Generator {
  public:
   Generator(const Kernel& kernel, const Budget& budget, const Dice& dice)
-      : kernel_(kernel), budget_(budget), dice_(dice), left_(budget.seconds) {}
+      : kernel_(kernel), budget_(budget), calls_(dice), dice_(dice), left_(budget.seconds) {}
 
   std::vector<ClauseCase> run() {
+    std::int64_t largest = 0;
+    for (const Signature& signature : kernel_.signatures)
+      largest = std::max(largest, signature.support->most_elements());
+    largest = std::min(largest, budget_.largest);
     sweep_lengths();
     sweep_knobs();
-    std::int64_t most = 0;
-    for (const Signature& signature : kernel_.signatures)
-      most = std::max(most, signature.support->most_elements());
-    std::vector<Band> reached;
-    for (Band band : bands) {
-      if (band.least > std::min(most, budget_.largest)) break;
-      reached.push_back(band);
+    // With no large arrays to pay for, the small ones get more.
+    const double more = largest < large_bands.back().least ? 8 : 1;
+    for (const Band& band : small_bands) {
+      if (band.least <= largest) fill_band(band, more * band.share, false);
     }
-    for (const Band& band : reached) fill_band(band, &band == &reached.back() ? 1 : band.share);
+    const std::int64_t smalls = std::ssize(cases_);
+    turns_ = 0;
+    dice_ = dice_.fork("large");
+    for (const Band& band : large_bands) {
+      if (band.least <= largest) fill_band(band, band.share, true);
+    }
+    std::reverse(cases_.begin() + smalls, cases_.end());
     return std::move(cases_);
   }
 
@@ -85,46 +99,93 @@ class Generator {
   /// What one case is to be. `turn` deals its data, and `call_turn` all that might need a compile.
   struct Order {
     std::int64_t size;
-    bool is_exact_size;
-    Extras extras;
     std::int64_t turn;
     std::int64_t call_turn;
+    Proportions proportions;
+    Extras extras = Extras::none;
+    bool is_exact_size = false;
+    bool is_large = false;
   };
 
-  Order next_order(std::int64_t size, bool is_exact_size, std::span<const Extras> extras) {
-    const std::int64_t turn = turns_++;
+  /// A small case is dealt all that it has.
+  Order small_order(std::int64_t size, std::int64_t turn) const {
+    using enum Extras;
+    using enum Proportions;
+    const std::int64_t call_turn = budget_.kinds_of_call == 0 ? turn : turn % budget_.kinds_of_call;
+    constexpr std::array proportions{many_terms, many_terms,   many_terms,   many_terms,
+                                     many_terms, many_outputs, many_outputs, one_term,
+                                     no_terms,   balanced,     balanced};
+    constexpr std::array extras{none, none, one_option, one_option, many_dense, many_strided};
     if (budget_.kinds_of_call == 0)
-      return {size, is_exact_size, dice_.fork("extras").deal(extras, turn), turn, turn};
-    const std::int64_t kind = turn % budget_.kinds_of_call;
-    return {size, is_exact_size,
-            kind == 0       ? Extras::none
-            : kind % 3 == 2 ? Extras::one_option
-                            : Extras::many_options,
-            turn, kind};
+      return {size, turn, turn, dice_.fork("proportions").deal(proportions, turn),
+              dice_.fork("extras").deal(extras, turn)};
+    return kind_of_call({size, turn, call_turn, many_terms});
+  }
+
+  /// A kernel may have only a few large cases, so the first are those that show the most.
+  Order large_order(std::int64_t size, std::int64_t turn) const {
+    using enum Extras;
+    using enum Proportions;
+    constexpr std::array proportions{many_terms,   many_terms, one_term, many_terms,
+                                     balanced,     many_terms, no_terms, many_terms,
+                                     many_outputs, many_terms, balanced};
+    constexpr std::array extras{many_dense, many_strided, none, many_strided,
+                                many_dense, one_option,   none};
+    const std::int64_t swapped = turn < 2 && dice_.fork("first").chance(0.5) ? 1 - turn : turn;
+    Order order{
+        size,  turn, turn, proportions[turn % proportions.size()], extras[swapped % extras.size()],
+        false, true};
+    if (budget_.kinds_of_call == 0) return order;
+    order.call_turn = turn % budget_.kinds_of_call;
+    return kind_of_call(order);
+  }
+
+  /// For a target that compiles: one of its few kinds of call, of which the first is plain.
+  static Order kind_of_call(Order order) {
+    using enum Extras;
+    using enum Proportions;
+    order.extras =
+        std::array{none, many_strided, many_dense, none, one_option}[order.call_turn % 5];
+    order.proportions =
+        std::array{many_terms, many_terms, balanced, many_outputs}[order.call_turn % 4];
+    return order;
   }
 
   const Signature& signature_for(const Order& order) const {
     return kernel_.signatures[order.turn % std::ssize(kernel_.signatures)];
   }
 
-  /// The lowest rank above 0 is the commonest, and gets more than half of the cases.
+  /// The lowest rank above 0 is the commonest, and gets most of the cases.
   Case plain_call(const Order& order) const {
     const Signature& signature = signature_for(order);
-    Dice dice = dice_.fork("call").fork(order.call_turn);
+    Dice dice = calls_.fork("call").fork(order.call_turn);
     std::vector<const Case*> calls;
     for (const Case& c : signature.calls) {
       const bool is_unusual = c.shape.empty() || (c.dims && c.dims->empty());
-      if (!is_unusual || (order.size < 1 << 20 && order.call_turn % 8 == 7)) calls.push_back(&c);
+      const bool takes_unusual =
+          order.call_turn % 8 == 7 ||
+          (order.proportions == Proportions::one_term && order.call_turn % 2 == 1);
+      if (!is_unusual || (takes_unusual && (!c.shape.empty() || order.size < 1 << 10)))
+        calls.push_back(&c);
     }
     if (calls.empty()) calls.push_back(&signature.calls.back());
     const std::size_t lowest = std::max<std::size_t>(calls.front()->shape.size(), 1);
-    const std::size_t highest =
-        order.call_turn == 0 ? lowest : lowest + dice.pick<std::size_t>({0, 0, 0, 0, 1, 1, 2, 32});
-    std::erase_if(calls, [&](const Case* c) { return c->shape.size() > highest; });
+    const bool is_balanced = order.proportions == Proportions::balanced;
+    const std::size_t more = order.call_turn == 0 || (order.size >= 1 << 22 && !is_balanced) ? 0
+                             : is_balanced ? dice.pick<std::size_t>({0, 1, 2, 32, 32})
+                                           : dice.pick<std::size_t>({0, 0, 0, 0, 1, 1, 2, 32});
+    std::erase_if(calls, [&](const Case* c) { return c->shape.size() > lowest + more; });
     Case c = *dice.pick(calls);
+    // Each kept dim doubles the cost of the longest cases.
+    for (const Case* const other : calls) {
+      if (order.size >= 1 << 23 && budget_.seconds < 4 && budget_.kinds_of_call == 0 &&
+          reduced_shape(*other).size() > reduced_shape(c).size())
+        c = *other;
+    }
 
     const auto forms = weighted_deck(signature.forms, [&](Form form) {
-      return form == Form::shared || order.is_exact_size ? 1 : form == Form::allocating ? 2 : 3;
+      if (order.is_exact_size) return 1;
+      return form == Form::shared ? (c.op ? 1 : 2) : form == Form::allocating ? (c.op ? 3 : 1) : 4;
     });
     c.form =
         signature
@@ -141,14 +202,16 @@ class Generator {
   std::optional<Draft> shaped(Case c, const Order& order, const Support& support) const {
     using enum Proportions;
     Dice dice = dice_.fork("extents").fork(order.turn);
-    const Dice short_dice = dice_.fork("short extents").fork(order.call_turn);
+    const Dice short_dice = calls_.fork("short extents").fork(order.call_turn);
     Proportions proportions =
-        dice_.fork("proportions")
-            .deal(std::array{many_terms, many_terms, many_terms, many_outputs, balanced},
-                  order.call_turn);
-    if (c.shape.size() > 4 && !order.is_exact_size) proportions = balanced;
+        c.shape.size() > 4 && !order.is_exact_size ? balanced : order.proportions;
+    if (proportions == no_terms && !support.allows("options", "empty")) proportions = many_outputs;
+    if (proportions == no_terms && c.op && !detail::facts(*c.op).takes_empty)
+      proportions = many_outputs;
+    if ((proportions == no_terms || proportions == one_term) && (!c.op || c.user) && order.is_large)
+      proportions = many_outputs;
     const bool far_apart = order.extras == Extras::one_option && order.size >= 1 << 14 &&
-                           dice.chance(0.2) && support.allows("layouts", "gaps");
+                           dice.chance(0.3) && support.allows("layouts", "gaps");
     const std::int64_t size =
         far_apart ? dice.between(8, 300)
                   : order.size * (proportions == balanced && !order.is_exact_size ? 2 : 1);
@@ -169,7 +232,7 @@ class Generator {
   std::string_view add_options(Draft& draft, const Order& order, const Support& support) const {
     if (order.extras == Extras::none) return {};
     if (draft.in) return "view.strides";
-    Dice dice = dice_.fork("options").fork(order.call_turn);
+    Dice dice = calls_.fork("options").fork(order.call_turn);
     std::vector<std::string_view> clauses;
     if (order.extras == Extras::one_option) {
       std::vector<Option> options(all_options().begin(), all_options().end());
@@ -181,17 +244,20 @@ class Generator {
     }
     for (const Option& option : all_options()) {
       const Dice own(dice.word());
-      if (dice.chance(option.share) && add_option(draft, option, support, own))
+      if (dice.chance(order.extras == Extras::many_dense ? option.dense_share
+                                                         : option.strided_share) &&
+          add_option(draft, option, support, own))
         clauses.push_back(option.clause);
     }
     return clauses.empty() || dice.chance(0.5) ? "" : dice.pick(clauses);
   }
 
-  std::string_view add_data(Case& c, std::int64_t turn) const {
+  std::string_view add_data(Case& c, const Order& order) const {
     const std::vector<DataKind> kinds = data_kinds(c);
     const auto deck = weighted_deck(kinds, [](const DataKind& kind) { return kind.weight; });
-    const DataKind& kind = kinds[dice_.fork("kinds").deal(deck, turn)];
-    set_data(c, kind, dice_, turn);
+    const bool takes_first = order.is_large && (order.turn == 0 || order.turn % 3 == 1);
+    const DataKind& kind = kinds[takes_first ? 0 : dice_.fork("kinds").deal(deck, order.turn)];
+    set_data(c, kind, dice_, order.turn);
     return kind.clause;
   }
 
@@ -201,7 +267,7 @@ class Generator {
     if (!draft) return std::nullopt;
     const std::string_view of_option = add_options(*draft, order, support);
     Case& c = draft->call;
-    const std::string_view of_data = add_data(c, order.turn);
+    const std::string_view of_data = add_data(c, order);
     const std::string_view of_call = clause_of_call(c);
     if (c.user || c.exact) return ClauseCase{of_data, std::move(c)};
     return ClauseCase{!of_option.empty() ? of_option
@@ -210,18 +276,21 @@ class Generator {
                       std::move(c)};
   }
 
-  /// Keeps the case if `allowance` pays for it. If it pays for a part, that is the chance.
+  /// Keeps the case if `allowance` pays for more than half of it. Returns whether to go on.
   bool buy(std::optional<ClauseCase> made, double& allowance) {
     if (!made || bytes_of(made->call) > most_bytes * (budget_.largest > 1 << 26 ? 4 : 1))
       return true;
     const double cost = cost_of(made->call, budget_);
-    const bool is_bought =
-        cost < 8 * allowance && dice_.fork("luck").fork(turns_).chance(allowance / cost);
-    const double spent = std::min(cost, std::max(allowance, 0.0));
-    if (is_bought) cases_.push_back(std::move(*made));
-    allowance -= spent;
-    left_ -= spent;
-    return allowance > 0;
+    if (cost > 2 * allowance) return false;
+    take(std::move(*made), allowance);
+    return true;
+  }
+
+  void take(ClauseCase made, double& allowance) {
+    const double cost = cost_of(made.call, budget_);
+    allowance -= cost;
+    left_ -= cost;
+    cases_.push_back(std::move(made));
   }
 
   void sweep_lengths() {
@@ -229,15 +298,16 @@ class Generator {
     dice_.fork("lengths").shuffle(lengths);
     lengths.insert(lengths.begin(), {2, 0, 1});
     const std::int64_t least = budget_.least_cases * std::ssize(kernel_.signatures);
-    double allowance = 0.12 * left_;
+    double allowance = 0.06 * left_;
     // A rich budget goes round twice, since each length gets one of several proportions.
     for (std::int64_t i = 0; i < 2 * std::ssize(lengths); ++i) {
-      const std::int64_t length = i % 29 == 28 ? 0 : lengths[i % std::ssize(lengths)];
-      constexpr std::array extras{Extras::none, Extras::none, Extras::one_option};
-      std::optional<ClauseCase> made = make(next_order(length, true, extras));
+      Order order = small_order(i % 29 == 28 ? 0 : lengths[i % std::ssize(lengths)], turns_++);
+      order.is_exact_size = true;
+      if (budget_.kinds_of_call == 0 && order.extras != Extras::one_option)
+        order.extras = Extras::none;
+      std::optional<ClauseCase> made = make(order);
       if (i < least && made) {
-        allowance -= cost_of(made->call, budget_);
-        cases_.push_back(std::move(*made));
+        take(std::move(*made), allowance);
       } else if (!buy(std::move(made), allowance)) {
         break;
       }
@@ -245,7 +315,7 @@ class Generator {
   }
 
   void sweep_knobs() {
-    double allowance = 0.08 * left_;
+    double allowance = 0.03 * left_;
     for (std::int64_t s = 0; s < std::ssize(kernel_.signatures); ++s) {
       const Support& support = *kernel_.signatures[s].support;
       const std::vector<Case> pairs = with_knob_pairs({}, support, dice_.fork("knobs"));
@@ -257,35 +327,34 @@ class Generator {
         const std::int64_t tile = block * pairs[p].items_per_thread.value_or(1);
         for (const std::int64_t length : {block / 2 + 2, 4 * tile + 1, std::int64_t{5003}}) {
           const std::int64_t turn = turns_++ * std::ssize(kernel_.signatures) + s;
-          std::optional<ClauseCase> made =
-              make({std::min({length, budget_.largest, std::int64_t{70'001}}), true, Extras::none,
-                    turn, budget_.kinds_of_call == 0 ? turn : 0});
+          const std::int64_t size = std::min({length, budget_.largest, std::int64_t{70'001}});
+          std::optional<ClauseCase> made = make({size, turn, budget_.kinds_of_call == 0 ? turn : 0,
+                                                 Proportions::many_terms, Extras::none, true});
           if (!made) continue;
           made->clause = "knobs.result";
           made->call.block_size = pairs[p].block_size;
           made->call.items_per_thread = pairs[p].items_per_thread;
-          allowance -= cost_of(made->call, budget_);
-          left_ -= cost_of(made->call, budget_);
-          cases_.push_back(std::move(*made));
+          take(std::move(*made), allowance);
         }
       }
     }
   }
 
-  void fill_band(const Band& band, double share) {
-    constexpr std::array extras{Extras::none,         Extras::none,         Extras::one_option,
-                                Extras::many_options, Extras::many_options, Extras::many_options};
+  void fill_band(const Band& band, double share, bool is_large) {
     double allowance = share * left_;
     Dice dice = dice_.fork("sizes").fork(band.least);
-    const double most_cases = band.most_cases * std::max(1.0, budget_.seconds / 10);
-    for (int i = 0; i < most_cases; ++i) {
-      if (!buy(make(next_order(dice.log_between(band.least, band.most), false, extras)), allowance))
+    const double most_cases =
+        std::min(band.most_cases * std::max(1.0, budget_.seconds / 10), 3000.0);
+    for (int i = 0; i < most_cases; ++i, ++turns_) {
+      const std::int64_t size = dice.log_between(band.least, band.most);
+      if (!buy(make(is_large ? large_order(size, turns_) : small_order(size, turns_)), allowance))
         break;
     }
   }
 
   const Kernel& kernel_;
   const Budget& budget_;
+  Dice calls_;  ///< For all that might need a compile, which small and large cases share.
   Dice dice_;
   double left_;
   std::int64_t turns_ = 0;
@@ -304,12 +373,14 @@ double bytes_of(const Case& c) {
 double cost_of(const Case& c, const Budget& budget) {
   const auto elements = static_cast<double>(element_count(c.shape));
   const auto outputs = static_cast<double>(c.op ? element_count(destination_shape(c)) : 0);
-  // The oracle judges exact sums and users' operators.
-  const double per_element = c.exact || c.user  ? 200 + 5 * static_cast<double>(c.element.size)
-                             : c.source.strides ? 5
-                                                : 2.5;
+  // The oracle judges exact sums. A short cycle with a few needles is quick to build and to judge.
+  const bool is_hay = !c.data.empty() && outputs <= 8;
+  const auto size = static_cast<double>(c.element.size);
+  const double per_element = c.exact  ? 200
+                             : c.user ? 4 + 3 * size
+                                      : (is_hay ? 1.5 : 3) + (c.source.strides ? 1.5 : 0);
   const double nanoseconds =
-      1.0 * bytes_of(c) + per_element * elements + (c.exact ? 1000 : 10) * outputs;
+      0.6 * bytes_of(c) + per_element * elements + (c.exact ? 1000 : 10) * outputs;
   return (budget.seconds_per_call + 1e-9 * nanoseconds) * (c.twice ? 2 : 1);
 }
 

@@ -53,10 +53,9 @@ std::int64_t position_of(const Case& c, std::int64_t output, std::int64_t term) 
 
 enum class Spot : std::uint8_t { last, first, near_the_end, tile_edge, stretch };
 
-/// A needle near the end shows the most: a lost tail, a short count and a narrow position.
-constexpr std::array spots{Spot::last,         Spot::last,         Spot::last,      Spot::first,
-                           Spot::near_the_end, Spot::near_the_end, Spot::tile_edge, Spot::stretch,
-                           Spot::stretch,      Spot::stretch,      Spot::stretch};
+constexpr std::array spots{Spot::last,         Spot::first,     Spot::near_the_end,
+                           Spot::near_the_end, Spot::tile_edge, Spot::stretch,
+                           Spot::stretch,      Spot::stretch,   Spot::stretch};
 
 std::int64_t term_at(Spot spot, std::int64_t terms, double fraction, Dice& dice) {
   switch (spot) {
@@ -117,9 +116,13 @@ void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn
     // Multiples of the golden ratio leave no stretch untried for long.
     const double fraction = std::fmod(
         deck.fork("start").fraction() + 0.6180339887498949 * static_cast<double>(number), 1);
-    const Literals set = deck.fork("needles").deal(kind.needles, number);
+    // The last place shows the most: a lost tail, a short count and a narrow position.
+    const bool is_surest = turn % 4 == 0 && i == 0;
+    const Literals set =
+        is_surest ? kind.needles.front() : deck.fork("needles").deal(kind.needles, number);
     const Index places =
-        places_for(set.size(), terms, deck.fork("spots").deal(spots, number), fraction, dice);
+        places_for(set.size(), terms,
+                   is_surest ? Spot::last : deck.fork("spots").deal(spots, number), fraction, dice);
     for (std::size_t n = 0; n < std::min(set.size(), places.size()); ++n)
       c.plants.push_back({position_of(c, outputs - 1 - i, places[n]), set[n]});
   }

@@ -1,6 +1,7 @@
 #include "generators/options.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace flipfold::conformance {
 namespace {
@@ -48,7 +49,7 @@ bool add_negative_strides(Draft& draft, const Support& /*support*/, Dice& dice) 
   if (pattern == nullptr) return false;
   const std::int64_t certain = dice.between(0, std::ssize(pattern->steps) - 1);
   for (std::int64_t d = 0; d < std::ssize(pattern->steps); ++d)
-    pattern->steps[d] *= d == certain || dice.chance(0.6) ? -1 : 1;
+    pattern->steps[d] *= d == certain || dice.chance(0.8) ? -1 : 1;
   return true;
 }
 
@@ -60,7 +61,11 @@ bool add_broadcast(Draft& draft, const Support& /*support*/, Dice& dice) {
 
 bool add_negative_dims(Draft& draft, const Support& /*support*/, Dice& dice) {
   Case& c = draft.call;
-  if (!c.dims || c.dims->empty()) return false;
+  if (!c.dims) {
+    c.dims = Index(c.shape.size());
+    std::iota(c.dims->begin(), c.dims->end(), 0);
+  }
+  if (c.dims->empty()) return false;
   dice.shuffle(*c.dims);
   for (std::int64_t& dim : *c.dims)
     dim -= &dim == c.dims->data() || dice.chance(0.5) ? std::ssize(c.shape) : 0;
@@ -87,17 +92,23 @@ bool add_map(Draft& draft, const Support& support, Dice& dice) {
   return is_valid_recipe(draft.call);
 }
 
-/// None is neutral for a sum or a product, and some would lose their low bits in a double.
+/// It shows if it is lost or repeated: it is not neutral, is odd, and is not lost in a long sum.
 bool add_init(Draft& draft, const Support& /*support*/, Dice& dice) {
   Case& c = draft.call;
   if (c.user) c.init = dice.between(1, 255);
   if (!c.op || c.user) return c.user.has_value();
-  std::vector<Scalar> values{3, 5, 7, 101, -3, -101, 0, 1};
-  if (c.op == Op::sum || c.op == Op::prod || c.op == Op::bit_xor) {
-    values = {3, 5, -3, 101, 1, std::complex(2.0, -7.0)};
-    if (!is_float(destination_element(c).dtype) && !is_complex(c.element.dtype))
-      values.emplace_back((std::int64_t{1} << 60) + 3);
-    if (c.op == Op::prod || c.element.dtype != DType::boolean) values.erase(values.begin() + 4);
+  const DType result = destination_element(c).dtype;
+  const bool is_real = is_float(result) || is_complex(result);
+  const std::int64_t weighty =
+      result == DType::f16 ? 101 : element_count(reduced_shape(c)) / 64 | 3;
+  std::vector<Scalar> values{3, 5, -3, (std::int64_t{1} << (is_real ? 1 : 60)) + 3};
+  if (c.op == Op::sum && is_real)
+    values = {weighty, -weighty, std::complex(static_cast<double>(weighty), -7.0)};
+  if (result == DType::boolean) values = {1};
+  // Where a winning init would hide every term, it mostly loses.
+  if (c.op != Op::sum && c.op != Op::prod && c.op != Op::bit_xor) {
+    if (dice.chance(0.55)) return false;
+    values = {0, 1, 101, -101, 127, -127};
   }
   dice.shuffle(values);
   return std::any_of(values.begin(), values.end(), [&](const Scalar& value) {
@@ -150,23 +161,23 @@ bool add_repeat(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
 }
 
 constexpr std::array<Option, 17> options{{
-    {"dims.numbering", 0.5, add_negative_dims},
-    {"reduce.shape", 0.3, add_keepdims},
-    {"reduce.dtype", 0.15, add_result_type},
-    {"reduce.map", 0.45, add_map},
-    {"reduce.init", 0.7, add_init},
-    {"reverse.range", 0.4, add_range},
-    {"knobs.result", 0.5, add_knobs},
-    {"view.start", 0.7, add_offset},
-    {"view.start", 0.5, add_out_offset},
-    {"view.strides", 0.25, add_permutation<&Draft::in>},
-    {"view.strides", 0.3, add_steps<&Draft::in>},
-    {"view.strides", 0.35, add_negative_strides<&Draft::in>},
-    {"view.strides", 0.04, add_broadcast},
-    {"view.gaps", 0.15, add_permutation<&Draft::out>},
-    {"view.gaps", 0.25, add_steps<&Draft::out>},
-    {"view.gaps", 0.2, add_negative_strides<&Draft::out>},
-    {"call.repeatable", 0.05, add_repeat},
+    {"dims.numbering", 0.7, 0.9, add_negative_dims},
+    {"reduce.shape", 0.3, 0.3, add_keepdims},
+    {"reduce.dtype", 0.1, 0.15, add_result_type},
+    {"reduce.map", 0.15, 0.7, add_map},
+    {"reduce.init", 0.9, 0.9, add_init},
+    {"reverse.range", 0.5, 0.4, add_range},
+    {"knobs.result", 0.5, 0.7, add_knobs},
+    {"view.start", 0.9, 0.5, add_offset},
+    {"view.start", 0.6, 0.4, add_out_offset},
+    {"view.strides", 0, 0.3, add_permutation<&Draft::in>},
+    {"view.strides", 0, 0.35, add_steps<&Draft::in>},
+    {"view.strides", 0, 0.8, add_negative_strides<&Draft::in>},
+    {"view.strides", 0, 0.03, add_broadcast},
+    {"view.gaps", 0, 0.2, add_permutation<&Draft::out>},
+    {"view.gaps", 0, 0.4, add_steps<&Draft::out>},
+    {"view.gaps", 0, 0.4, add_negative_strides<&Draft::out>},
+    {"call.repeatable", 0.03, 0.03, add_repeat},
 }};
 
 /// Makes `changed` the draft, if the line allows it.

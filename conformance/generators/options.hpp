@@ -22,7 +22,10 @@ struct Draft {
 
 struct Option {
   std::string_view clause;
-  double share;  ///< Of the calls with many options, those that have this one.
+  /// Of the calls that get many options, the share with this one: of those that stay dense, and of
+  /// the others.
+  double dense_share;
+  double strided_share;
   /// Returns whether it applies to such a call.
   bool (*add)(Draft&, const Support&, Dice&);
 };

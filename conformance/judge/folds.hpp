@@ -1,7 +1,8 @@
 // The reductions as plain loops over runs of terms, for loops.cpp.
 //
-// A fold has a `State` for one output, and takes its terms in any order. `is_plainly_right` is a
-// quick test that most right outputs pass. The others are held to `allowed`, which is the spec's.
+// A fold has a `State` for one output, and takes its terms in any order. `merge` adds a state that
+// started as `none`. `is_plainly_right` is a quick test that most right outputs pass. The others
+// are held to `allowed`, which is the spec's.
 #pragma once
 
 #include <bit>
@@ -67,10 +68,19 @@ struct Integers {
   using Term = std::int64_t;
   using State = std::uint64_t;
 
-  State start() const { return rules.init ? bits_of(*rules.init) : Identity; }
+  static constexpr State none = Identity;
+
+  State start() const {
+    return rules.init                       ? bits_of(*rules.init)
+           : rules.result == DType::boolean ? Identity & 1
+                                            : Identity;
+  }
   void load(const Run& run, Term* terms) const { load_terms(rules, run, terms); }
   void add(State& total, Term x, std::int64_t /*position*/) const {
     total = Combine()(total, static_cast<std::uint64_t>(x));
+  }
+  void merge(State& total, State other, std::int64_t /*position*/) const {
+    total = Combine()(total, other);
   }
   bool is_plainly_right(State total, const std::byte* got) const {
     return has_bits(got, static_cast<std::int64_t>(total), rules.result);
@@ -96,8 +106,10 @@ struct FloatSum {
     double total() const { return error == 0 || !std::isfinite(sum) ? sum : sum + error; }
   };
 
+  static constexpr State none{-0.0, 0, 0, true, false};
+
   State start() const {
-    State state{.sum = rules.starts_from_plus_zero ? 0.0 : -0.0};
+    State state{.sum = rules.starts_from_plus_zero || rules.terms == 0 ? 0.0 : -0.0};
     if (rules.init) add(state, static_cast<double>(*rules.init), 0);
     return state;
   }
@@ -116,26 +128,11 @@ struct FloatSum {
       state.has_nan |= std::isnan(size);
     }
   }
-  /// Adds a run, four terms at a time, if it is an ordinary one.
-  bool add_run(State& state, const Term* run, std::int64_t count) const {
-    if (rules.accumulator == DType::f64 || count % 4 != 0) return false;
-    std::array sums{-0.0, -0.0, -0.0, -0.0};
-    std::array<double, 4> magnitudes{};
-    std::array<double, 4> fractions{};
-    for (std::int64_t i = 0; i < count; i += 4) {
-      for (std::size_t lane = 0; lane < 4; ++lane) {
-        const double size = std::abs(run[i + lane]);
-        sums[lane] += run[i + lane];
-        magnitudes[lane] += size;
-        fractions[lane] += std::abs(size + 0x1p52 - 0x1p52 - size);
-      }
-    }
-    const auto total = [](const std::array<double, 4>& x) { return x[0] + x[1] + x[2] + x[3]; };
-    if (!(total(magnitudes) < 0x1p52)) return false;
-    state.sum += total(sums);
-    state.magnitudes += total(magnitudes);
-    state.whole &= total(fractions) == 0;
-    return true;
+  void merge(State& state, const State& other, std::int64_t /*position*/) const {
+    const State before = state;
+    add(state, other.sum, 0);
+    state = {state.sum, state.error + other.error, before.magnitudes + other.magnitudes,
+             before.whole && other.whole, before.has_nan || other.has_nan};
   }
   bool is_plainly_right(const State& state, const std::byte* got) const {
     if (!(state.magnitudes < 1e37)) return false;
@@ -174,6 +171,8 @@ struct FloatProduct {
     long double total() const { return product * special; }
   };
 
+  static constexpr State none{1, 1, 1, 1, false};
+
   State start() const {
     State state;
     if (rules.init) add(state, static_cast<double>(*rules.init), 0);
@@ -190,6 +189,11 @@ struct FloatProduct {
       state.largest *= std::max(size, 1.0);
       state.least *= std::min(size, 1.0);
     }
+  }
+  static void merge(State& state, const State& other, std::int64_t /*position*/) {
+    state = {state.product * other.product, state.special * other.special,
+             state.largest * other.largest, state.least * other.least,
+             state.has_nan || other.has_nan};
   }
   bool is_plainly_right(const State& state, const std::byte* got) const {
     if (state.largest * (1 + 2 * slack) > 1e37 || state.least < 1e-37 * (1 + 2 * slack))
@@ -216,8 +220,10 @@ struct Extreme {
     std::int64_t position = INT64_MAX;
   };
 
+  static constexpr State none{INT64_MIN, INT64_MAX};
+
   State start() const {
-    if (!rules.init) return {};
+    if (!rules.init) return none;
     return {is_real ? key_of(static_cast<double>(*rules.init)) : bits_of(*rules.init) ^ flip, -1};
   }
   void load(const Run& run, Term* keys) const {
@@ -236,6 +242,9 @@ struct Extreme {
     } else if (key > best.key || (key == best.key && comes_first(position, best.position))) {
       best = {key, position};
     }
+  }
+  void merge(State& best, const State& other, std::int64_t position) const {
+    add(best, other.key, gives_position ? other.position + position : 0);
   }
   bool is_plainly_right(const State& best, const std::byte* got) const {
     if (gives_position) return has_bits(got, best.position, rules.result);

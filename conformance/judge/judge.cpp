@@ -174,7 +174,9 @@ Judgement judge_outcome(const Outcome& outcome) {
 Comparison compare_by_the_spec(const Case& c, const Memory& before, const Memory& after,
                                std::span<const Convention> conventions,
                                std::int64_t most_for_the_oracle) {
-  const bool by_loops = has_loops(c) && element_count(c.shape) > most_for_the_oracle;
+  const std::int64_t size =
+      std::max(element_count(c.shape), element_count(after.destination.shape));
+  const bool by_loops = size > most_for_the_oracle && has_loops(c);
   return (by_loops ? compare_by_loops : compare_by_oracle)(c, before, after, conventions);
 }
 

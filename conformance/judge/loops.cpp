@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "judge/folds.hpp"
+#include "judge/hay.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -59,12 +60,14 @@ struct Reduction {
   const std::byte* source;
   const std::byte* destination;
   std::int64_t first_position;
+  Hay hay;
 };
 
 Reduction reduction_of(const Case& c, const Memory& before, const Memory& after, int part) {
   const Place& source = before.source;
   const Place& out = after.destination;
-  Reduction reduction{{}, {}, before.at(source, source.first), after.at(out, out.first), 0};
+  Reduction reduction{
+      {}, {}, before.at(source, source.first), after.at(out, out.first), 0, Hay(c, source)};
   if (c.op == Op::minmax) {
     reduction.destination += part * out.strides.back() * out.element.size;
     reduction.first_position = part;
@@ -74,15 +77,17 @@ Reduction reduction_of(const Case& c, const Memory& before, const Memory& after,
   }
   const std::vector<bool> named = named_dims(c);
   const Index positions = row_major_strides(out.shape);
+  const Index source_positions = row_major_strides(c.shape);
   std::int64_t terms = element_count(reduced_shape(c));
   for (std::size_t d = 0, o = 0; d < c.shape.size(); o += !named[d] || c.keepdims ? 1 : 0, ++d) {
     if (c.shape[d] == 1) continue;
     const std::int64_t in = source.strides[d] * c.element.size;
     if (named[d]) {
-      terms /= c.shape[d];
-      reduction.reduced.push_back({c.shape[d], {in, 0, terms}});
+      terms /= std::max<std::int64_t>(c.shape[d], 1);
+      reduction.reduced.push_back({c.shape[d], {in, 0, terms, source_positions[d]}});
     } else {
-      reduction.kept.push_back({c.shape[d], {in, out.strides[o] * out.element.size, positions[o]}});
+      reduction.kept.push_back(
+          {c.shape[d], {in, out.strides[o] * out.element.size, positions[o], source_positions[d]}});
     }
   }
   return reduction;
@@ -98,7 +103,8 @@ class OutputChecker {
         outputs_(reduction.kept),
         terms_(reduction.reduced),
         comparison_(comparison),
-        states_(conventions.size()) {
+        states_(conventions.size()),
+        hay_states_(conventions.size() * reduction.hay.period()) {
     for (const Rules& rules : conventions) folds_.push_back({rules});
   }
 
@@ -153,30 +159,79 @@ class OutputChecker {
       });
       return;
     }
-    const Offsets stride = terms_.along.stride;
     for (std::int64_t i = 0; i < count; ++i) {
-      terms_.for_each({first.plus(outputs_.along.stride, i).in, 0, 0},
-                      [&](const Offsets& term, std::int64_t length) {
-                        fold.load({reduction_.source + term.in, stride.in, length}, loaded);
-                        if constexpr (std::is_same_v<Fold, folds::FloatSum>) {
-                          if (fold.add_run(states[i], loaded, length)) return;
-                        }
-                        State state = states[i];
-                        for (std::int64_t t = 0; t < length; ++t)
-                          fold.add(state, loaded[t], term.position + t * stride.position);
-                        states[i] = state;
-                      });
+      const Offsets output = first.plus(outputs_.along.stride, i);
+      terms_.for_each({output.in, 0, 0, output.source_position}, [&](const Offsets& term,
+                                                                     std::int64_t length) {
+        const auto phase = length < longest_run
+                               ? std::nullopt
+                               : reduction_.hay.phase(term.source_position,
+                                                      terms_.along.stride.source_position, length);
+        if (!phase) {
+          states[i] = with_run(fold, states[i], term, length);
+          return;
+        }
+        std::optional<State>& known = hay_states_[convention * reduction_.hay.period() + *phase];
+        if (!known) known = with_run(fold, Fold::none, {term.in}, length);
+        fold.merge(states[i], *known, term.position);
+      });
     }
+  }
+
+  State with_run(const Fold& fold, State state, const Offsets& first, std::int64_t length) {
+    const Offsets stride = terms_.along.stride;
+    typename Fold::Term* const loaded = loaded_.data();
+    fold.load({reduction_.source + first.in, stride.in, length}, loaded);
+    for (std::int64_t t = 0; t < length; ++t)
+      fold.add(state, loaded[t], first.position + t * stride.position);
+    return state;
   }
 
   const Reduction& reduction_;
   Runs outputs_;
   Runs terms_;
   Comparison& comparison_;
-  std::vector<Fold> folds_;                 ///< One for each convention.
-  std::vector<std::vector<State>> states_;  ///< Likewise. Empty until it is needed.
+  std::vector<Fold> folds_;                       ///< One for each convention.
+  std::vector<std::vector<State>> states_;        ///< Likewise. Empty until it is needed.
+  std::vector<std::optional<State>> hay_states_;  ///< Of a full run, for each convention and phase.
   std::vector<typename Fold::Term> loaded_ = std::vector<typename Fold::Term>(longest_run);
 };
+
+/// `affine` and `tally`, which take their terms in order.
+Comparison compare_user_operator(const Case& c, const Reduction& reduction) {
+  const auto size = static_cast<std::size_t>(c.element.size);
+  const bool is_affine = c.user == UserOperator::affine;
+  // A total's byte is the function a x + b. For `tally` only b is used.
+  std::vector<std::uint8_t> a(size);
+  std::vector<std::uint8_t> b(size);
+  Bytes total(size);
+  Comparison comparison{.could_fail = true};
+  for_each_offset(reduction.kept, {}, [&](const Offsets& output) {
+    if (comparison.wrong) return;
+    for (std::size_t i = 0; i < size; ++i) {
+      const auto start =
+          static_cast<std::uint8_t>(c.init      ? std::get<std::int64_t>(c.init->value()) + i
+                                    : is_affine ? 0x10
+                                                : 0);
+      a[i] = start / 16;
+      b[i] = start;
+    }
+    for_each_offset(reduction.reduced, {output.in},
+                    [&, a = a.data(), b = b.data()](const Offsets& term) {
+                      for (std::size_t i = 0; i < size; ++i) {
+                        const auto x = static_cast<std::uint8_t>(reduction.source[term.in + i]);
+                        a[i] *= x / 16 | 1;
+                        b[i] = is_affine ? b[i] * (x / 16 | 1) + x : b[i] + 3 * x + 1;
+                      }
+                    });
+    for (std::size_t i = 0; i < size; ++i)
+      total[i] = static_cast<std::byte>(is_affine ? a[i] % 16 * 16 + b[i] % 16 : b[i]);
+    if (std::memcmp(total.data(), reduction.destination + output.out, size) != 0)
+      comparison.wrong =
+          WrongOutput{output.position, format_literal(total.data(), c.element, true)};
+  });
+  return comparison;
+}
 
 void compare_part(const Reduction& reduction, std::span<const Rules> rules,
                   Comparison& comparison) {
@@ -209,11 +264,17 @@ void compare_part(const Reduction& reduction, std::span<const Rules> rules,
 
 }  // namespace
 
-bool has_loops(const Case& c) { return !c.exact && !c.user && element_count(c.shape) > 0; }
+bool has_loops(const Case& c) {
+  if (c.exact || c.user == UserOperator::paired) return false;
+  // With no terms, a call can be valid under one convention and not under another.
+  return element_count(c.shape) > 0 ||
+         (element_count(destination_shape(c)) > 0 && invalid_arguments(c, INT32_MAX).empty());
+}
 
 Comparison compare_by_loops(const Case& c, const Memory& before, const Memory& after,
                             std::span<const Convention> conventions) {
   if (!c.op) return compare_reverse(c, before, after);
+  if (c.user) return compare_user_operator(c, reduction_of(c, before, after, 0));
   Comparison comparison;
   const int parts = c.op == Op::minmax || is_complex(c.element.dtype) ? 2 : 1;
   for (int part = 0; part < parts && !comparison.wrong; ++part) {

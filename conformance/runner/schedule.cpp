@@ -12,7 +12,7 @@ namespace {
 
 /// Each operator has this much of one core, shared among its kernels. So one kernel gets all of it,
 /// and declaring another operator takes nothing from those that there are.
-constexpr double seconds_per_operator = 32;
+constexpr double seconds_per_operator = 30;
 /// A kernel with more than this is split, so that workers can share it.
 constexpr double seconds_per_part = 4;
 /// For a target that compiles, shared in the same way.
@@ -20,11 +20,20 @@ constexpr double kinds_of_call_per_operator = 48;
 constexpr double quick_effort = 1.0 / 64;
 constexpr double thorough_effort = 6;
 
-/// `index` is the kernel's place among its operator's `count`.
-Budget budget_of(const Declaration& declared, double effort, std::size_t index, std::size_t count) {
-  const double share = effort / static_cast<double>(count);
-  Budget budget{.seconds = seconds_per_operator * share,
-                .seconds_per_call = declared.compiles ? 5e-3 : 5e-4,
+/// A kernel's share of its operator's budget goes with what its cases cost, so that each gets about
+/// as many.
+double weight_of(const Kernel& kernel) {
+  const auto bytes = static_cast<double>(kernel.element.size);
+  return (4 + bytes) * (kernel.path == Path::whole ? 0.6 : 1) * (kernel.exact ? 0.3 : 1);
+}
+
+Budget budget_of(const Declaration& declared, double effort, const std::vector<Kernel>& kernels,
+                 std::size_t index) {
+  double all = 0;
+  for (const Kernel& kernel : kernels) all += weight_of(kernel);
+  const double share = effort / static_cast<double>(kernels.size());
+  Budget budget{.seconds = seconds_per_operator * effort * weight_of(kernels[index]) / all,
+                .seconds_per_call = declared.compiles ? 3e-3 : 3e-4,
                 .largest = effort <= quick_effort ? 1 << 14
                            : effort <= 1          ? 1 << 25
                                                   : 1 << 27,
@@ -152,7 +161,7 @@ void Schedule::add_kernels(const std::vector<Kernel>& kernels, double effort, co
     const std::size_t sampled =
         declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
     if (declared_.compiles && selection_.level == Level::quick && index >= sampled) break;
-    const Budget budget = budget_of(declared_, effort, index, kernels.size());
+    const Budget budget = budget_of(declared_, effort, kernels, index);
     // Each worker compiles for itself, so there a kernel is split no more than in two.
     const auto slices = static_cast<std::size_t>(
         std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));

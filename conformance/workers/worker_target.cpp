@@ -28,6 +28,10 @@ std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(num
 constexpr const char* timed_allocator =
     "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:"
     "glibc.malloc.trim_threshold=1099511627776:glibc.malloc.tcache_count=1";
+/// Likewise for a worker that is only checked, which gives back what it has past 2 GiB.
+constexpr const char* checked_allocator =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold="
+    "2147483648";
 
 Message request_for(const char* verb, const Case& c, const Memory& memory) {
   Message request{verb};
@@ -96,7 +100,8 @@ bool WorkerTarget::is_flipfold() const { return is_device(invocation_); }
 void WorkerTarget::start() {
   Command command = command_;
   command.environment.push_back(fmt::format("FLIPFOLD_PROTOCOL={}", adapter::protocol_version));
-  command.environment.emplace_back(options_.timed ? timed_allocator : "FLIPFOLD_CACHE_DIR=");
+  command.environment.emplace_back(options_.timed ? timed_allocator : checked_allocator);
+  if (!options_.timed) command.environment.emplace_back("FLIPFOLD_CACHE_DIR=");
   if (!options_.build_options.empty())
     command.environment.push_back("FLIPFOLD_OPENCL_OPTIONS=" + options_.build_options);
   if (options_.oclgrind) {
