@@ -243,6 +243,7 @@ if gtest.found()
       kwargs: long_test,
     )
   endforeach
+  test('verdicts with mock adapters', numpy_python, args: [files('workers/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
   limits = [files('command/limits_test.py'), flipfold]
   if not sanitizing
     test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)

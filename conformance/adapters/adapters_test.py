@@ -1,5 +1,7 @@
 """A run of conform on a real library, and that library's rows of docs/findings.md.
 
+It is skipped, and says why, if that page has findings only for other versions of the library.
+
 usage: adapters_test.py FLIPFOLD TARGET [--quick]
 """
 
@@ -21,6 +23,14 @@ def flipfold(*words):
     return done
 
 
+def findings_of_target():
+    """The versions, the clause and the case of each."""
+    for line in FINDINGS.read_text().splitlines():
+        cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]
+        if cells and cells[0] == TARGET:
+            yield cells[1].split(", "), cells[2], cells[3]
+
+
 def main():
     with tempfile.NamedTemporaryFile() as file:
         print(flipfold("conform", *LEVEL, "--json", file.name).stdout)
@@ -32,11 +42,16 @@ def main():
         assert rows["float.sum.bound"]["verdict"] == "fail", "their float sums stop growing"
 
     version = results["devices"][TARGET]["driver"].split()[-1]
-    for line in FINDINGS.read_text().splitlines():
-        cells = [cell.strip(" `") for cell in line.split("|")[1:-1]]
-        if cells and cells[0] == TARGET and version in cells[1].split(", "):
-            assert rows[cells[2]]["verdict"] in ("fail", "crash"), line
-            assert flipfold("replay", cells[3]).returncode == 1, line
+    findings = list(findings_of_target())
+    current = [(clause, case) for versions, clause, case in findings if version in versions]
+    for clause, case in current:
+        assert rows[clause]["verdict"] in ("fail", "crash"), (clause, case)
+        assert flipfold("replay", case).returncode == 1, (clause, case)
+    if findings and not current:
+        print(f"docs/findings.md has no findings for {TARGET} {version}. Of other versions' findings:")
+        for _, _, case in findings:
+            print(" ", "still there:" if flipfold("replay", case).returncode == 1 else "gone:", case)
+        sys.exit(77)
 
 
 if __name__ == "__main__":

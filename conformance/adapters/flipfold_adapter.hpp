@@ -183,24 +183,32 @@ inline std::optional<Message> receive(std::string& received) {
   }
 }
 
-/// The shared memory, mapped for one request.
+/// The shared memory. It stays mapped between requests, since mapping costs more than most calls.
 class Mapping {
  public:
-  explicit Mapping(const Message& request)
-      : starts_(request.integers("starts").value()),
-        sizes_(request.integers("sizes").value()),
-        result_start_(request.integer("result_start")),
-        length_(static_cast<std::size_t>(
-            1 + (result_start_
-                     ? *result_start_ + sizes_.at(request.integer("destination.buffer").value())
-                     : starts_.back() + sizes_.back()))),
-        base_(mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
-                   memory_descriptor, 0)) {
-    if (base_ == MAP_FAILED) throw std::runtime_error("cannot map the shared memory");
-  }
+  Mapping() = default;
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() { munmap(base_, length_); }
+  ~Mapping() {
+    if (length_ != 0) munmap(base_, length_);
+  }
+
+  void cover(const Message& request) {
+    starts_ = request.integers("starts").value();
+    sizes_ = request.integers("sizes").value();
+    result_start_ = request.integer("result_start");
+    const auto length = static_cast<std::size_t>(
+        1 + (result_start_
+                 ? *result_start_ + sizes_.at(request.integer("destination.buffer").value())
+                 : starts_.back() + sizes_.back()));
+    if (length <= length_) return;
+    void* const grown = length_ == 0 ? mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                            memory_descriptor, 0)
+                                     : mremap(base_, length_, length, MREMAP_MAYMOVE);
+    if (grown == MAP_FAILED) throw std::runtime_error("cannot map the shared memory");
+    base_ = grown;
+    length_ = length;
+  }
 
   std::size_t buffers() const { return sizes_.size(); }
   std::byte* start(std::size_t i) const { return static_cast<std::byte*>(base_) + starts_[i]; }
@@ -211,8 +219,8 @@ class Mapping {
   Integers starts_;
   Integers sizes_;
   std::optional<std::int64_t> result_start_;
-  std::size_t length_;
-  void* base_;
+  std::size_t length_ = 0;
+  void* base_ = nullptr;
 };
 
 template <class Buffer>
@@ -228,8 +236,8 @@ class Session {
       if (request.verb == "time") return time(request);
       if (request.verb != "run" && request.verb != "load" && request.verb != "upload")
         return adapter_.answer(request);
-      const Mapping mapping(request);
-      if (!request.find("uploaded")) upload(mapping);
+      mapping_.cover(request);
+      if (!request.find("uploaded")) upload();
       read_call(request);
       if (request.verb == "upload") return Message{"done"};
       Message outcome = guarded([&] {
@@ -245,12 +253,12 @@ class Session {
       if (request.verb == "load") {
         const auto i = static_cast<std::size_t>(call_.destination.buffer - buffers_.data());
         if (outcome.verb == "done")
-          adapter_.download(buffers_[i], mapping.result(), mapping.size(i));
+          adapter_.download(buffers_[i], mapping_.result(), mapping_.size(i));
         return outcome;
       }
       // After a refusal too, which must have written nothing.
       for (std::size_t i = 0; i < buffers_.size() && outcome.verb != "failed"; ++i) {
-        adapter_.download(buffers_[i], mapping.start(i), mapping.size(i));
+        adapter_.download(buffers_[i], mapping_.start(i), mapping_.size(i));
       }
       unload();
       return outcome;
@@ -292,10 +300,10 @@ class Session {
             request.integers(side + ".strides").value()};
   }
 
-  void upload(const Mapping& mapping) {
+  void upload() {
     unload();
-    for (std::size_t i = 0; i < mapping.buffers(); ++i) {
-      buffers_.push_back(adapter_.upload(mapping.start(i), mapping.size(i)));
+    for (std::size_t i = 0; i < mapping_.buffers(); ++i) {
+      buffers_.push_back(adapter_.upload(mapping_.start(i), mapping_.size(i)));
     }
   }
 
@@ -333,6 +341,7 @@ class Session {
   }
 
   Adapter<Buffer>& adapter_;
+  Mapping mapping_;
   std::vector<Buffer> buffers_;
   Call<Buffer> call_;
 };

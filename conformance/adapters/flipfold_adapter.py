@@ -171,6 +171,7 @@ class _Session:
         self.adapter = adapter
         self.loaded: Call | None = None
         self.buffers: list[Any] = []
+        self.shared: Bytes = np.empty(0, np.uint8)
 
     def serve(self) -> None:
         keys = ("name", "version", "device", "hardware")
@@ -210,13 +211,16 @@ class _Session:
         home = int(fields["destination.buffer"])
         result_start = int(fields.get("result_start", 0))
         end = result_start + sizes[home] if verb == "load" else starts[-1] + sizes[-1]
-        flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
-        shared = np.frombuffer(mmap.mmap(MEMORY, end + 1, flags), np.uint8)
-        parts = [shared[start:][:size] for start, size in zip(starts, sizes)]
+        if end >= self.shared.size:  # Mapping it again would cost more than most calls.
+            self.shared = np.frombuffer(mmap.mmap(MEMORY, end + 1), np.uint8)
+        parts = [self.shared[start:][:size] for start, size in zip(starts, sizes)]
+        # On the host, a call that is not to be timed is made where its buffers lie.
+        is_on_host = getattr(self.adapter.upload, "__func__", None) is Adapter.upload
+        needs_no_copy = verb == "run" and is_on_host
         if "uploaded" not in fields:
             self.adapter.forget()
             self.buffers.clear()
-            self.buffers += [self.adapter.upload(part) for part in parts]
+            self.buffers += parts if needs_no_copy else map(self.adapter.upload, parts)
         if verb == "upload":
             return "done", []
         buffers = self.buffers
@@ -225,7 +229,7 @@ class _Session:
         if verb == "load":
             self.loaded = call
             if reply[0] == "done":
-                shared[result_start:end] = self.adapter.download(buffers[home])
+                self.shared[result_start:end] = self.adapter.download(buffers[home])
         elif reply[0] != "failed":  # After a refusal too, which must have written nothing.
             for part, buffer in zip(parts, buffers):
                 part[:] = self.adapter.download(buffer)

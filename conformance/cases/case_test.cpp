@@ -50,6 +50,7 @@ TEST(CaseLine, NamesWhatIsWrongWithIt) {
   EXPECT_EQ(message("sum f32[2] inplace"), "inplace does not apply to sum");
   EXPECT_EQ(message("sum f32[2] strides=1,1"), "strides is 1,1, but the rank is 1");
   EXPECT_EQ(message("sum u8[2] data=256"), "data has '256', which is not a u8 value");
+  EXPECT_EQ(message("sum u8[2] plant=0:1:0"), "plant has the step 0, but the least is 1");
   EXPECT_EQ(message("sum f32[2] v=2"), "v is '2', but this flipfold reads case lines of version 1");
   EXPECT_TRUE(message("sum bytes3[2] operator=tally").starts_with("operator is for prod"));
   EXPECT_TRUE(message("prod bytes3[2] operator=tally init=0.5").starts_with("init is 0.5"));
@@ -75,6 +76,7 @@ TEST(Values, AreThoseOfVersionOne) {
   EXPECT_EQ(random_word(0, 0), 0xe220a8397b1dcdaf);
   EXPECT_EQ(source_of("sum u8[3]"), "175 244 79");
   EXPECT_EQ(source_of("sum i8[2,2] strides=1,-2 data=1,2,3 plant=2:9"), "1 2 9 1");
+  EXPECT_EQ(source_of("sum i8[7] data=0 plant=1:5:2,3:9"), "0 5 0 9 0 5 0");
   std::string all;
   for (const std::string_view values : values_names) {
     for (const char* type : {"f32", "i16", "bool", "c64"}) {

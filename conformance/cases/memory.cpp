@@ -163,14 +163,14 @@ std::int64_t physical_memory() {
 }
 
 Block::Block(std::int64_t size)
-    : array_(Device::cpu().allocate<std::byte>({size})), data_(array_.data()) {}
+    : array_(Device::cpu().allocate<std::byte>({size})), bytes_(array_.data(), size) {}
 
-Block::Block(const Block& other) : Block(other.array_.size()) {
-  std::memcpy(data_, other.data_, size());
+Block::Block(const Block& other) : Block(std::ssize(other)) {
+  std::memcpy(data(), other.data(), size());
 }
 
 bool Block::operator==(const Block& other) const {
-  return size() == other.size() && std::memcmp(data_, other.data_, size()) == 0;
+  return size() == other.size() && std::memcmp(data(), other.data(), size()) == 0;
 }
 
 std::int64_t Place::locate(std::int64_t position) const {

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "cases/case.hpp"
 #include "cases/literal.hpp"
@@ -51,22 +52,24 @@ class Block {
  public:
   Block() : Block(0) {}
   explicit Block(std::int64_t size);
+  /// Does not own them, though its copy does.
+  explicit Block(std::span<std::byte> borrowed) : Block() { bytes_ = borrowed; }
   Block(const Block& other);
   Block(Block&&) noexcept = default;
   Block& operator=(const Block& other) { return *this = Block(other); }
   Block& operator=(Block&&) noexcept = default;
   ~Block() = default;
 
-  std::byte* data() { return data_; }
-  const std::byte* data() const { return data_; }
-  const std::byte* begin() const { return data_; }
-  const std::byte* end() const { return data_ + size(); }
-  std::size_t size() const { return static_cast<std::size_t>(array_.size()); }
+  std::byte* data() { return bytes_.data(); }
+  const std::byte* data() const { return bytes_.data(); }
+  const std::byte* begin() const { return data(); }
+  const std::byte* end() const { return data() + size(); }
+  std::size_t size() const { return bytes_.size(); }
   bool operator==(const Block& other) const;
 
  private:
   Array<std::byte> array_;
-  std::byte* data_;
+  std::span<std::byte> bytes_;
 };
 
 struct Memory {
@@ -75,11 +78,6 @@ struct Memory {
   Place destination;  ///< For the allocating form, where a target copies the array that it returns.
 
   const Block& destination_buffer() const { return buffers[destination.buffer]; }
-
-  /// The same views of new buffers, whose bytes are not set.
-  Memory blank() const {
-    return {{Block(std::ssize(buffers[0])), Block(std::ssize(buffers[1]))}, source, destination};
-  }
 
   std::byte* at(const Place& place, std::int64_t byte) {
     return buffers[place.buffer].data() + byte;

@@ -256,7 +256,7 @@ class Suite(Command):
         ours, theirs = pty.openpty()
         words = [FLIPFOLD, "conform", "--target", DEVICE, "--filter", "dims.bounds"]
         subprocess.run(words, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-        self.assertIn(f"[1/1] {DEVICE}: dims.bounds", os.read(ours, 1000).decode())
+        self.assertIn(f"% {DEVICE}: dims.bounds", os.read(ours, 1000).decode())
         os.close(ours)
         os.close(theirs)
 

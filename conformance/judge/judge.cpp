@@ -137,7 +137,9 @@ Judgement check(const Case& meant, const Memory& before, const Run& got,
   return is_failure(rest.verdict) ? rest : outputs;
 }
 
-Judgement check_repeats(Target& target, const Case& c, const Memory& before, const Run& first) {
+Judgement check_repeats(Target& target, const Case& c, const Memory& before, const Run& last) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the next call overwrites it.
+  const Run first = last;
   const Run second = run(target, c, before);
   const auto& [status, message, log, seconds] = second.outcome;
   if (status == Status::crashed)
@@ -182,16 +184,15 @@ Comparison compare_by_the_spec(const Case& c, const Memory& before, const Memory
 
 Judgement judge_call(Target& target, const Case& c, const Case& meant, const Memory& before,
                      const Differences& differences, const Compare& compare, Memory* after) {
-  Run got = run(target, c, before);
+  const Run got = run(target, c, before);
   Judgement judgement = check(meant, before, got, differences, target.device(), compare);
   if (is_failure(judgement.verdict)) judgement.log = got.outcome.log;
+  if (after != nullptr) *after = got.outcome.status < Status::failed ? got.memory : before;
   if (c.twice && judgement.verdict <= Verdict::inconclusive) {
     if (Judgement second = check_repeats(target, c, before, got); is_failure(second.verdict))
       judgement = second;
   }
   judgement.seconds = got.outcome.seconds;
-  if (after != nullptr)
-    *after = got.outcome.status < Status::failed ? std::move(got.memory) : Memory(before);
   return judgement;
 }
 

@@ -135,9 +135,8 @@ Entry Timekeeper::check(WorkerTarget& target, const Case& c) {
 
   Judgement judgement = judge_outcome(outcome);
   if (outcome.status == Outcome::Status::done) {
-    judgement = arrays_.take_result(memory_, result_)
-                    ? (*result_check_)(target.declaration(), result_)
-                    : Judgement{Verdict::crash, "it cut the shared memory short"};
+    arrays_.take_result(memory_, result_);
+    judgement = (*result_check_)(target.declaration(), result_);
   }
   // A worker that went wrong may have written anywhere.
   if (is_failure(judgement.verdict)) arrays_.stage(memory_);

@@ -46,7 +46,8 @@ class Target {
   const DeviceInfo& device() const { return declaration().device; }
 
   /// Makes the case's call on a copy of `before`. Unless it fails, `after` gets every byte as the
-  /// call left it.
+  /// call left it. They may be the target's, and last only until its next call; a copy is one's
+  /// own.
   virtual Outcome run(const Case& c, const Memory& before, Memory& after) = 0;
 };
 

@@ -1,6 +1,6 @@
 """An adapter for the tests. It sums i32 and f32, and misbehaves as it is told, mostly at length 67.
 
-usage: mock_adapter_test.py BEHAVIOUR [MORE_OF_ITS_SUPPORTS_LINE]
+usage: mock_adapter_test.py BEHAVIOUR [WORDS_TO_SET_IN_ITS_SUPPORTS_LINE]
 """
 
 import ctypes
@@ -12,21 +12,27 @@ import time
 from pathlib import Path
 
 import numpy as np
-from flipfold_adapter import Adapter
+from flipfold_adapter import Adapter, Unsupported
 
 BEHAVIOURS = sys.argv[1].split("+")
+USUAL_LINE = (
+    "ops=sum types=i32,f32 results=default forms=into dims=omitted,one options=none"
+    " elements=1:20000 layouts=dense out_layouts=dense checks=none"
+)
+WORDS = {word.split("=")[0]: word for word in USUAL_LINE.split() + sys.argv[2:]}
 
 
 class Mock(Adapter):
     name = "mock"
     version = "7"
     device = "abacus:0" if "elsewhere" in BEHAVIOURS else "cpu"
-    supports = [
-        "ops=sum types=i32,f32 results=default forms=into dims=omitted,one options=none"
-        " elements=1:20000 layouts=dense out_layouts=dense checks=none " + " ".join(sys.argv[2:])
-    ]
+    supports = [" ".join(WORDS.values())]
+    f64 = "no-f64" not in BEHAVIOURS
+    subnormals = "says-it-flushes" not in BEHAVIOURS
+    more_fields = {"driver": "beads 2"}
 
     calls = 0
+    longest = 0
 
     def prepare(self, call):
         if "alone" in BEHAVIOURS:
@@ -45,9 +51,15 @@ class Mock(Adapter):
             print("done\n\n" + "\xff" * 100_000)
         if call.source.shape == (67,):
             self.misbehave()
-        result = np.sum(
-            call.source, call.dims, np.float64 if call.source.dtype.kind == "f" else None
-        )
+        if "declines" in BEHAVIOURS and call.source.size > 16:
+            raise Unsupported("out of beads")
+        result = self.right_result(call)
+        if "stale" in BEHAVIOURS and call.source.size == 5 and self.longest > 100:
+            result += 1
+        self.longest = max(self.longest, call.source.size)
+        if "wrong-once" in BEHAVIOURS and call.source.size > 40 and not Path("erred").exists():
+            Path("erred").touch()
+            result += 1
         if "wrong-i32" in BEHAVIOURS and call.source.dtype.kind == "i" and call.source.size > 40:
             result += 1
         if "wrong-f32" in BEHAVIOURS and call.source.dtype.kind == "f" and call.source.size > 40:
@@ -60,7 +72,24 @@ class Mock(Adapter):
             result = call.source[:-100_000].sum()
         if "serial" in BEHAVIOURS:
             result = np.cumsum(call.source)[-1]
+        if "no-tail" in BEHAVIOURS and call.source.size > 40:
+            result = call.source.ravel()[:-1].sum()
+        if call.form == "alloc":
+            return np.asarray(result, call.destination.dtype)
         call.destination[...] = result
+
+    def right_result(self, call):
+        if call.op == "argmax":
+            assert call.destination.dtype == np.uint32
+            position = np.argmax(call.source)
+            return position % 256 if "narrow-position" in BEHAVIOURS else position
+        terms, is_float = call.source, call.source.dtype.kind == "f"
+        if "flushes" in BEHAVIOURS:
+            terms = np.where(abs(terms) < np.finfo(terms.dtype).tiny, terms * 0, terms)
+        if call.op == "mean":
+            return np.sum(terms.astype(np.float64) * (1 / terms.size))
+        assert call.init is None or type(call.init) is (float if is_float else int)
+        return np.sum(terms, call.dims, np.float64 if is_float else None, initial=call.init or 0)
 
     def expect_the_others_to_be_stopped(self):
         """On a busy machine, one that has been signalled may yet be waiting for a core."""

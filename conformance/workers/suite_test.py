@@ -89,8 +89,8 @@ class Isolation(Suite):
     def test_a_garbled_reply(self):
         self.assertIn("garbled", self.lose("garble")[1]["detail"])
 
-    def test_shared_memory_that_is_cut_short(self):
-        self.assertEqual(self.lose("truncate")[1]["verdict"], "crash")
+    def test_shared_memory_cannot_be_cut_short(self):
+        self.assertIn("PermissionError", self.lose("truncate")[1]["detail"])
 
     def test_a_hang_takes_its_children_with_it(self):
         _, row = self.lose("hang", "--case-timeout", "0.5")
@@ -154,12 +154,12 @@ class Findings(Suite):
         )
         self.assertEqual((given.shape, due, got), ((41,), given.sum(), given.sum() + 1))
 
-    def test_a_declared_difference_differs_and_is_held_to(self):
+    def test_a_declared_difference_differs_and_the_specs_own_answer_still_passes(self):
         words = ("--filter", "reduce.sum.zero")
         for status, target, verdict in [
             (1, mock("right"), "fail"),
             (0, mock("right", PLUS_ZERO), "differs"),
-            (1, mock("minus-zero", PLUS_ZERO), "fail"),
+            (0, mock("minus-zero", PLUS_ZERO, "dims=omitted"), "pass"),
         ]:
             self.assertEqual(self.conform(status, target, *words)[1][words[1]]["verdict"], verdict)
 

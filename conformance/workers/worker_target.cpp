@@ -182,9 +182,7 @@ Outcome WorkerTarget::run(const Case& c, const Memory& before, Memory& after) {
   history_.push_back(to_string(c));
   arrays_->put(before);
   Outcome outcome = call("run", c, before);
-  after = before.blank();
-  if (outcome.status < Status::failed && !arrays_->take(after))
-    return {Status::crashed, "it cut the shared memory short", outcome.log};
+  after = arrays_->borrow(before);
   return outcome;
 }
 
