@@ -68,7 +68,7 @@ Kinds for_reverse(const Case& c) {
                : type == DType::bf16                      ? "7f81"
                : type == DType::f32 || type == DType::c64 ? "7f800001"
                                                           : "7ff0000000000001";
-  kinds.push_back({"reverse.bits", 2, {payload, "-nan", "-0", "inf", "0x1", "1", "2"}});
+  kinds.insert(kinds.begin(), {"reverse.bits", 2, {payload, "-nan", "-0", "inf", "0x1", "1", "2"}});
   return kinds;
 }
 
@@ -82,8 +82,10 @@ Kinds for_integer_sum(const Case& c) {
       {"reduce.integer.wrap", 3, of({of.highest, of.highest - 1, of.highest - 2, of.highest - 6})},
       {"view.size", 2}};
   kinds[0].needles = {of({of.lowest, 1})};
-  if (of.has_sign)
+  if (of.has_sign) {
+    kinds[0].hay.emplace_back("-1");
     kinds.push_back({"reduce.integer.wrap", 1, of({of.lowest, of.lowest + 1, of.lowest + 3})});
+  }
   return kinds;
 }
 
@@ -113,7 +115,7 @@ Kinds for_float_sum(const Case& c, std::int64_t terms) {
     kinds.insert(
         kinds.begin(),
         {bound, 1, {"0"}, {of({of.highest, of.highest / 2, of.highest / 4, of.highest / 8})}});
-    kinds.push_back({bound, 3, of({of.highest, of.highest - 1, of.highest - 6})});
+    kinds.insert(kinds.begin() + 1, {bound, 3, of({of.highest, of.highest - 1, of.highest - 6})});
     return kinds;
   }
 
@@ -126,8 +128,10 @@ Kinds for_float_sum(const Case& c, std::int64_t terms) {
                 {bound, 1,
                  must_be_small ? Literals{"0.0003", "0.0007"}
                                : Literals{"1", of.next_after_one, "1.3", "1.7"}},
-                {"float.special", 1, {"1", "-1"}, {{"nan"}, {"inf"}, {"-inf"}, {"inf", "-inf"}}},
-                {is_mean ? "reduce.mean" : "reduce.sum.zero", 1, {"-0"}}});
+                {"float.special", 1, {"1", "-1"}, {{"nan"}, {"inf"}, {"-inf"}, {"inf", "-inf"}}}});
+  kinds.insert(
+      is_mean ? kinds.end() : kinds.begin(),
+      {is_mean ? "reduce.mean" : "reduce.sum.zero", 1, {"-0"}, {{"1", "2", "4", "8"}, {}}});
   // Equal terms show a running total, and needles that weigh as much as a thirtieth of them show a
   // lost one.
   const double hay = must_be_small ? 0.0009 : 0.1;
@@ -138,6 +142,7 @@ Kinds for_float_sum(const Case& c, std::int64_t terms) {
     needles.push_back(
         fmt::format("{:.3g}", factor * (c.map == Map::square ? std::sqrt(weight) / 4 : weight)));
   kinds.insert(kinds.begin(), {bound, 1, {fmt::format("{}", hay)}, {needles}});
+  if (c.map != Map::identity) std::swap(kinds[0], kinds[is_mean ? 2 : 3]);
   if (c.element.size == 2)
     kinds.push_back({"reduce.half", 2, {"0"}, {{"60000", "60000", "-60000", "-59904"}}});
   if (element_count(c.shape) <= few_elements && c.map != Map::square)
@@ -208,21 +213,19 @@ Kinds for_extreme_float(const Case& c, bool least, std::string_view clause) {
   const FloatType of(c.element.dtype);
   const bool gives_position = clause == "reduce.arg";
   const Literals negatives{negated(of.next_after_one), "-2", "-3", "-60000"};
-  Kinds kinds{{clause,
+  const Literals second = gives_position ? Literals{"-1", "-1", "-1"} : Literals{"nan"};
+  Kinds kinds{{clause, 1, negatives, {{"-1"}, second, {"nan"}, {"-0", "0", "-0"}}},
+              {gives_position ? clause : "reduce.extreme.zero",
                1,
-               negatives,
-               {{"-1"},
-                gives_position ? Literals{"-1", "-1"} : Literals{"nan"},
-                {"nan"},
-                {"-0", "0", "-0"}}},
+               {"-0"},
+               {{"0"}, {gives_position ? "nan" : "0"}}},
+              {clause, 1, {"-inf"}, {{negated(of.largest)}, {}, {}}},
               {clause, 2, negatives, {{"-1"}}},
               {clause, 1, {"1", "-2", "0.5"}, {{of.next_after_one}, {"inf"}, {of.largest}}},
-              {clause, 1, {"-inf"}, {{}, {}, {negated(of.largest)}}},
               {gives_position ? clause : "reduce.extreme.nan",
                2,
                {"1", "-1", "inf"},
                {{"nan"}, {"-nan"}, {"nan", "nan"}}},
-              {gives_position ? clause : "reduce.extreme.zero", 1, {"-0"}, {{"0"}}},
               {clause, 1}};
   if (gives_position) kinds.push_back({clause, 2, {"1", "-2"}, {{"3", "3"}, {"3", "3", "3"}}});
   if (element_count(c.shape) <= few_elements)
@@ -238,7 +241,7 @@ Kinds for_extreme_integer(const Case& c, bool least, std::string_view clause) {
   if (c.element.dtype == DType::boolean) {
     const std::string hay = least ? "1" : "0";
     const std::string needle = least ? "0" : "1";
-    return {{clause, 4, {hay}, {{needle}, {needle}, {needle, needle}, {}}},
+    return {{clause, 4, {hay}, {{needle}, {needle, needle, needle}, {needle}, {}}},
             {"type.bool",
              1,
              least ? Literals{"1", "2", "128"} : Literals{"0"},
@@ -254,20 +257,22 @@ Kinds for_extreme_integer(const Case& c, bool least, std::string_view clause) {
   const std::uint64_t low = type.lowest;
   const std::uint64_t half = low + type.top_bit;
   const std::uint64_t high = type.highest;
-  const std::uint64_t quarter = low + type.top_bit / 2;
+  // A double loses the last bits of these. With a sign they are negative, and without one the
+  // needle alone has its top bit set.
+  const std::uint64_t sharp = type.has_sign ? low + type.top_bit / 2 + 4 : half;
+  const bool gives_position = clause == "reduce.arg";
   Kinds kinds{
       {clause,
-       1,
-       of({quarter + 1, quarter + 2, quarter + 3}),
-       {of({quarter + 4}), of({half + 1, half + 1}), of({half})}},
-      // These differ in their last bits alone, which a double loses.
+       2,
+       of({sharp - 1, sharp - 2, sharp - 3}),
+       {of({sharp}), gives_position ? of({sharp, sharp, sharp}) : of({sharp}), of({high})}},
       {clause, 2, of({low + 1, low + 2, low + 3}), {of({low + 4})}},
+      {clause, 1, of({low}), {of({low + 1}), {}, {}}},
       {clause, 2, of({high - 2, high - 3, high - 4}), {of({high - 1}), of({high})}},
       // These differ in their top bit, or in their upper half, and their low bits mislead.
       {clause, 2, of({half - 1, half - 2, half - 7}), {of({half}), of({half + type.middle_bit})}},
-      {clause, 1, of({low}), {{}, {}, of({low + 1})}},
       {clause, 1}};
-  if (clause == "reduce.arg")
+  if (gives_position)
     kinds.push_back(
         {clause, 2, of({half + 1, half + 2}), {of({half + 3, half + 3}), of({high, high, high})}});
   return kinds;
@@ -279,7 +284,10 @@ Kinds for_extreme(const Case& c, bool least, std::string_view clause) {
   if (c.map == Map::identity || type == DType::boolean) return kinds;
   // The needle wins only if the map is applied once to each term, and to no padding.
   const std::string sign = is_unsigned(type) ? "" : "-";
-  DataKind mapped{"reduce.map", 8, {"5", sign + "6", "7"}, {{sign + (least ? "3" : "9")}}};
+  DataKind mapped{"reduce.map",
+                  8,
+                  {"5", sign + "6", "7"},
+                  {{sign + (least ? "3" : "9")}, {}, {sign + (least ? "2" : "8")}}};
   if (c.map == Map::nonzero)
     mapped = {"reduce.map", 8, {least ? "5" : "0"}, {{least ? "0" : sign + "5"}, {}}};
   kinds.insert(kinds.begin(), mapped);
@@ -305,15 +313,18 @@ Kinds for_truth(const Case& c) {
     for (const std::string& literal : literals) sets.push_back({literal});
     return sets;
   };
-  Kinds kinds{{clause, 4, falses, alone(trues)}, {clause, 1, falses}, {clause, 2, trues}};
+  Kinds kinds{{clause, 4, falses, alone(trues)},
+              {clause, 1, falses, {{trues[0]}, {}, {}}},
+              {clause, 2, trues}};
   if (c.op == Op::all) kinds = {kinds.back()};
   if (c.op != Op::any) kinds.insert(kinds.begin(), {clause, 3, trues, alone(falses)});
-  if (c.op == Op::all) kinds[0].needles.emplace_back();
+  if (c.op == Op::all) kinds[0].needles.insert(kinds[0].needles.begin() + 1, Literals{});
   if (c.op == Op::any && (is_float(type) || is_signed(type)))
     kinds.push_back({clause, 1, falses, {{"1", "-1"}}});
   if (type == DType::boolean) {
-    kinds.push_back(c.op == Op::any ? DataKind{"type.bool", 1, falses, alone({"2", "128"})}
-                                    : DataKind{"type.bool", 1, {"1", "2", "128"}, {{"0"}, {}}});
+    kinds.insert(kinds.begin() + 1, c.op == Op::any
+                                        ? DataKind{"type.bool", 1, falses, alone({"2", "128"})}
+                                        : DataKind{"type.bool", 1, {"1", "2", "128"}, {{"0"}, {}}});
   }
   return kinds;
 }
@@ -362,12 +373,15 @@ std::vector<DataKind> data_kinds(const Case& c) {
     case Op::min:
     case Op::max: return for_extreme(c, c.op == Op::min, "reduce.extreme");
     case Op::minmax: {
-      Kinds kinds = for_extreme(c, true, "reduce.extreme");
-      const Kinds greatest = for_extreme(c, false, "reduce.extreme");
-      kinds.insert(kinds.end(), greatest.begin(), greatest.end());
+      const std::array ends{for_extreme(c, false, "reduce.extreme"),
+                            for_extreme(c, true, "reduce.extreme")};
+      // Either end's kind shows a fault that both have, so they take turns.
+      Kinds kinds;
+      for (const std::size_t first : {0, 1}) {
+        for (std::size_t i = 0; i < ends[0].size(); ++i) kinds.push_back(ends[(first + i) % 2][i]);
+      }
       if (c.element.dtype != DType::boolean)
-        kinds.insert(kinds.begin(),
-                     {"reduce.extreme", 2, {"3", "4", "5"}, {{"2", "6"}, {"6", "2"}}});
+        kinds.push_back({"reduce.extreme", 2, {"3", "4", "5"}, {{"2", "6"}, {"6", "2"}}});
       return kinds;
     }
     case Op::argmin:

@@ -26,8 +26,8 @@ struct DataKind {
   bool cancels = false;
 };
 
-/// They depend on the call's operator, types, map and number of terms. The first shows the most
-/// faults at once, and is for the few cases that are very large.
+/// They depend on the call's operator, types, map and number of terms. Those that show the most
+/// faults at once come first, as do such sets of needles, for the few cases that are very large.
 std::vector<DataKind> data_kinds(const Case& c);
 
 }  // namespace flipfold::conformance

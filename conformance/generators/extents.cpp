@@ -48,8 +48,9 @@ std::int64_t draw_length(std::int64_t least, Dice& dice) {
   }
 }
 
-Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bool is_exact,
+Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Length length,
                    Dice short_dice, Dice& dice) {
+  const bool is_exact = length == Length::exact;
   const std::vector<bool> named = named_dims(c);
   std::vector<std::size_t> longs;
   std::vector<std::size_t> shorts;
@@ -68,8 +69,9 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bo
       std::max<std::int64_t>((1 << 16) / size, size >= 1 << 20 && shorts.size() == 1 ? 2 : 4);
   for (const std::size_t d : shorts) {
     if (proportions != Proportions::one_term)
-      room /= shape[d] =
-          size >= 1 << 20 ? std::min<std::int64_t>(room, 2) : draw_short(room, short_dice);
+      room /= shape[d] = size >= 1 << 20 || length == Length::ragged
+                             ? std::min<std::int64_t>(room, 2)
+                             : draw_short(room, short_dice);
   }
   if (proportions == Proportions::no_terms && !shorts.empty()) shape[shorts[0]] = 0;
   if (longs.empty()) return shape;
@@ -79,6 +81,8 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bo
     std::int64_t& extent = shape[longs[left - 1]];
     if (is_exact) {
       extent = std::gcd(size, draw_short(size, short_dice));
+    } else if (length == Length::ragged && proportions != Proportions::balanced) {
+      extent = short_dice.pick({3, 5, 67});
     } else if (one_is_long) {
       extent = draw_short(size / 4, short_dice);
     } else {
@@ -88,9 +92,16 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bo
     }
     size = (size + extent - 1) / extent;
   }
-  shape[longs[0]] = is_exact ? size : draw_length(size, dice);
+  // In place, two ends meet with as long a remainder between them as a vector could leave.
+  const std::int64_t past = c.form == Form::in_place ? 127 : 7;
+  shape[longs[0]] = is_exact                   ? size
+                    : length == Length::ragged ? size + past
+                    : length == Length::round_length
+                        ? round_up(size + 1, std::max<std::int64_t>(size / 2, 1))
+                        : draw_length(size, dice);
   // Only odd extents leave a centre that a reverse in place could miss.
-  if (c.form == Form::in_place && !is_exact && dice.chance(0.6)) {
+  if (length == Length::ragged ||
+      (c.form == Form::in_place && length == Length::any_length && dice.chance(0.6))) {
     for (const std::size_t d : longs) shape[d] |= 1;
   }
   return shape;

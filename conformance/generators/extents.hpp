@@ -17,6 +17,14 @@ enum class Proportions : std::uint8_t {
   balanced,      ///< All of them share the size.
 };
 
+/// How the long dims' extents come from the size that is asked for.
+enum class Length : std::uint8_t {
+  any_length,    ///< About that, as `draw_length` gives.
+  exact,         ///< Their product is the size.
+  ragged,        ///< Odd, and just past it, so that the last of any tiles is partial.
+  round_length,  ///< A multiple of many tiles.
+};
+
 /// Every length up to a few hundred, and those beside each power of two and round number up to
 /// `most`.
 Index swept_lengths(std::int64_t most);
@@ -25,9 +33,9 @@ Index swept_lengths(std::int64_t most);
 /// many round numbers, or beside a multiple of a large power of two.
 std::int64_t draw_length(std::int64_t least, Dice& dice);
 
-/// Extents for the call's rank and dims. Its long dims have about `size` elements in all, or
-/// exactly that many if `is_exact`. The short ones come from `short_dice`.
-Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, bool is_exact,
+/// Extents for the call's rank and dims. Its long dims have about `size` elements in all. The short
+/// ones come from `short_dice`.
+Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Length length,
                    Dice short_dice, Dice& dice);
 
 }  // namespace flipfold::conformance

@@ -3,20 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
-#include "generators/dice.hpp"
-#include "generators/kernels.hpp"
+#include "generators/order.hpp"
 
 namespace flipfold::conformance {
-
-/// A case, and the clause that it is evidence for.
-struct ClauseCase {
-  std::string_view clause;
-  Case call;
-  bool is_example = false;
-};
 
 /// What one kernel may cost. No clock comes into it, so a seed gives the same cases everywhere.
 struct Budget {
@@ -36,10 +27,7 @@ double bytes_of(const Case& c);
 /// About the seconds that it takes to build a case, have it run at NumPy's speed, and judge it.
 double cost_of(const Case& c, const Budget& budget);
 
-/// From the cheapest kind to the largest arrays. The target declares each of them.
+/// The small ones come first. The target declares each of them.
 std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Dice& dice);
-
-/// A valid call with each kind of data that bears on it, `rounds` times over.
-std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Dice& dice);
 
 }  // namespace flipfold::conformance

@@ -51,15 +51,16 @@ std::int64_t position_of(const Case& c, std::int64_t output, std::int64_t term) 
   return position;
 }
 
-enum class Spot : std::uint8_t { last, first, near_the_end, tile_edge, stretch };
+enum class Spot : std::uint8_t { last, next_to_last, first, near_the_end, tile_edge, stretch };
 
-constexpr std::array spots{Spot::last,         Spot::first,     Spot::near_the_end,
+constexpr std::array spots{Spot::last,         Spot::first,     Spot::next_to_last,
                            Spot::near_the_end, Spot::tile_edge, Spot::stretch,
                            Spot::stretch,      Spot::stretch,   Spot::stretch};
 
 std::int64_t term_at(Spot spot, std::int64_t terms, double fraction, Dice& dice) {
   switch (spot) {
     case Spot::last: return terms - 1;
+    case Spot::next_to_last: return std::max<std::int64_t>(terms - 2, 0);
     case Spot::first: return 0;
     case Spot::near_the_end: return terms - dice.log_between(1, terms);
     case Spot::tile_edge: {
@@ -88,43 +89,69 @@ Index places_for(std::size_t count, std::int64_t terms, Spot spot, double fracti
   return places;
 }
 
-}  // namespace
+/// The first set starts at the last term, which shows a lost tail, a short count and a narrow
+/// position. The others start just before it, where both the earlier and the later of two terms
+/// must be able to win. A tie is across the edge of a tile, and then far from it.
+Index surest_places(const Literals& set, bool is_first_set, std::int64_t terms, Dice& dice) {
+  if (set.size() == 3 && set[0] == set[2] && !is_first_set && terms > 256) {
+    const std::int64_t edge = 64 * dice.between(1, terms / 64 - 1);
+    return {edge - 1, edge, terms - 1};
+  }
+  return places_for(set.size(), terms, is_first_set ? Spot::last : Spot::next_to_last, 0, dice);
+}
 
-void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn) {
-  Dice dice = deck.fork("data").fork(turn);
+/// Fills the array with hay, and plants the needles of outputs that are too many to list. Returns
+/// how many outputs, from the last, are still to get theirs.
+std::int64_t set_hay(Case& c, const DataKind& kind, Dice& dice) {
   c.values = kind.values;
   c.seed = kind.hay.empty() ? static_cast<std::uint64_t>(dice.between(0, 9999)) : 0;
   c.data = kind.hay.empty() ? Literals{} : cycle_of(kind, c.shape, dice);
   c.plants.clear();
   const std::int64_t count = element_count(c.shape);
   if (count > 0 && std::ssize(c.data) > count) c.data.resize(static_cast<std::size_t>(count));
-  if (kind.needles.empty() || count == 0) return;
+  if (kind.needles.empty() || count == 0) return 0;
 
   const std::int64_t terms = element_count(reduced_shape(c));
-  const std::int64_t outputs = count / terms;
-  if (outputs > few_outputs) {
-    // A step of a little more than an output's terms puts each needle at another place than the
-    // last.
-    const std::int64_t step = prime_from(terms + dice.between(terms / 8, terms / 2) + 1, c.shape);
-    const Literals set = dice.pick(kind.needles);
-    for (const std::string& needle : set)
-      c.plants.push_back({dice.between(0, std::min(step, count) - 1), needle, step});
-  }
-  const std::int64_t listed = outputs > few_outputs ? 1 : outputs;
+  if (count / terms <= few_outputs) return count / terms;
+  // A step of a little more than an output's terms puts each needle at another place than the last.
+  const std::int64_t step = prime_from(terms + dice.between(terms / 8, terms / 2) + 1, c.shape);
+  const Literals set = dice.chance(0.5) ? kind.needles.front() : dice.pick(kind.needles);
+  for (const std::string& needle : set)
+    c.plants.push_back({dice.between(0, std::min(step, count) - 1), needle, step});
+  return 1;
+}
+
+void plant(Case& c, std::int64_t outputs_after, const Literals& set, const Index& places) {
+  const std::int64_t outputs = element_count(c.shape) / element_count(reduced_shape(c));
+  for (std::size_t n = 0; n < std::min(set.size(), places.size()); ++n)
+    c.plants.push_back({position_of(c, outputs - 1 - outputs_after, places[n]), set[n]});
+}
+
+}  // namespace
+
+void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn) {
+  Dice dice = deck.fork("data").fork(turn);
+  const std::int64_t terms = element_count(reduced_shape(c));
+  const std::int64_t listed = set_hay(c, kind, dice);
   for (std::int64_t i = 0; i < listed; ++i) {
     const std::int64_t number = turn * listed + i;
     // Multiples of the golden ratio leave no stretch untried for long.
     const double fraction = std::fmod(
         deck.fork("start").fraction() + 0.6180339887498949 * static_cast<double>(number), 1);
-    // The last place shows the most: a lost tail, a short count and a narrow position.
-    const bool is_surest = turn % 4 == 0 && i == 0;
-    const Literals set =
-        is_surest ? kind.needles.front() : deck.fork("needles").deal(kind.needles, number);
-    const Index places =
-        places_for(set.size(), terms,
-                   is_surest ? Spot::last : deck.fork("spots").deal(spots, number), fraction, dice);
-    for (std::size_t n = 0; n < std::min(set.size(), places.size()); ++n)
-      c.plants.push_back({position_of(c, outputs - 1 - i, places[n]), set[n]});
+    const Literals set = deck.fork("needles").deal(kind.needles, number);
+    plant(c, i, set,
+          places_for(set.size(), terms, deck.fork("spots").deal(spots, number), fraction, dice));
+  }
+}
+
+void set_surest_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn,
+                     std::size_t first_set) {
+  Dice dice = deck.fork("data").fork(turn);
+  const std::int64_t terms = element_count(reduced_shape(c));
+  const std::int64_t listed = set_hay(c, kind, dice);
+  for (std::int64_t i = 0; i < listed; ++i) {
+    const Literals& set = kind.needles[(first_set + i) % kind.needles.size()];
+    plant(c, i, set, surest_places(set, first_set + i == 0, terms, dice));
   }
 }
 

@@ -10,4 +10,9 @@ namespace flipfold::conformance {
 /// to its ends, beside the edges of tiles, and into each of its stretches.
 void set_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn);
 
+/// The same, with the needles where they show the most. The last output gets the kind's set number
+/// `first_set`, and each output before it the next.
+void set_surest_data(Case& c, const DataKind& kind, const Dice& deck, std::int64_t turn,
+                     std::size_t first_set);
+
 }  // namespace flipfold::conformance

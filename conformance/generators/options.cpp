@@ -24,12 +24,19 @@ bool add_steps(Draft& draft, const Support& /*support*/, Dice& dice) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr) return false;
   const std::int64_t last = std::ssize(pattern->order) - 1;
-  if (last > 0 && dice.chance(0.4)) {
-    pattern->padding[pattern->order[dice.between(1, last)]] = dice.between(1, 5);
-  } else {
-    const std::int64_t dim = pattern->order[dice.chance(0.8) ? last : dice.between(0, last)];
-    pattern->steps[dim] *= element_count(draft.call.shape) > 1 << 20 ? 2 : dice.between(2, 3);
-  }
+  const std::int64_t dim = pattern->order[dice.chance(0.8) ? last : dice.between(0, last)];
+  pattern->steps[dim] *= element_count(draft.call.shape) > 1 << 20 ? 2 : dice.between(2, 3);
+  return true;
+}
+
+template <Side Which>
+bool add_padding(Draft& draft, const Support& /*support*/, Dice& dice) {
+  StridePattern* const pattern = pattern_of(draft, Which);
+  if (pattern == nullptr || pattern->order.size() < 2) return false;
+  pattern->padding[dice.chance(0.6)
+                       ? pattern->order.back()
+                       : pattern->order[dice.between(1, std::ssize(pattern->order) - 1)]] =
+      dice.between(1, 5);
   return true;
 }
 
@@ -38,7 +45,12 @@ bool add_permutation(Draft& draft, const Support& /*support*/, Dice& dice) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr || pattern->order.size() < 2) return false;
   dice.shuffle(pattern->order);
-  if (std::is_sorted(pattern->order.begin(), pattern->order.end()))
+  // The order of the named dims is what a kernel can get wrong.
+  const std::vector<bool> named = named_dims(draft.call);
+  auto deciding = pattern->order;
+  if (Which == &Draft::in && std::count(named.begin(), named.end(), true) > 1)
+    std::erase_if(deciding, [&](auto dim) { return !named[dim]; });
+  if (std::is_sorted(deciding.begin(), deciding.end()))
     std::reverse(pattern->order.begin(), pattern->order.end());
   return true;
 }
@@ -47,7 +59,8 @@ template <Side Which>
 bool add_negative_strides(Draft& draft, const Support& /*support*/, Dice& dice) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr) return false;
-  const std::int64_t certain = dice.between(0, std::ssize(pattern->steps) - 1);
+  const Index shape = Which == &Draft::in ? draft.call.shape : destination_shape(draft.call);
+  const std::int64_t certain = std::max_element(shape.begin(), shape.end()) - shape.begin();
   for (std::int64_t d = 0; d < std::ssize(pattern->steps); ++d)
     pattern->steps[d] *= d == certain || dice.chance(0.8) ? -1 : 1;
   return true;
@@ -83,20 +96,38 @@ bool add_result_type(Draft& draft, const Support& support, Dice& dice) {
          });
 }
 
-bool add_map(Draft& draft, const Support& support, Dice& dice) {
-  // Squaring shows the most: a second time changes the result, and it leaves terms different.
-  std::vector maps{Map::square, Map::square, Map::square, Map::abs, Map::abs, Map::nonzero};
+bool add_one_of(std::vector<Map> maps, Case& c, const Support& support, Dice& dice) {
   std::erase_if(maps, [&](Map map) { return !support.allows("maps", name(map)); });
-  if (maps.empty() || !draft.call.op) return false;
-  draft.call.map = dice.pick(maps);
-  return is_valid_recipe(draft.call);
+  if (maps.empty() || !c.op) return false;
+  c.map = dice.pick(maps);
+  return is_valid_recipe(c);
+}
+
+bool add_map(Draft& draft, const Support& support, Dice& dice) {
+  return add_one_of({Map::abs, Map::abs, Map::nonzero}, draft.call, support, dice);
+}
+
+/// Squaring shows the most: a second time changes the result, and it leaves terms different.
+bool add_square(Draft& draft, const Support& support, Dice& dice) {
+  return add_one_of({Map::square}, draft.call, support, dice);
+}
+
+bool counts_every_term(const Case& c) {
+  return c.op == Op::sum || c.op == Op::prod || c.op == Op::bit_xor;
+}
+
+bool add_first_valid(const std::vector<Scalar>& inits, Case& c) {
+  return c.op && std::any_of(inits.begin(), inits.end(), [&](const Scalar& value) {
+           c.init = value;
+           return is_valid_recipe(c);
+         });
 }
 
 /// It shows if it is lost or repeated: it is not neutral, is odd, and is not lost in a long sum.
-bool add_init(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_counted_init(Draft& draft, const Support& /*support*/, Dice& dice) {
   Case& c = draft.call;
   if (c.user) c.init = dice.between(1, 255);
-  if (!c.op || c.user) return c.user.has_value();
+  if (c.user || !counts_every_term(c)) return c.user.has_value();
   const DType result = destination_element(c).dtype;
   const bool is_real = is_float(result) || is_complex(result);
   const std::int64_t weighty =
@@ -105,41 +136,75 @@ bool add_init(Draft& draft, const Support& /*support*/, Dice& dice) {
   if (c.op == Op::sum && is_real)
     values = {weighty, -weighty, std::complex(static_cast<double>(weighty), -7.0)};
   if (result == DType::boolean) values = {1};
-  // Where a winning init would hide every term, it mostly loses.
-  if (c.op != Op::sum && c.op != Op::prod && c.op != Op::bit_xor) {
-    if (dice.chance(0.55)) return false;
-    values = {0, 1, 101, -101, 127, -127};
-  }
   dice.shuffle(values);
-  return std::any_of(values.begin(), values.end(), [&](const Scalar& value) {
-    c.init = value;
-    return is_valid_recipe(c);
-  });
+  return add_first_valid(values, c);
 }
 
-/// Most of the dim, and off its centre.
-bool add_range(Draft& draft, const Support& /*support*/, Dice& dice) {
+/// It lies between the squared hay and the squared needles of data_kinds.cpp. Its square does not.
+bool add_losing_init(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
   Case& c = draft.call;
+  return (c.op == Op::min || c.op == Op::max) && c.map == Map::square &&
+         add_first_valid({c.op == Op::min ? 11 : 50}, c);
+}
+
+bool add_winning_init(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+  Case& c = draft.call;
+  if (counts_every_term(c)) return false;
+  const bool lowers = c.op == Op::min || c.op == Op::all || c.op == Op::bit_and;
+  return add_first_valid(lowers ? std::vector<Scalar>{-127, 0} : std::vector<Scalar>{255, 127, 1},
+                         c);
+}
+
+bool add_needed_init(Draft& draft, const Support& /*support*/, Dice& dice) {
+  Case& c = draft.call;
+  return (c.op == Op::min || c.op == Op::max) &&
+         add_first_valid({dice.pick({0, 1, 101, -101}), 1}, c);
+}
+
+bool set_range(Case& c, std::int64_t before, std::int64_t after) {
   const Index extents = reduced_shape(c);
   if (c.op || extents.size() != 1) return false;
-  const std::int64_t margin = extents[0] / dice.pick({2, 16, 16}) + 1;
-  const std::int64_t start = dice.between(0, std::min(margin, extents[0]));
-  c.range = Range(start, std::max(start, extents[0] - dice.between(0, margin)));
+  const std::int64_t start = std::min(before, extents[0]);
+  c.range = Range(start, std::max(start, extents[0] - after));
   return true;
 }
 
-bool add_knobs(Draft& draft, const Support& support, Dice& dice) {
-  Case& c = draft.call;
-  // A right kernel can take minutes over a large array, one thread to a group.
-  const bool is_large = element_count(c.shape) > 1 << 18;
-  const std::int64_t any = dice.between(32, 1024);
-  c.block_size = support.nearest(
-      "block_size",
-      dice.pick<std::int64_t>({is_large ? 65 : 1, is_large ? 97 : 3, 33, 48, 1024, any}));
-  c.items_per_thread =
-      support.nearest("items_per_thread", dice.pick<std::int64_t>({1, 2, 3, 4, 7, 16}));
+bool add_range(Draft& draft, const Support& /*support*/, Dice& dice) {
+  const std::int64_t margin = element_count(reduced_shape(draft.call)) / dice.pick({2, 16, 16}) + 1;
+  const std::int64_t before = dice.between(0, margin);
+  return set_range(draft.call, before, dice.between(0, margin));
+}
+
+/// Nearly all of the dim, and off its centre.
+bool add_long_range(Draft& draft, const Support& /*support*/, Dice& dice) {
+  const std::int64_t before = dice.pick({1, 3});
+  return set_range(draft.call, before, 4 - before);
+}
+
+bool set_knobs(Case& c, const Support& support, std::int64_t block, std::int64_t items,
+               Dice& dice) {
+  c.block_size = support.nearest("block_size", block);
+  c.items_per_thread = support.nearest("items_per_thread", items);
   c.threads = support.nearest("threads", dice.pick({1, 2, 3, 7}));
   return c.block_size || c.items_per_thread || c.threads;
+}
+
+bool add_knobs(Draft& draft, const Support& support, Dice& dice) {
+  // A right kernel can be slow on a large array with so few threads to a group.
+  const bool is_large = element_count(draft.call.shape) > 1 << 18;
+  const std::int64_t any = dice.between(32, 1024);
+  const auto block =
+      dice.pick<std::int64_t>({is_large ? 65 : 1, is_large ? 97 : 3, 33, 48, 1024, any});
+  return set_knobs(draft.call, support, block, dice.pick({1, 2, 3, 4, 7, 16}), dice);
+}
+
+bool add_least_knobs(Draft& draft, const Support& support, Dice& dice) {
+  return set_knobs(draft.call, support, 1, 1, dice);
+}
+
+/// Past 512, and odd at each halving.
+bool add_odd_block(Draft& draft, const Support& support, Dice& dice) {
+  return set_knobs(draft.call, support, 1023, dice.pick({1, 3, 4}), dice);
 }
 
 bool add_offset(Draft& draft, const Support& /*support*/, Dice& dice) {
@@ -160,23 +225,32 @@ bool add_repeat(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
   return draft.call.twice = true;
 }
 
-constexpr std::array<Option, 17> options{{
-    {"dims.numbering", 0.7, 0.9, add_negative_dims},
-    {"reduce.shape", 0.3, 0.3, add_keepdims},
+constexpr std::array<Option, 26> options{{
+    {"dims.numbering", 0.7, 0.9, add_negative_dims, Feature::negative_dims},
+    {"reduce.shape", 0.3, 0.3, add_keepdims, Feature::keepdims},
     {"reduce.dtype", 0.1, 0.15, add_result_type},
-    {"reduce.map", 0.15, 0.7, add_map},
-    {"reduce.init", 0.9, 0.9, add_init},
-    {"reverse.range", 0.5, 0.4, add_range},
+    {"reduce.map", 0.1, 0.2, add_map},
+    {"reduce.map", 0.15, 0.3, add_square, Feature::square},
+    {"reduce.init", 0.7, 0.7, add_counted_init, Feature::counted_init},
+    {"reduce.init", 0.7, 0.7, add_losing_init, Feature::losing_init},
+    {"reduce.init", 0.1, 0.1, add_winning_init, Feature::winning_init},
+    {"reduce.init", 0.15, 0.15, add_needed_init, Feature::needed_init},
+    {"reverse.range", 0.4, 0.3, add_range},
+    {"reverse.range", 0.1, 0.1, add_long_range, Feature::long_range},
     {"knobs.result", 0.5, 0.7, add_knobs},
-    {"view.start", 0.9, 0.5, add_offset},
-    {"view.start", 0.6, 0.4, add_out_offset},
-    {"view.strides", 0, 0.3, add_permutation<&Draft::in>},
-    {"view.strides", 0, 0.35, add_steps<&Draft::in>},
-    {"view.strides", 0, 0.8, add_negative_strides<&Draft::in>},
+    {"knobs.result", 0, 0, add_least_knobs, Feature::least_knobs},
+    {"knobs.result", 0.1, 0.1, add_odd_block, Feature::odd_block},
+    {"view.start", 0.9, 0.5, add_offset, Feature::offset},
+    {"view.start", 0.6, 0.4, add_out_offset, Feature::out_offset},
+    {"view.strides", 0, 0.5, add_permutation<&Draft::in>, Feature::permuted},
+    {"view.strides", 0, 0.3, add_padding<&Draft::in>, Feature::padded},
+    {"view.strides", 0, 0.25, add_steps<&Draft::in>, Feature::stepped},
+    {"view.strides", 0, 0.7, add_negative_strides<&Draft::in>, Feature::backwards},
     {"view.strides", 0, 0.03, add_broadcast},
     {"view.gaps", 0, 0.2, add_permutation<&Draft::out>},
-    {"view.gaps", 0, 0.4, add_steps<&Draft::out>},
-    {"view.gaps", 0, 0.4, add_negative_strides<&Draft::out>},
+    {"view.gaps", 0, 0.2, add_padding<&Draft::out>},
+    {"view.gaps", 0, 0.3, add_steps<&Draft::out>, Feature::out_stepped},
+    {"view.gaps", 0, 0.4, add_negative_strides<&Draft::out>, Feature::out_backwards},
     {"call.repeatable", 0.03, 0.03, add_repeat},
 }};
 

@@ -1,6 +1,7 @@
 // What can be added to a plain call: its options, other layouts and knobs.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,29 @@ struct Draft {
   std::optional<StridePattern> out;
 };
 
+/// The names of those options that a case can ask for.
+enum class Feature : std::uint8_t {
+  other,
+  negative_dims,
+  keepdims,
+  square,
+  counted_init,  ///< Of an operator in which every term counts.
+  losing_init,   ///< Of the others: one that loses to a needle,
+  winning_init,  ///< or one that is the answer,
+  needed_init,   ///< or one without which a call with no terms is invalid.
+  long_range,
+  least_knobs,
+  odd_block,
+  offset,
+  out_offset,
+  permuted,
+  padded,
+  stepped,
+  backwards,
+  out_stepped,
+  out_backwards,
+};
+
 struct Option {
   std::string_view clause;
   /// Of the calls that get many options, the share with this one: of those that stay dense, and of
@@ -28,6 +52,7 @@ struct Option {
   double strided_share;
   /// Returns whether it applies to such a call.
   bool (*add)(Draft&, const Support&, Dice&);
+  Feature name = Feature::other;
 };
 
 /// In the order in which they are to be added.

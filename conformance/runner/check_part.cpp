@@ -8,6 +8,7 @@
 
 #include "flipfold/error.hpp"
 #include "judge/diagnosis.hpp"
+#include "runner/pace.hpp"
 #include "workers/interrupt.hpp"
 
 namespace flipfold::conformance {
@@ -29,49 +30,6 @@ double available_memory() {
   return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, 1024 * kib)
                                                              : 1024 * kib;
 }
-
-/// Keeps a right but slow target from cases that would take it minutes, or time out.
-class Pace {
- public:
-  explicit Pace(double budget) : seconds_left_(2 * budget + 2) {}
-
-  bool is_too_slow_for(const Case& c) const {
-    const Sample next = sample_of(c, 0);
-    if (next.elements < least_elements) return false;
-    // The time may go with the elements or with the outputs, so the lesser ratio is taken.
-    return seconds_left_ < 0 || std::any_of(
-                                    slow_.begin(), slow_.end(),
-                                    [&](const Sample& one) {
-                                      return one.seconds * std::min(next.elements / one.elements,
-                                                                    next.outputs / one.outputs) >
-                                             4;
-                                    });
-  }
-
-  void note(const Case& c, double seconds) {
-    const Sample sample = sample_of(c, seconds);
-    if (sample.elements < least_elements) return;
-    seconds_left_ -= seconds;
-    if (seconds > 0.3) slow_.push_back(sample);
-  }
-
- private:
-  static constexpr double least_elements = 1 << 15;
-
-  struct Sample {
-    double elements;
-    double outputs;
-    double seconds;
-  };
-
-  static Sample sample_of(const Case& c, double seconds) {
-    return {static_cast<double>(element_count(c.shape)),
-            static_cast<double>(element_count(destination_shape(c))), seconds};
-  }
-
-  double seconds_left_;
-  std::vector<Sample> slow_;
-};
 
 class Checker {
  public:

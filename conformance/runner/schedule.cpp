@@ -24,7 +24,10 @@ constexpr double thorough_effort = 6;
 /// as many.
 double weight_of(const Kernel& kernel) {
   const auto bytes = static_cast<double>(kernel.element.size);
-  return (4 + bytes) * (kernel.path == Path::whole ? 0.6 : 1) * (kernel.exact ? 0.3 : 1);
+  // Users' operators stand for every type and operator that is not built in.
+  const bool is_users = kernel.op && kernel.element.dtype == DType::opaque;
+  return (4 + bytes) * (kernel.path == Path::whole ? 0.8 : 1) * (kernel.exact ? 0.3 : 1) *
+         (is_users ? 4 : 1);
 }
 
 Budget budget_of(const Declaration& declared, double effort, const std::vector<Kernel>& kernels,
@@ -169,7 +172,10 @@ void Schedule::add_kernels(const std::vector<Kernel>& kernels, double effort, co
       const auto cases = [&kernel, budget, dice, slice, slices] {
         std::vector<ClauseCase> all = kernel_cases(kernel, budget, dice);
         std::vector<ClauseCase> taken;
-        for (std::size_t i = slice; i < all.size(); i += slices) taken.push_back(std::move(all[i]));
+        for (std::size_t i = 0, group = 0; i < all.size(); ++i) {
+          group += all[i].follows_the_last ? 0 : 1;
+          if (group % slices == slice) taken.push_back(std::move(all[i]));
+        }
         return taken;
       };
       parts.push_back({.name = kernel.name(),
