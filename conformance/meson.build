@@ -206,6 +206,7 @@ if gtest.found()
     'conformance_tests',
     '../spec/spec_test.cpp',
     'cases/case_test.cpp',
+    'generators/kernel_cases_test.cpp',
     'judge/judge_test.cpp',
     'parity/ceiling_test.cpp',
     'parity/random_cases_test.cpp',

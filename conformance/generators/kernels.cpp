@@ -105,7 +105,7 @@ std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
   std::vector<Kernel> kernels;
   for (const bool exact : {false, true}) {
     for (const Element element : all_types()) {
-      for (std::size_t path = 0; path < path_names.size() && (op || !exact); ++path)
+      for (std::size_t path = 0; path < path_names.size() && (op == Op::sum || !exact); ++path)
         kernels.push_back({op, element, exact, static_cast<Path>(path)});
     }
   }

@@ -10,9 +10,12 @@
 namespace flipfold::conformance {
 namespace {
 
-/// Each operator has this much of one core, shared among its kernels. So one kernel gets all of it,
-/// and declaring another operator takes nothing from those that there are.
+/// Each operator has up to this much of one core, shared among its kernels. So one kernel gets all
+/// of it, and declaring another operator takes nothing from those that there are.
 constexpr double seconds_per_operator = 30;
+/// An operator with few kernels has this much and a second for each, which already buys them many
+/// of the largest cases.
+constexpr double least_seconds_per_operator = 18;
 /// A kernel with more than this is split, so that workers can share it.
 constexpr double seconds_per_part = 4;
 /// For a target that compiles, shared in the same way.
@@ -35,7 +38,9 @@ Budget budget_of(const Declaration& declared, double effort, const std::vector<K
   double all = 0;
   for (const Kernel& kernel : kernels) all += weight_of(kernel);
   const double share = effort / static_cast<double>(kernels.size());
-  Budget budget{.seconds = seconds_per_operator * effort * weight_of(kernels[index]) / all,
+  const double seconds = std::min(seconds_per_operator,
+                                  least_seconds_per_operator + static_cast<double>(kernels.size()));
+  Budget budget{.seconds = seconds * effort * weight_of(kernels[index]) / all,
                 .seconds_per_call = declared.compiles ? 3e-3 : 3e-4,
                 .largest = effort <= quick_effort ? 1 << 14
                            : effort <= 1          ? 1 << 25

@@ -101,7 +101,11 @@ void WorkerTarget::start() {
   Command command = command_;
   command.environment.push_back(fmt::format("FLIPFOLD_PROTOCOL={}", adapter::protocol_version));
   command.environment.emplace_back(options_.timed ? timed_allocator : checked_allocator);
-  if (!options_.timed) command.environment.emplace_back("FLIPFOLD_CACHE_DIR=");
+  if (!options_.timed) {
+    command.environment.emplace_back("FLIPFOLD_CACHE_DIR=");
+    // Threads that spin between calls would take a core from the judge or from another worker.
+    command.environment.emplace_back("OMP_WAIT_POLICY=passive");
+  }
   if (!options_.build_options.empty())
     command.environment.push_back("FLIPFOLD_OPENCL_OPTIONS=" + options_.build_options);
   if (options_.oclgrind) {

@@ -1,0 +1,51 @@
+#include "generators/kernel_cases.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "targets/device_target.hpp"
+
+namespace flipfold::conformance {
+namespace {
+
+/// About what a kernel gets in a whole library.
+constexpr Budget lean{
+    .seconds = 0.6, .seconds_per_call = 3e-4, .largest = 1 << 25, .least_cases = 32};
+
+TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
+  const std::vector<Support> all{Support(everything(Device::cpu().info()))};
+  constexpr Budget least{
+      .seconds = 0.01, .seconds_per_call = 3e-4, .largest = 1 << 14, .least_cases = 8};
+  for (const std::optional<Op>& op : all_ops()) {
+    for (const Kernel& kernel : declared_kernels(op, all)) {
+      std::set<Form> forms;
+      for (const ClauseCase& one : kernel_cases(kernel, least, Dice(0))) {
+        const Case c = parse_case(to_string(one.call));
+        ASSERT_TRUE(all[0].allows(c) && invalid_arguments(c, INT32_MAX).empty()) << to_string(c);
+        forms.insert(c.form);
+      }
+      EXPECT_EQ(forms.size(), kernel.signatures[0].forms.size()) << kernel.name();
+    }
+  }
+}
+
+TEST(KernelCases, HaveManyTermsAndManyOutputsOnALeanBudget) {
+  const std::vector<Support> line{Support("ops=max types=f32 forms=alloc layouts=dense")};
+  const std::vector<Kernel> kernels = declared_kernels(Op::max, line);
+  ASSERT_EQ(kernels.size(), path_names.size());
+  for (const Kernel& kernel : kernels) {
+    std::int64_t terms = 0;
+    std::int64_t outputs = 0;
+    for (const ClauseCase& one : kernel_cases(kernel, lean, Dice(0))) {
+      terms = std::max(terms, element_count(reduced_shape(one.call)));
+      outputs = std::max(outputs, element_count(destination_shape(one.call)));
+    }
+    EXPECT_GT(terms, 1 << 24) << kernel.name();
+    EXPECT_GT(outputs, kernel.path == Path::whole ? 0 : 1 << 22) << kernel.name();
+  }
+}
+
+}  // namespace
+}  // namespace flipfold::conformance
