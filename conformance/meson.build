@@ -256,9 +256,10 @@ if gtest.found()
   test('parity', numpy_python, args: [files('parity/parity_test.py'), flipfold], suite: 'report', kwargs: long_test)
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
+  whole_run = {'timeout': 7200}
   foreach name, level : {'numpy': [], 'torch': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
-    suites = ['adapters', 'slow'] + (name in ['numpy', 'boost-compute'] ? ['lengthy'] : [])
-    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: suites, kwargs: long_test)
+    suites = ['adapters', 'slow'] + (name in ['eigen', 'std'] ? [] : ['lengthy'])
+    test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: suites, kwargs: long_test + whole_run)
   endforeach
 
   if_device = find_program('command/if_device')
@@ -290,26 +291,28 @@ if gtest.found()
   foreach one : devices
     device = one[1]
     commands = {
-      'conform': [flipfold, 'conform', '--target', device, sanitizing ? ['--shard', '1/4'] : []],
+      'conform': [flipfold, 'conform', '--target', device],
       'command': [numpy_python.full_path(), files('command/command_test.py'), flipfold, device],
       'onnx': [numpy_python.full_path(), files('command/onnx_test.py'), flipfold, device],
     }
-    # On OpenCL, compiling makes all three slow. CI has time for these parts of them.
-    lengthy = device == 'opencl' ? ['conform', 'command', 'onnx'] : []
+    # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
+    # that it has every operator, type and path. On OpenCL, compiling makes the other two slow too.
+    lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx'] : [])
+    shard = device == 'cpu' and not sanitizing ? '1/7' : '1/41'
+    commands += {
+      'conform --quick': commands['conform'] + '--quick',
+      'a shard of conform': commands['conform'] + ['--shard', shard],
+    }
     if device == 'opencl'
-      commands += {
-        'conform --quick': commands['conform'] + '--quick',
-        'conform at every size': commands['conform'] + ['--filter', 'view.size', '--filter', 'reverse.inplace'],
-        'command options': commands['command'] + ['Files.test_options', 'BadInput', 'Suite'],
-      }
+      commands += {'command options': commands['command'] + ['Files.test_options', 'BadInput', 'Suite']}
     endif
     foreach name, command : commands
       test(
         name + ' on ' + one[0],
         if_device,
         args: [flipfold, device, command],
-        suite: ['conformance'] + one[2] + (name in lengthy ? ['lengthy'] : []),
-        kwargs: one[3],
+        suite: ['conformance'] + one[2] + (name in lengthy ? ['lengthy', 'slow'] : []),
+        kwargs: one[3] + (name == 'conform' ? whole_run : {}),
       )
     endforeach
   endforeach

@@ -30,6 +30,9 @@ constexpr std::array<Band, 9> large_bands{{{1 << 27, 1 << 28, 0.06, 2},
                                            {1 << 18, 1 << 20, 0.7},
                                            {1 << 17, 1 << 18, 1}}};
 
+/// With fewer kinds of call than this, a kernel that compiles has only a few shapes.
+constexpr std::int64_t few_kinds_of_call = 4;
+
 /// Several copies of a case are held at once.
 constexpr double most_bytes = 6e8;
 
@@ -60,6 +63,11 @@ class Generator {
     for (const Signature& signature : kernel_.signatures)
       largest = std::max(largest, signature.support->most_elements());
     largest = std::min(largest, budget_.largest);
+    if (budget_.kinds_of_call != 0 && budget_.kinds_of_call < few_kinds_of_call) {
+      sweep_knobs();
+      add_few_shapes(largest);
+      return in_running_order(groups_.size());
+    }
     sweep_lengths();
     sweep_knobs();
     // With no large arrays to pay for, the small ones get more.
@@ -73,8 +81,13 @@ class Generator {
     for (const Band& band : large_bands) {
       if (band.least <= largest) fill_band(band, band.share, true);
     }
-    // Sizes rise, so that a fault is first seen in a smaller case. Some then fall, so that they
-    // meet what a longer call left behind.
+    return in_running_order(smalls);
+  }
+
+ private:
+  /// After the first `smalls`, sizes rise, so that a fault is first seen in a smaller case. Some
+  /// then fall, so that they meet what a longer call left behind.
+  std::vector<ClauseCase> in_running_order(std::size_t smalls) const {
     std::vector<ClauseCase> cases;
     const auto add = [&](std::size_t i) {
       cases.insert(cases.end(), groups_[i].begin(), groups_[i].end());
@@ -90,7 +103,6 @@ class Generator {
     return cases;
   }
 
- private:
   /// A small case is dealt all that it has.
   Order small_order(std::int64_t size, std::int64_t turn) const {
     using enum Extras;
@@ -211,6 +223,34 @@ class Generator {
           take({*made}, allowance);
         }
       }
+    }
+  }
+
+  /// Another length can cost another compile, and other data costs none. So each kind of call has
+  /// three shapes, each with many kinds of data: a length of the sweep, in every form; one of the
+  /// ladder's calls; and a large plain call.
+  void add_few_shapes(std::int64_t largest) {
+    const auto repeat = [&](Order order, std::int64_t times) {
+      for (std::int64_t i = 0; i < times; ++i) {
+        order.turn = turns_++;
+        if (order.surest_data) order.surest_data = i;
+        double allowance = 0;
+        if (const std::optional<ClauseCase> made = make(order)) take({*made}, allowance);
+      }
+    };
+    const Index lengths = swept_lengths(std::min<std::int64_t>(largest, 1 << 16));
+    for (std::int64_t kind = 0; kind < budget_.kinds_of_call; ++kind) {
+      repeat({dice_.fork("lengths").deal(lengths, kind), 0, 0, Proportions::many_terms,
+              Extras::none, Length::exact},
+             budget_.least_cases * std::ssize(kernel_.signatures));
+      if (largest < large_bands.back().least) continue;
+      const Rung& rung =
+          ladder_[dice_.fork("rungs").fork(kind).between(1, std::ssize(ladder_) - 1)];
+      repeat({1 << 16, 0, 1 + kind, rung.proportions, Extras::none, Length::ragged, true, &rung, 0},
+             rung.proportions == Proportions::balanced ? 1 : 6);
+      repeat({std::min<std::int64_t>(largest, 1 << 24) >> 3 * kind, 0, 0, Proportions::many_terms,
+              Extras::none, Length::ragged, true, nullptr, 0},
+             2);
     }
   }
 

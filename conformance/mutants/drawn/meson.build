@@ -19,3 +19,12 @@ drawn_mutant = executable(
   'witness_data.cpp',
   dependencies: adapter_dep,
 )
+
+# README.md has the whole measurement.
+test(
+  'a sample of drawn mutants is caught',
+  python,
+  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '16', '--twins', '2', '--least-rate', '0.9'],
+  suite: ['mutants', 'slow'],
+  kwargs: long_test,
+)
