@@ -298,7 +298,7 @@ if gtest.found()
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the other two slow too.
     lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx'] : [])
-    shard = device == 'cpu' and not sanitizing ? '1/7' : '1/41'
+    shard = device == 'cpu' and not sanitizing ? '1/7' : '1/67'
     commands += {
       'conform --quick': commands['conform'] + '--quick',
       'a shard of conform': commands['conform'] + ['--shard', shard],

@@ -48,9 +48,9 @@ def main():
         assert rows[clause]["verdict"] in ("fail", "crash"), (clause, case)
         assert flipfold("replay", case).returncode == 1, (clause, case)
     if findings and not current:
-        print(f"docs/findings.md has no findings for {TARGET} {version}. Of other versions' findings:")
+        print(f"docs/findings.md has no findings for {TARGET} {version}. Of the others:")
         for _, _, case in findings:
-            print(" ", "still there:" if flipfold("replay", case).returncode == 1 else "gone:", case)
+            print("still there:" if flipfold("replay", case).returncode == 1 else "gone:", case)
         sys.exit(77)
 
 

@@ -255,8 +255,10 @@ class Suite(Command):
     def test_conform_shows_progress_on_a_terminal(self):
         ours, theirs = pty.openpty()
         words = [FLIPFOLD, "conform", "--target", DEVICE, "--filter", "dims.bounds"]
-        subprocess.run(words, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-        self.assertIn(f"% {DEVICE}: dims.bounds", os.read(ours, 1000).decode())
+        with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=theirs) as run:
+            first = os.read(ours, 1000).decode()
+            run.kill()
+        self.assertIn(f"[{' ' * 20}]   0% {DEVICE}: dims.bounds", first)
         os.close(ours)
         os.close(theirs)
 
@@ -281,7 +283,7 @@ class Suite(Command):
             self.expect_refusal("0 or more seconds", command, "--time-limit=-1")
 
     def test_results_go_to_a_pipe_once(self):
-        words = ("conform", "--target", "cpu", "--filter", "knobs", "--json", "/dev/stderr")
+        words = ("conform", "--target", "cpu", "--op", "any", "--quick", "--json", "/dev/stderr")
         self.assertTrue(json.loads(self.run_flipfold(*words).stderr)["complete"])
 
     def test_parity(self):

@@ -56,8 +56,12 @@ def check(number, fault, op, element, path, clause, needs):
     if ": pass" not in subprocess.run(replay, capture_output=True, text=True).stdout:
         return f"it is wrong on {easy}"
     for seed in ((number + i) % 5 for i in range(SEEDS)):
-        done, found = verdicts(command, *selection, *needs, "--seed", str(seed))
-        if done.returncode != 1 or found.get(clause) not in ("fail", "crash", "timeout"):
+        # The first failure is nearly always under that clause, and the rest of the run is slow.
+        for stop in (["--fail-fast"], []):
+            done, found = verdicts(command, *selection, *needs, "--seed", str(seed), *stop)
+            if done.returncode == 1 and found.get(clause) in ("fail", "crash", "timeout"):
+                break
+        else:
             return f"seed {seed} did not fail {clause}:\n{done.stdout[-1500:]}{done.stderr}"
     return None
 

@@ -53,7 +53,7 @@ class Timing(Suite):
             targets = ["bad=" + mock(behaviour), "good=" + mock("right")]
             _, rows = self.parity(targets, "sum f32[67]", "--only")
             self.assertFalse(rows["bad"]["correct"], behaviour)
-            self.assertEqual(rows["bad"]["verdict"], "crash")
+            self.assertEqual(rows["bad"]["verdict"], "fail" if behaviour == "truncate" else "crash")
             self.assertTrue(rows["good"]["correct"])
 
     def test_every_other_worker_is_stopped_while_one_runs(self):

@@ -38,6 +38,7 @@ std::vector<std::string> doubts_about(const TargetResult& result, Scope scope) {
   }
   if (!result.users_cases_not_run.empty()) {
     std::vector<std::string> lines;
+    lines.reserve(result.users_cases_not_run.size());
     for (const std::string& line : result.users_cases_not_run) lines.push_back(quote(line));
     doubts.push_back("it does not declare, or could not run, " + some_of(lines));
   }

@@ -54,7 +54,8 @@ std::optional<Lines> calls_that_bring_back(WorkerTarget& worker, const Lines& hi
   });
   for (Lines calls : {last(1), Lines{largest}, last(4), affordable}) {
     // A second time, so that chance is not taken for a cause.
-    if (!fails_after(worker, calls, c) || !fails_after(worker, calls, c)) continue;
+    const bool comes_back = fails_after(worker, calls, c);
+    if (!comes_back || !fails_after(worker, calls, c)) continue;
     while (calls.size() > 1) {
       const auto middle = calls.begin() + std::ssize(calls) / 2;
       if (const Lines later(middle, calls.end()); fails_after(worker, later, c)) {

@@ -73,7 +73,7 @@ class Evidence(Suite):
         def found(*words):
             rows = self.conform(1, mock("wrong-i32", *ONE_KERNEL, *words), "--op", "sum")[1]
             cases = [one["found"] for row in rows.values() for one in row.get("findings", [])]
-            return cases, self.results()["coverage"]
+            return cases, [row["cells"] for row in self.results()["coverage"]]
 
         self.assertEqual(found(), found("ops=sum,mean"))
 

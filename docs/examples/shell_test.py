@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ELSEWHERE = re.compile(r"(\S+=\S+ )*\./run|micromamba|tar |meson |cmake |g\+\+ |.*sum_rows")
 SHORTENED = """#!/bin/sh
 case "$*" in
+  conform*--cases*) ;;
   conform*) set -- "$@" --filter dims.bounds ;;
   parity*--case\\ *) set -- "$@" --only --target cpu --rounds 3 ;;
   parity*--cases*) ;;
@@ -45,7 +46,8 @@ def prepare(folder):
 
 def samples(page):
     blocks = re.findall(r"(?s)```sh\n(.*?)```", page.read_text())
-    return [line for block in blocks for line in block.splitlines() if not ELSEWHERE.match(line)]
+    lines = "".join(blocks).replace("--hunt 3600", "--hunt 5 --cases mine.txt").splitlines()
+    return [line for line in lines if not ELSEWHERE.match(line)]
 
 
 def main():

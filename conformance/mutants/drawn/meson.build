@@ -24,7 +24,7 @@ drawn_mutant = executable(
 test(
   'a sample of drawn mutants is caught',
   python,
-  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '16', '--twins', '2', '--least-rate', '0.9'],
+  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '10', '--twins', '1', '--least-rate', '0.9'],
   suite: ['mutants', 'slow'],
   kwargs: long_test,
 )

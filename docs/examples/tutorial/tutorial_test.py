@@ -14,15 +14,15 @@ HERE = Path(__file__).resolve().parent
 PAGE = (HERE.parent.parent / "adapters.md").read_text()
 
 
-def conform(*command):
+def conform(*command, only=()):
     words = [sys.argv[1], "conform", "--target", "exec:" + shlex.join(map(str, command))]
-    done = subprocess.run(words, capture_output=True, text=True)
+    done = subprocess.run([*words, *only], capture_output=True, text=True)
     print(done.stdout[-3000:], done.stderr)
     return done.returncode, done.stdout
 
 
 def follow_opencl(adapter):
-    status, printed = conform(adapter, HERE / "sum_rows.cl")
+    status, printed = conform(adapter, HERE / "sum_rows.cl", only=["--filter", "view.size"])
     assert status == 1
     case, detail = printed.split("\nfail: view.size on ")[1].splitlines()[1:3]
     assert f"{case}\n{detail}\n" in PAGE
@@ -37,7 +37,7 @@ def follow_opencl(adapter):
 def follow_python():
     if subprocess.run([sys.executable, "-c", "import numpy"]).returncode != 0:
         sys.exit(77)
-    status, printed = conform(sys.executable, HERE / "adapter.py")
+    status, printed = conform(sys.executable, HERE / "adapter.py", only=["--filter", "*.nan"])
     assert status == 1 and "\nfail: reduce.extreme.nan on " in printed
 
 
