@@ -6,6 +6,7 @@ usage: adapters_test.py FLIPFOLD TARGET [--quick]
 """
 
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -45,7 +46,9 @@ def main():
     findings = list(findings_of_target())
     current = [(clause, case) for versions, clause, case in findings if version in versions]
     for clause, case in current:
-        assert rows[clause]["verdict"] in ("fail", "crash"), (clause, case)
+        is_large = math.prod(json.loads(case[case.index("["):case.index("]") + 1])) > 2**14
+        if not (is_large and LEVEL):  # A smoke test has no large arrays.
+            assert rows[clause]["verdict"] in ("fail", "crash"), (clause, case)
         assert flipfold("replay", case).returncode == 1, (clause, case)
     if findings and not current:
         print(f"docs/findings.md has no findings for {TARGET} {version}. Of the others:")

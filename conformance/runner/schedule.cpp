@@ -133,7 +133,15 @@ void Schedule::add_round() {
            level == Level::quick ? 0.02 : 0.1, clause});
     }
   }
-  for (const std::vector<Kernel>& kernels : kernels_) add_kernels(kernels, effort, dice, parts);
+  // The commonest types come first, so that a run that is cut short has been over every operator.
+  std::size_t most_kernels = 0;
+  for (const std::vector<Kernel>& kernels : kernels_)
+    most_kernels = std::max(most_kernels, kernels.size());
+  for (std::size_t index = 0; index < most_kernels; ++index) {
+    for (const std::vector<Kernel>& kernels : kernels_) {
+      if (index < kernels.size()) add_kernel(kernels, index, effort, dice, parts);
+    }
+  }
   if (round > 0) dice.fork("order").shuffle(parts);
   for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
     parts[i].is_required = round == 0;
@@ -160,34 +168,32 @@ void Schedule::add_users_cases(const Dice& dice, std::vector<Part>& parts) const
   }
 }
 
-void Schedule::add_kernels(const std::vector<Kernel>& kernels, double effort, const Dice& dice,
-                           std::vector<Part>& parts) const {
-  for (std::size_t index = 0; index < kernels.size(); ++index) {
-    const Kernel& kernel = kernels[index];
-    if (!selection_.takes(kernel.signatures.front().calls.front())) continue;
-    // At the quick level, a target that compiles has only a sample of each operator's kernels.
-    const std::size_t sampled =
-        declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
-    if (declared_.compiles && selection_.level == Level::quick && index >= sampled) break;
-    const Budget budget = budget_of(declared_, effort, kernels, index);
-    // Each worker compiles for itself, so there a kernel is split no more than in two.
-    const auto slices = static_cast<std::size_t>(
-        std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));
-    for (std::size_t slice = 0; slice < slices; ++slice) {
-      const auto cases = [&kernel, budget, dice, slice, slices] {
-        std::vector<ClauseCase> all = kernel_cases(kernel, budget, dice);
-        std::vector<ClauseCase> taken;
-        for (std::size_t i = 0, group = 0; i < all.size(); ++i) {
-          group += all[i].follows_the_last ? 0 : 1;
-          if (group % slices == slice) taken.push_back(std::move(all[i]));
-        }
-        return taken;
-      };
-      parts.push_back({.name = kernel.name(),
-                       .cases = cases,
-                       .seconds = budget.seconds / static_cast<double>(slices),
-                       .may_skip_slow_cases = !declared_.compiles});
-    }
+void Schedule::add_kernel(const std::vector<Kernel>& kernels, std::size_t index, double effort,
+                          const Dice& dice, std::vector<Part>& parts) const {
+  const Kernel& kernel = kernels[index];
+  if (!selection_.takes(kernel.signatures.front().calls.front())) return;
+  // At the quick level, a target that compiles has only a sample of each operator's kernels.
+  const std::size_t sampled =
+      declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
+  if (declared_.compiles && selection_.level == Level::quick && index >= sampled) return;
+  const Budget budget = budget_of(declared_, effort, kernels, index);
+  // Each worker compiles for itself, so there a kernel is split no more than in two.
+  const auto slices = static_cast<std::size_t>(
+      std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));
+  for (std::size_t slice = 0; slice < slices; ++slice) {
+    const auto cases = [&kernel, budget, dice, slice, slices] {
+      std::vector<ClauseCase> all = kernel_cases(kernel, budget, dice);
+      std::vector<ClauseCase> taken;
+      for (std::size_t i = 0, group = 0; i < all.size(); ++i) {
+        group += all[i].follows_the_last ? 0 : 1;
+        if (group % slices == slice) taken.push_back(std::move(all[i]));
+      }
+      return taken;
+    };
+    parts.push_back({.name = kernel.name(),
+                     .cases = cases,
+                     .seconds = budget.seconds / static_cast<double>(slices),
+                     .may_skip_slow_cases = !declared_.compiles});
   }
 }
 

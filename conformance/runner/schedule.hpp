@@ -42,8 +42,8 @@ class Schedule {
  private:
   void add_round();
   void add_users_cases(const Dice& dice, std::vector<Part>& parts) const;
-  void add_kernels(const std::vector<Kernel>& kernels, double effort, const Dice& dice,
-                   std::vector<Part>& parts) const;
+  void add_kernel(const std::vector<Kernel>& kernels, std::size_t index, double effort,
+                  const Dice& dice, std::vector<Part>& parts) const;
 
   const Declaration& declared_;
   const Selection& selection_;
