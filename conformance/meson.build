@@ -43,7 +43,15 @@ adapters_define = '-DFLIPFOLD_INSTALLED_ADAPTERS="@0@"'.format(
   run_command(relative_path, prefix / adapters_folder, prefix / get_option('bindir'), check: true).stdout(),
 )
 
-conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, openmp, dependency('threads')]
+# The collectives are checked on a team of OpenMP threads.
+# Meson 1.0 does not know the version of OpenMP that a recent Clang has.
+openmp = dependency('openmp', required: cpp.get_id() != 'clang')
+if not openmp.found()
+  cpp.check_header('omp.h', args: '-fopenmp', required: true)
+  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
+endif
+
+conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidcheck, openmp, threads]
 
 # Nothing here runs for each element, so optimising it would only lengthen the build.
 bookkeeping = static_library(

@@ -11,12 +11,7 @@ endif
 libhwy = dependency('libhwy', version: '>= 1.0.3')
 highway = declare_dependency(dependencies: libhwy.as_system(), compile_args: highway_args)
 
-# Meson 1.0 does not know the version of OpenMP that a recent Clang has.
-openmp = dependency('openmp', required: cpp.get_id() != 'clang')
-if not openmp.found()
-  cpp.check_header('omp.h', args: '-fopenmp', required: true)
-  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
-endif
+threads = dependency('threads')
 
 opencl_loader = dependency('OpenCL', required: get_option('opencl'))
 opencl = opencl_loader
@@ -49,11 +44,19 @@ foreach root : get_option('cuda').allowed() ? cuda_roots : []
 endforeach
 get_option('cuda').require(have_cuda, error_message: 'no CUDA toolkit of version 12.0 or later is in ' + ' or '.join(cuda_roots))
 
+opencl_sources = [
+  'opencl/discovery.cpp',
+  'opencl/exit.cpp',
+  'opencl/opencl.cpp',
+  'opencl/opencl_driver.cpp',
+  'opencl/runtime.cpp',
+]
 cuda_sources = [
   'cuda/cuda.cpp',
   'cuda/cuda_driver.cpp',
   'cuda/driver_api.cpp',
   'cuda/nvrtc.cpp',
+  'cuda/nvrtc_search.cpp',
   'cuda/shared_library.cpp',
 ]
 
@@ -134,6 +137,7 @@ internals = static_library(
   'core/view.cpp',
   'cpu/cell.cpp',
   'cpu/cpu_backend.cpp',
+  'cpu/default_pool.cpp',
   'cpu/estimates.cpp',
   'cpu/host_memory.cpp',
   'cpu/panel_reader.cpp',
@@ -152,6 +156,9 @@ internals = static_library(
   'device/custom_launch.cpp',
   'device/device_backend.cpp',
   'device/disk_cache.cpp',
+  'device/fork_check.cpp',
+  'device/kernel_cache.cpp',
+  'device/large_stack.cpp',
   'device/launch.cpp',
   'device/move_launch.cpp',
   'device/profile.cpp',
@@ -166,12 +173,13 @@ internals = static_library(
   'device/variant.cpp',
   'device/workspace.cpp',
   have_cuda ? cuda_sources : 'cuda/absent.cpp',
-  have_opencl ? ['opencl/opencl.cpp', 'opencl/opencl_driver.cpp'] : 'opencl/absent.cpp',
+  have_opencl ? opencl_sources : 'opencl/absent.cpp',
   kernel_text,
   objects: simd_kernels.extract_all_objects(recursive: false),
   include_directories: [public_include, private_include],
-  dependencies: [highway, openmp, opencl, cuda],
+  dependencies: [highway, threads, opencl, cuda],
   gnu_symbol_visibility: 'inlineshidden',
+  cpp_pch: '../tools/precompiled.hpp',
   # It would join loads of neighbouring fields, which then stall on the stores that set them.
   cpp_args: cpp.get_supported_arguments('-fno-tree-slp-vectorize'),
   override_options: sanitizing ? unoptimised : [],
@@ -197,24 +205,37 @@ if gtest.found()
     'api/collectives_test.cpp',
     'api/custom_test.cpp',
     'api/exact_test.cpp',
+    'api/host_test.cpp',
     'api/interop_test.cpp',
     'api/large_test.cpp',
     'api/prepared_test.cpp',
     'core/planner_test.cpp',
     'core/view_test.cpp',
     'cpu/cpu_test.cpp',
+    'cpu/default_pool_test.cpp',
+    'cpu/pages_test.cpp',
     'device/device_backend_test.cpp',
     'device/disk_cache_test.cpp',
     'device/launch_test.cpp',
     'device/profile_test.cpp',
     have_opencl ? 'opencl/opencl_test.cpp' : [],
-    have_cuda ? ['cuda/cuda_test.cpp', 'cuda/nvrtc_test.cpp'] : [],
+    have_cuda ? ['cuda/cuda_test.cpp', 'cuda/nvrtc_search_test.cpp', 'cuda/nvrtc_test.cpp'] : [],
     dependencies: [test_main, opencl, cuda],
+    cpp_pch: '../tools/precompiled.hpp',
     override_options: unoptimised,
   )
   if not sanitizing
     heap_tests = executable('heap_tests', 'cpu/heap_test.cpp', dependencies: test_main, override_options: unoptimised)
     test('heap', heap_tests, suite: 'lib', kwargs: short_test)
+    if get_option('default_library') == 'shared'
+      test('misuse', python, args: [files('api/misuse_test.py'), libflipfold, cpp.cmd_array()], suite: ['lib', 'slow'], kwargs: short_test)
+    endif
+    if have_opencl
+      exit_test = executable('exit_test', 'opencl/exit_test.cpp', dependencies: [flipfold_internals, opencl], override_options: unoptimised)
+      foreach how : ['opened', 'adopted']
+        test(f'exit with calls queued on an @how@ opencl device', exit_test, args: how, suite: ['lib', 'opencl'], kwargs: short_test)
+      endforeach
+    endif
   endif
   if have_opencl
     fault_tests = executable('fault_tests', 'opencl/fault_test.cpp', dependencies: [test_main, opencl, dependency('dl')], override_options: unoptimised)

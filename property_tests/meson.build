@@ -12,6 +12,7 @@ properties = executable(
   parity_text,
   have_cuda ? ['cuda_code_test.cpp', 'ptx.cpp', kernel_text] : [],
   dependencies: [conformance_dep, test_main, cuda, rapidcheck],
+  cpp_pch: '../tools/precompiled.hpp',
   override_options: unoptimised,
 )
 

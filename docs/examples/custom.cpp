@@ -10,12 +10,13 @@ namespace ff = flipfold;
 FLIPFOLD_COMMUTATIVE_REDUCTION(MeanVariance,
   struct Moments { float count, mean, squares; };
   Moments map(float x) {
-    Moments one = {1, x, 0};
+    Moments one = {1, x, isinf(x) ? NAN : 0.0F};
     return one;
   }
   Moments combine(Moments a, Moments b) {
     float count = a.count + b.count, gap = b.mean - a.mean, share = b.count / count;
-    Moments both = {count, a.mean + gap * share, a.squares + b.squares + gap * gap * a.count * share};
+    float mean = isinf(a.mean) || isinf(b.mean) ? a.mean + b.mean : a.mean + gap * share;
+    Moments both = {count, mean, a.squares + b.squares + gap * gap * a.count * share};
     return both;
   });
 
@@ -52,6 +53,8 @@ int main(int argc, char** argv) try {
   auto samples = device.upload(numbers);
   MeanVariance::Moments moments = ff::reduce(MeanVariance{}, samples);
   std::printf("%.3f %.3f\n", moments.mean, moments.squares / moments.count);  // prints: 5.000 4.000
+  moments = ff::reduce(MeanVariance{}, device.upload(std::vector{INFINITY, 1.0F, 2.0F}));
+  std::printf("%g %g\n", moments.mean, fabs(moments.squares));  // prints: inf nan
 
   const std::vector<Bounds::Point> corners{{1, 5}, {-2, 3}, {0, 8}, {4, 4}, {6, 1}, {5, 2}};
   auto triangles = device.upload(ff::view(corners, {2, 3}));

@@ -15,11 +15,11 @@ RawArray allocate_like(Backend& backend, const RawView& model) {
 }
 
 /// Between different devices. Only dense bytes cross, and only to or from the host.
-void transfer(const RawView& destination, const RawView& source) {
+void transfer(const RawView& destination, const RawView& source, const CopyOptions& options) {
   const auto through = [&](Backend& backend) {
     const RawArray dense = allocate_like(backend, source);
-    detail::copy(dense.view, source);
-    detail::copy(destination, dense.view);
+    detail::copy(dense.view, source, options);
+    detail::copy(destination, dense.view, options);
   };
   const Address to = destination.address();
   const Address from = source.address();
@@ -48,19 +48,26 @@ RawArray allocate(Backend& backend, Element element, const Shape& shape) {
   return {{buffer.release(), BufferDeleter()}, view};
 }
 
-RawArray download(const RawView& source) {
+RawArray download(const RawView& source, const CopyOptions& options) {
   RawArray host = allocate_like(*cpu::default_backend(), source);
-  detail::copy(host.view, source);
+  detail::copy(host.view, source, options);
   return host;
 }
 
-void copy(const RawView& destination, const RawView& source) {
+void copy(const RawView& destination, const RawView& source, const CopyOptions& options) {
   if (same_device(destination, source)) {
-    detail::reverse(destination, source, {.dims = {}});
+    detail::reverse(destination, source,
+                    {.dims = {}, .threads = options.threads, .pool = options.pool});
     return;
   }
   check_destination(destination.layout(), source.layout().element(), source.shape());
-  if (source.size() != 0) transfer(destination, source);
+  if (source.size() != 0) transfer(destination, source, options);
+}
+
+RawArray download(const RawView& source) { return download(source, {}); }
+
+void copy(const RawView& destination, const RawView& source) {
+  detail::copy(destination, source, {});
 }
 
 void require_one_element(const Shape& shape) {

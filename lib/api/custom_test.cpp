@@ -147,10 +147,9 @@ TEST_P(CustomOnDevice, RefusesWhatItWouldMisread) {
   EXPECT_HAS(refusal([&] { (void)reduce(NotFixed(), floats); }), "NotFixed has `char`");
   EXPECT_HAS(refusal<Unsupported>([&] { (void)reduce(reduction(std::plus()), floats); }),
              "only on cpu");
-  EXPECT_HAS(refusal([&] {
-               (void)reduce(Hash(), zip(device().allocate<std::uint16_t>({1}), std::vector{1}));
-             }),
-             "one device");
+  const auto there = device().allocate<std::uint16_t>({1});
+  const std::vector here{1};
+  EXPECT_HAS(refusal([&] { (void)reduce(Hash(), zip(there, here)); }), "one device");
   const Device single = device_with([](auto& traits) { traits.info.has_f64 = false; });
   EXPECT_HAS(refusal<Unsupported>([&] { (void)reduce(Functions(), single.allocate<float>({3})); }),
              "uses double");
@@ -211,9 +210,10 @@ TEST(Lambdas, NeedNoDefaultConstructor) {
                               });
   const Ends found = reduce(ends, std::vector{4, 5, 6});
   EXPECT_EQ(std::pair(found.first, found.last), std::pair(4, 6));
-  EXPECT_TRUE(reduce(commutative_reduction(std::less(), std::logical_and()),
-                     zip(std::array{1, 2}, std::array{1.5, 2.5}))
-                  .item());
+  const std::array low{1, 2};
+  const std::array high{1.5, 2.5};
+  EXPECT_TRUE(
+      reduce(commutative_reduction(std::less(), std::logical_and()), zip(low, high)).item());
 }
 
 TEST(Lambdas, OnWiderNumbersWidenTheElements) {
@@ -236,9 +236,9 @@ TEST(CustomArguments, AreChecked) {
   EXPECT_HAS(call(std::vector{1, 2}), "source has type i32, but this reduction needs f32");
   EXPECT_HAS(call(std::vector<float>()), "without an init");
   EXPECT_HAS(refusal([&] { reduce(Add(), floats, floats); }), "destination has shape [6]");
-  EXPECT_HAS(
-      refusal([&] { (void)reduce(Hash(), zip(std::vector<std::uint16_t>(2), std::vector{1})); }),
-      "second source has shape [1]");
+  const std::vector<std::uint16_t> two(2);
+  const std::vector one{1};
+  EXPECT_HAS(refusal([&] { (void)reduce(Hash(), zip(two, one)); }), "second source has shape [1]");
   std::vector<Wide::Row> rows(2);
   EXPECT_HAS(refusal([&] {
                (void)reduce(Wide(), view(rows).reinterpret({Element::of<Wide::Row>(), {1}}, 2));

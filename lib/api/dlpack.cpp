@@ -92,9 +92,10 @@ RawView view(const Tensor& tensor, Backend* backend, bool writable) {
     case opencl:
       if (backend == nullptr)
         refuse("tensor is an OpenCL buffer, which needs its device; see flipfold::opencl::view");
-      return {
-          detail::opencl::borrow(*backend, static_cast<_cl_mem*>(tensor.data), writable) + offset,
-          layout};
+      return {detail::opencl::borrow(*backend, static_cast<_cl_mem*>(tensor.data), writable,
+                                     layout.size() == 0) +
+                  offset,
+              layout};
     default:
       throw Unsupported(concat("tensor has DLPack device type ", tensor.device_type,
                                ", and flipfold takes host, CUDA and OpenCL memory"));

@@ -16,7 +16,10 @@ Call planned(Op op, const RawView& destination, const RawView& source,
   const Queue queue = checked_queue(options.queue, backend);
   check_destination(destination.layout(), reducing.type, reducing.shape);
 
-  if (overlap(destination, source) != Overlap::none) {
+  // The second stage of an exact sum reads what the first has written.
+  const bool cannot_reread =
+      options.exact && destination.size() != 0 && backend.is_write_only(destination.address());
+  if (cannot_reread || overlap(destination, source) != Overlap::none) {
     const Layout dense(reducing.type, reducing.shape);
     return {plan_reduce(reducing, dense, source.layout()), operands, queue,
             plan_copy(destination.layout(), dense)};

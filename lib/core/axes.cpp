@@ -20,6 +20,22 @@ void merge_axes(Axes& axes) {
   axes.truncate(kept);
 }
 
+bool has_holes(const Layout& layout) {
+  if (layout.high() - layout.low() < least_page_bytes) return false;
+  Axes axes;
+  for (int d = 0; d < layout.rank(); ++d) {
+    if (layout.shape()[d] > 1)
+      axes.push_back({layout.shape()[d], std::abs(layout.byte_strides()[d]), 0});
+  }
+  sort_axes(axes, [](const Axis& axis) { return -axis.in; });
+  std::int64_t span = layout.element().size;
+  for (const Axis& axis : axes) {
+    if (axis.in - span >= least_page_bytes) return true;
+    span += (axis.extent - 1) * axis.in;
+  }
+  return false;
+}
+
 std::string to_string(const Axes& axes) {
   std::string text;
   for (const Axis& axis : axes) {

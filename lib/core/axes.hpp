@@ -60,6 +60,12 @@ inline void merge_to_at_least_one(Axes& axes) {
   if (axes.empty()) axes.push_back({1, 0, 0});
 }
 
+/// No system has smaller pages.
+inline constexpr std::int64_t least_page_bytes = 4096;
+
+/// Whether a whole page may lie between two elements of `layout`.
+bool has_holes(const Layout& layout);
+
 using flipfold::to_string;
 /// As in "8x(32,4) 8x(4,0)": extent, then the two strides.
 std::string to_string(const Axes& axes);

@@ -1,6 +1,8 @@
 // What the library asks of a back end. Arguments arrive checked, and plans arrive finished.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -47,7 +49,11 @@ class Backend : public std::enable_shared_from_this<Backend> {
   virtual void synchronize() = 0;
   virtual void release_scratch() {}
   /// No profile is for a back end that has no knobs.
-  virtual ProfileStatus load_profile(const std::string& /*path*/) { return ProfileStatus::stale; }
+  virtual ProfileStatus load_profile(const std::string& path) {
+    return access(path.c_str(), R_OK) == 0 ? ProfileStatus::stale : ProfileStatus::missing;
+  }
+  /// Whether the back end's kernels are forbidden to read this memory.
+  virtual bool is_write_only(const Address& /*address*/) const { return false; }
   /// Refuses a queue that allocating a result would disturb.
   virtual void check_may_allocate(const Queue& /*queue*/) {}
 

@@ -22,8 +22,7 @@ struct Operands {
 };
 
 struct Call {
-  /// As an aggregate it would first be cleared, all 30 KB of it, which takes as long as a small
-  /// call.
+  /// As an aggregate it would first be cleared, which takes as long as a small call.
   template <class Kind>
   Call(const Kind& made, const Operands& on, const Queue& in)
       : plan(made), operands(on), queue(in) {}
@@ -34,8 +33,8 @@ struct Call {
   std::variant<ReversePlan, ReducePlan, CustomPlan> plan;
   Operands operands;
   Queue queue;
-  /// Set if the destination overlaps the source. `plan` then writes a dense temporary, which is the
-  /// input of this move to the destination.
+  /// Set if `plan` cannot write the destination directly, as when that overlaps the source. It
+  /// then writes a dense temporary, which is the input of this move to the destination.
   std::optional<Move> from_temporary;
   /// The destination is a new Array, which the device's own queue will read.
   bool allocated = false;

@@ -150,13 +150,10 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
                 .output = real_part(result),
                 .divide = op == Op::mean,
                 .exact = options.exact};
-  std::optional<DefaultArithmetic> arithmetic;  // For the rounding of `init`.
-  if (options.exact) {
-    check_exact(op, input, terms);
-    arithmetic.emplace();
-  }
+  if (options.exact) check_exact(op, input, terms);
 
   if (options.init) {
+    const DefaultArithmetic arithmetic;  // For its rounding.
     if (!rules.takes_init) {
       refuse("init is ", to_string(*options.init), ", but ", rules.name, " takes no init");
     }

@@ -52,6 +52,7 @@ ReducePlan plan_reduce(const Reducing& reducing, const Layout& destination, cons
   ReducePlan plan;
   plan.recipe = reducing.recipe;
   plan.in_end = source.high();
+  plan.in_has_holes = has_holes(source);
   int out_dim = destination.rank();
   if (reducing.op == Op::minmax) plan.pair_stride = destination.byte_strides()[--out_dim];
 

@@ -39,6 +39,7 @@ struct ReducePlan {
   std::int64_t in_offset = 0;
   std::int64_t out_offset = 0;
   std::int64_t in_end = 0;       ///< Just past the input's last byte.
+  bool in_has_holes = false;     ///< A page before `in_end` may hold none of the input.
   std::int64_t pair_stride = 0;  ///< For minmax, from a minimum to its maximum.
 
   std::int64_t outputs() const { return volume(kept); }

@@ -10,6 +10,7 @@
 
 #include "core/axes.hpp"
 #include "core/checks.hpp"
+#include "core/small_vector.hpp"
 
 namespace flipfold::detail {
 
@@ -56,7 +57,8 @@ struct Move {
 
 /// Moves touch different outputs, so their order is free. An empty array has none.
 struct ReversePlan {
-  InlineVector<Move, max_rank> moves;
+  /// A range makes three. Only a call in place can make more: one for each odd, flipped extent.
+  SmallVector<Move, 4> moves;
 };
 
 /// The dims to flip and the part of them, checked against the source.

@@ -90,6 +90,13 @@ void require_strided(bool is_strided) {
   if (!is_strided) refuse("mdspan has a layout that strides cannot describe");
 }
 
+void require_within(const Layout& layout, std::size_t array_bytes) {
+  if (layout.low() < 0 || static_cast<std::size_t>(layout.high()) > array_bytes) {
+    refuse("shape ", to_string(layout.shape()), " reaches bytes ", layout.low(), " to ",
+           layout.high(), ", outside its array of ", array_bytes);
+  }
+}
+
 void require_room(const Layout& layout, std::size_t elements) {
   if (static_cast<std::size_t>(layout.size()) != elements) {
     refuse("shape ", to_string(layout.shape()), " has ", layout.size(),

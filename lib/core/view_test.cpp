@@ -32,6 +32,34 @@ std::vector<int> elements(const View<const int>& view) {
   return Device::cpu().upload(view).to_vector();
 }
 
+TEST(View, OfACArrayMustStayWithinIt) {
+  float six[6] = {};  // NOLINT(*-c-arrays)
+  EXPECT_EQ(view(six, {2, 3}).size(), 6);
+  EXPECT_EQ(view(six, {2, 2}).size(), 4);
+  EXPECT_THROW(view(six, {4, 4}), InvalidArgument);
+  EXPECT_THROW(view(six, {2}, {6}), InvalidArgument);
+  EXPECT_THROW(view(six, {2}, {-1}), InvalidArgument);
+  EXPECT_THROW(pitched_view(six, {2, 3}, 16), InvalidArgument);
+}
+
+/// Like a std::mdspan of every second element, from the fourth on.
+struct OffsetSpan {
+  static constexpr std::size_t rank() { return 1; }
+  static auto mapping() {
+    return [](int i) { return 3 + 2 * i; };
+  }
+  static int extent(std::size_t /*dim*/) { return 2; }
+  static int stride(std::size_t /*dim*/) { return 2; }
+  const int* data_handle() const { return handle; }
+
+  const int* handle;
+};
+
+TEST(View, OfAnMdspanStartsWhereItsMappingDoes) {
+  const std::array numbers{0, 1, 2, 3, 4, 5};
+  EXPECT_EQ(sum(OffsetSpan{numbers.data()}).item(), 3 + 5);
+}
+
 TEST(View, SlicesAndPermutesWithoutCopying) {
   std::vector<int> numbers = counting(12);
   const View<int> matrix = view(numbers, {3, 4});

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/text.hpp"
+#include "cpu/default_pool.hpp"
 #include "cpu/host_memory.hpp"
 #include "cpu/run_custom.hpp"
 #include "cpu/run_move.hpp"
@@ -91,6 +92,7 @@ class CpuBackend final : public Backend {
   }
 
   void run(const Call& call, const Buffer* temporary) const {
+    const DefaultArithmetic arithmetic;
     const Operands& operands = call.operands;
     const auto move = [&](const Move& one, std::byte* to, std::byte* from) {
       run_move(one, to, from, team(one, operands), is_large(one));

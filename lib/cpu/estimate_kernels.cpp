@@ -234,7 +234,7 @@ struct EstimateLoops {
   static HWY_NOINLINE void finish_row(typename Terms::Row running, EstimateArrays to,
                                       const Panel& panel, const std::byte* row, std::int64_t done) {
     if (done < panel.length) {
-      running.add(Loops::read_partial(row + done * in_size, panel.length - done, panel.end, {}));
+      running.add(Loops::read_partial(row + done * in_size, panel.length - done, panel.limit, {}));
     }
     Estimate<double> total{*to.high, *to.low, *to.bound};
     total.add(running.total(panel.length));
@@ -278,7 +278,7 @@ struct EstimateLoops {
   static HWY_NOINLINE void add_last_columns(EstimateArrays to, std::int64_t j, const Panel& panel,
                                             const std::byte* row, bool fresh) {
     Terms::template add_columns<1>(to, j, fresh, [&](int /*row*/) HWY_ATTR {
-      return Loops::read_partial(row + j * in_size, panel.length - j, panel.end, {});
+      return Loops::read_partial(row + j * in_size, panel.length - j, panel.limit, {});
     });
   }
 

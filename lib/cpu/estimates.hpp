@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/default_arithmetic.hpp"
 #include "cpu/estimate_kernels.hpp"
 #include "cpu/result_writer.hpp"
 
@@ -40,7 +39,6 @@ class Estimates {
   EstimateArrays current();
   void add_init(std::int64_t first);
 
-  DefaultArithmetic arithmetic_;
   const Recipe& recipe_;
   const Estimator* estimator_;
   std::int64_t width_;

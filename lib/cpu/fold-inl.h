@@ -73,11 +73,11 @@ struct FoldLoops {
   }
 
   /// Lanes past `count` hold the identity, and never a mapped value.
-  static HWY_INLINE V read_partial(const std::byte* from, std::int64_t count, const std::byte* end,
-                                   const KeyCode& code) {
+  static HWY_INLINE V read_partial(const std::byte* from, std::int64_t count,
+                                   const ReadLimit& limit, const KeyCode& code) {
     PartialVector<lanes * in_size> partial;
     return hn::IfThenElse(hn::FirstN(D(), static_cast<std::size_t>(count)),
-                          Reader::read(D(), partial.at(from, count * in_size, end), code),
+                          Reader::read(D(), partial.at(from, count * in_size, limit), code),
                           identity());
   }
 
@@ -114,7 +114,7 @@ struct FoldLoops {
     }
     if (count > 0) {
       prefetch(rest, panel.ahead);
-      running = Operator::combine(running, read_partial(rest, count, panel.end, code));
+      running = Operator::combine(running, read_partial(rest, count, panel.limit, code));
     }
     return fold_lanes<Operator>(D(), running);
   }
@@ -155,7 +155,7 @@ struct FoldLoops {
 #pragma GCC unroll 1
     for (int r = 0; r < Rows; ++r) {
       tail = Operator::combine(tail, read_partial(row + r * step + whole * in_size,
-                                                  panel.length - whole, panel.end, code));
+                                                  panel.length - whole, panel.limit, code));
     }
     add(whole, tail);
   }
@@ -169,8 +169,8 @@ struct FoldLoops {
     const std::int64_t stride = panel.row_stride;
     // Lanes past a row's end go to the room after the totals, so they need only be there to load.
     std::int64_t whole = ceil_div(panel.length, lanes) * lanes;
-    if (panel.end - panel.data <
-        std::max<std::int64_t>(0, (panel.rows - 1) * stride) + whole * in_size)
+    if (!panel.limit.allows_rows(panel.data, panel.rows, stride, panel.length * in_size,
+                                 whole * in_size))
       whole = panel.length / lanes * lanes;
 
     std::int64_t r = 0;

@@ -7,13 +7,14 @@
 
 #include "core/axes.hpp"
 #include "core/recipe.hpp"
+#include "cpu/read_limit.hpp"
 
 namespace flipfold::detail::cpu {
 
 /// Some rows of dense elements.
 struct Panel {
   const std::byte* data;
-  const std::byte* end;  ///< A partial vector may be loaded whole, if it stops short of this.
+  ReadLimit limit;
   std::int64_t rows;
   std::int64_t length;
   std::int64_t row_stride;  ///< In bytes.
@@ -28,14 +29,14 @@ struct Panel {
   std::int64_t ahead = 0;
 
   Panel some_rows(std::int64_t first, std::int64_t count) const {
-    return {data + first * row_stride,        end,           count,          length, row_stride,
+    return {data + first * row_stride,        limit,         count,          length, row_stride,
             position + first * position_down, position_down, position_along, ahead};
   }
 
   /// The leading rows of a dense panel, with each `copies` of them joined into one.
   Panel widened(std::int64_t copies) const {
     return {data,
-            end,
+            limit,
             rows / copies,
             length * copies,
             row_stride * copies,

@@ -105,17 +105,17 @@ struct KeyLoops {
     }
   }
 
-  static HWY_INLINE V read(const std::byte* from, std::int64_t count, const std::byte* end,
+  static HWY_INLINE V read(const std::byte* from, std::int64_t count, const ReadLimit& limit,
                            const KeyCode& code) {
     if (HWY_LIKELY(count >= lanes)) return ReadKey<Key, Float>::read(D(), from, code);
-    return Loops::read_partial(from, count, end, code);
+    return Loops::read_partial(from, count, limit, code);
   }
 
   /// The same with a prefetch, and with all NaNs as one key.
   static HWY_INLINE V read_tied(const std::byte* from, std::int64_t count, const Panel& panel,
                                 const KeyCode& code) {
     prefetch(from, panel.ahead);
-    const V key = read(from, count, panel.end, code);
+    const V key = read(from, count, panel.limit, code);
     return Float ? hn::Min(key, broadcast(D(), code.first_nan)) : key;
   }
 
@@ -123,7 +123,7 @@ struct KeyLoops {
     const D d;
     const V wanted = hn::Set(d, static_cast<Key>(key));
     for (std::int64_t j = 0;; j += lanes) {
-      const auto below = hn::Lt(read(row.data + j * size, row.length - j, row.end, code), wanted);
+      const auto below = hn::Lt(read(row.data + j * size, row.length - j, row.limit, code), wanted);
       if (!hn::AllTrue(d, below)) return j + hn::FindFirstTrue(d, hn::Not(below));
     }
   }

@@ -228,9 +228,10 @@ void copy_transposed(Corner corner, Extent extent, const Steps& steps, const Cel
   const std::byte* const data = corner.from + lowest * steps.from.down;
   const std::byte* const end =
       data + std::max<std::int64_t>(0, (cells - 1) * steps.from.along) + rows * cell.size;
+  const bool has_holes = std::abs(steps.from.along) - rows * cell.size >= least_page_bytes;
   find_transpose(cell.size)(corner.to + lowest * steps.to.down,
                             steps.from.down < 0 ? -steps.to.down : steps.to.down,
-                            {data, end, cells, rows, steps.from.along});
+                            {data, {end, has_holes}, cells, rows, steps.from.along});
 }
 
 MoveKernel strided_kernel(const Move& move) {

@@ -37,7 +37,7 @@ void for_each_row_batch(const Panel& panel, int size, const auto& visit) {
   const std::int64_t block_positions = max_row_length * panel.position_along;
   for (std::int64_t r = 0; r < panel.rows; ++r) {
     const Panel row = panel.some_rows(r, 1);
-    in_batches({row.data, row.end, blocks, max_row_length, block_bytes, row.position,
+    in_batches({row.data, row.limit, blocks, max_row_length, block_bytes, row.position,
                 block_positions, row.position_along, row.ahead});
   }
   Panel rest = panel;

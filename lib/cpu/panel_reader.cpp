@@ -120,7 +120,7 @@ const Panel& PanelReader::read(const Odometer& step) {
   const Reading reading = tiling_.reading;
   const bool by_rows = reading == Reading::rows || reading == Reading::transposed;
   panel_.data = source_ + tile_offset_ + step.in();
-  panel_.end = source_ + plan_.in_end;
+  panel_.limit = {source_ + plan_.in_end, plan_.in_has_holes};
   panel_.rows = by_rows ? outputs_ : down.count(step);
   panel_.length = reading == Reading::columns ? outputs_ : along.count(step);
   panel_.row_stride = by_rows ? tiling_.across.axis.in : down.axis.in;
@@ -136,7 +136,7 @@ const Panel& PanelReader::read(const Odometer& step) {
 
 void PanelReader::move_to(const std::byte* tile, std::int64_t rows, std::int64_t length, int size) {
   panel_.data = tile;
-  panel_.end = tile + rows * length * size + cache_line;
+  panel_.limit = tile + rows * length * size + cache_line;
   panel_.rows = rows;
   panel_.length = length;
   panel_.row_stride = length * size;

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/default_arithmetic.hpp"
 #include "cpu/fold_kernels.hpp"
 #include "cpu/result_writer.hpp"
 #include "cpu/wide_sum.hpp"
@@ -40,7 +39,6 @@ class Recounts {
   /// Adds `count` terms, `stride` bytes apart.
   void add(WideSum& sum, const std::byte* terms, std::int64_t count, std::int64_t stride) const;
 
-  DefaultArithmetic arithmetic_;
   const Recipe& recipe_;
   WideSum* sums_;  ///< One for each chosen output. Between tiles all are empty.
   std::int64_t outputs_ = 0;

@@ -17,6 +17,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "cpu/read_limit.hpp"
 #include "flipfold/float16.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -112,12 +113,13 @@ HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* from) {
 }
 
 /// Where a vector of `Bytes` can be loaded, of which only the first `valid` bytes matter: `from`
-/// itself if the whole vector lies before `end`, and otherwise a copy.
+/// itself if the limit allows, and otherwise a copy.
 template <std::int64_t Bytes>
 class PartialVector {
  public:
-  HWY_INLINE const std::byte* at(const std::byte* from, std::int64_t valid, const std::byte* end) {
-    return HWY_LIKELY(end - from >= Bytes) ? from : copy(from, valid);
+  HWY_INLINE const std::byte* at(const std::byte* from, std::int64_t valid,
+                                 const ReadLimit& limit) {
+    return HWY_LIKELY(limit.allows(from, valid, Bytes)) ? from : copy(from, valid);
   }
 
  private:

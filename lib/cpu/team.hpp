@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "core/checks.hpp"
+#include "core/default_arithmetic.hpp"
 #include "flipfold/thread_pool.hpp"
 
 namespace flipfold::detail::cpu {
@@ -16,9 +17,6 @@ constexpr std::int64_t share_start(std::int64_t total, std::int64_t parts, std::
   if (part == 0 || part == parts) return part == 0 ? 0 : total;
   return total / parts * part + std::min(part, total % parts);
 }
-
-/// OpenMP.
-ThreadPool& default_pool();
 
 /// Numbered jobs, each of which goes to the first thread that asks. What a job computes never
 /// depends on who takes it, so results repeat.
@@ -53,7 +51,12 @@ class Team {
     if (size_ == 1) {
       task(0);
     } else {
-      pool_->parallel_for(size_, std::cref(task));  // A reference keeps std::function off the heap.
+      const auto on_any_thread = [&](int member) {
+        const DefaultArithmetic arithmetic;
+        task(member);
+      };
+      // A reference keeps std::function off the heap.
+      pool_->parallel_for(size_, std::cref(on_any_thread));
     }
   }
 

@@ -91,11 +91,11 @@ HWY_INLINE std::int64_t transpose_strips(Bytes bytes, std::byte* to, std::int64_
   constexpr int side = 16 / size;
   constexpr std::int64_t rows = lanes_of<Bytes> / size;
   const std::int64_t stride = from.row_stride;
-  const std::int64_t reach =
-      std::max<std::int64_t>(0, (rows - 1) * stride) + ceil_div(from.length, side) * 16;
+  const std::int64_t loaded = ceil_div(from.length, side) * 16;
   const std::int64_t apart = stride > 2 * cache_line ? stride : cache_line;
-  for (; r + rows <= from.rows && from.end - (from.data + r * stride) >= reach; r += rows) {
+  for (; r + rows <= from.rows; r += rows) {
     const std::byte* const row = from.data + r * stride;
+    if (!from.limit.allows_rows(row, rows, stride, from.length * size, loaded)) break;
     for (std::int64_t at = 0; from.ahead != 0 && at < rows * stride; at += apart)
       prefetch(row, from.ahead + at);
     std::byte* column = to + r * size;

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "cuda/cuda_driver.hpp"
 #include "device/device_backend.hpp"
+#include "device/large_stack.hpp"
 
 namespace flipfold::detail::cuda {
 namespace {
@@ -75,7 +76,7 @@ void list_devices(DeviceList& list) {
   for (int ordinal = 0, count = 1; ordinal < count; ++ordinal) {
     try {
       count = count_devices();
-      list.devices.push_back(describe(ordinal).traits.info);
+      device::run_on_large_stack([&] { list.devices.push_back(describe(ordinal).traits.info); });
     } catch (const Error& error) {
       list.absent.push_back({count == 1 ? "cuda" : concat("cuda:", ordinal), error.what()});
     }
@@ -84,14 +85,16 @@ void list_devices(DeviceList& list) {
 
 std::shared_ptr<Backend> open(std::string_view selector) {
   static auto* const opened = new Opened;
-  const std::scoped_lock lock(opened->mutex);
   try {
     const int ordinal = select(selector);
+    const std::scoped_lock lock(opened->mutex);
     std::shared_ptr<Backend>& backend = opened->backends[ordinal];
     if (backend == nullptr) {
-      const Gpu gpu = describe(ordinal);
-      backend = std::make_shared<device::DeviceBackend>(make_driver(gpu), gpu.traits,
-                                                        device::DiskCache::from_environment());
+      device::run_on_large_stack([&] {
+        const Gpu gpu = describe(ordinal);
+        backend = std::make_shared<device::DeviceBackend>(make_driver(gpu), gpu.traits,
+                                                          device::DiskCache::from_environment());
+      });
     }
     return backend;
   } catch (const Error& error) {

@@ -21,7 +21,7 @@ void release_when_idle(CUcontext context, const auto& release) noexcept {
     api.cuCtxSynchronize.unchecked();
     release(api);
   } catch (const std::exception&) {
-    return;  // The driver has shut down, and has freed everything.
+    return;  // The driver has shut down and freed everything, or is another process's.
   }
 }
 
@@ -108,16 +108,20 @@ class CudaDriver final : public device::Driver {
   // A handle would not do: cudaStreamPerThread is one handle for many streams, and a destroyed
   // stream's handle can be given out again while its work still runs.
   std::uint64_t identify(const Queue& queue) override {
+    refuse_capture(queue);
+    unsigned long long identity = 0;
+    call(api_.cuStreamGetId, stream_of(queue), &identity);
+    return identity;
+  }
+
+  void refuse_capture(const Queue& queue) override {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     call(api_.cuStreamIsCapturing, stream_of(queue), &capture);
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
       refuse(
-          "queue is being captured into a graph, and this call needs memory; capture a "
-          "PreparedCall, which has its own");
+          "queue is being captured into a graph, and this call needs memory or a new kernel; "
+          "capture a PreparedCall that was made before the capture began");
     }
-    unsigned long long identity = 0;
-    call(api_.cuStreamGetId, stream_of(queue), &identity);
-    return identity;
   }
 
   void launch(device::Kernel& kernel, const device::Dispatch& dispatch,
@@ -186,7 +190,7 @@ class CudaDriver final : public device::Driver {
 
  private:
   void call(const auto& function, auto... arguments) const {
-    const CurrentContext current(api_, context_);
+    const CurrentContext current(driver_api(), context_);
     api_.call(function, arguments...);
   }
 

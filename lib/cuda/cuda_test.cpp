@@ -90,6 +90,12 @@ TEST_F(Cuda, LetsAnArrayGoWhileACallersStreamStillNeedsIt) {
   EXPECT_EQ(caller.download(total, 1), std::vector{length});
 }
 
+TEST_F(Cuda, IsLostAfterEachErrorThatNvidiaSaysNeedsANewProcess) {
+  for (const int code : {226, 700, 702, 714, 715, 716, 717, 718, 719, 721, 810, 911})
+    EXPECT_THROW(detail::cuda::driver_api().fail("a call", static_cast<CUresult>(code)), DeviceLost)
+        << code;
+}
+
 TEST_F(Cuda, LetsAGraphCaptureAPreparedCallAndRefusesOneThatWouldBorrowScratch) {
   CudaCaller caller;
   CUstream stream = caller.stream();
@@ -107,6 +113,9 @@ TEST_F(Cuda, LetsAGraphCaptureAPreparedCallAndRefusesOneThatWouldBorrowScratch) 
               }).starts_with("queue is being captured"));
   EXPECT_THROW((void)reversed(source, {.queue = options.queue}), InvalidArgument);
   EXPECT_THROW((void)sum(source, options), InvalidArgument);
+  EXPECT_THROW((void)prepare_reduce(Op::sum, destination, source, options), InvalidArgument);
+  // It needs no scratch, but its kernel is new.
+  EXPECT_THROW(reverse(source, {.block_size = 7, .queue = options.queue}), InvalidArgument);
   caller.call(caller.cuStreamEndCapture, stream, &graph);
   EXPECT_EQ(caller.download(total, 1), std::vector{0});
 

@@ -55,7 +55,8 @@ struct DriverApi {
   [[noreturn]] void fail(const char* function, CUresult result) const;
 };
 
-/// The system's driver, loaded and initialised once. Throws DeviceNotFound.
+/// The system's driver, loaded and initialised once. Throws DeviceNotFound, or DeviceLost in the
+/// child of a fork.
 const DriverApi& driver_api();
 
 /// Makes a context current while it lives, and then puts back the one that was.

@@ -4,36 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "core/text.hpp"
+#include "cuda/nvrtc_search.hpp"
 #include "cuda/shared_library.hpp"
 
 namespace flipfold::detail::cuda {
-namespace {
-
-constexpr int oldest_major = 12;
-
-std::vector<std::string> candidates(int newest_major) {
-  std::vector<std::string> folders{""};
-  for (const char* const variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    const char* const root = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): only read
-    if (root == nullptr || *root == 0) continue;
-    folders.insert(folders.end(), {concat(root, "/lib64/"), concat(root, "/lib/")});
-  }
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64/", "/opt/cuda/lib64/"});
-
-  std::vector<std::string> paths;
-  for (const std::string& folder : folders) {
-    for (int major = std::max(newest_major, oldest_major); major >= oldest_major; --major) {
-      paths.push_back(concat(folder, "libnvrtc.so.", major));
-    }
-  }
-  return paths;
-}
-
-}  // namespace
-
 struct Nvrtc::Api {
   SharedLibrary library;
 
@@ -79,7 +55,8 @@ std::optional<Architecture> choose_architecture(int capability, const std::vecto
 }
 
 Nvrtc::Nvrtc(int newest_major)
-    : api_(new Api{SharedLibrary("NVRTC, from the CUDA toolkit,", candidates(newest_major))}) {
+    : api_(
+          new Api{SharedLibrary("NVRTC, from the CUDA toolkit,", nvrtc_candidates(newest_major))}) {
   // It opens this by its bare name, which fails in a folder that the system does not search.
   api_->library.load_neighbour("libnvrtc-builtins.so." + version());
 }

@@ -23,8 +23,7 @@ std::optional<Architecture> choose_architecture(int capability, const std::vecto
 
 class Nvrtc {
  public:
-  /// Opens the newest NVRTC whose code a driver of this major version can load. It looks where the
-  /// system does, and then in the toolkit's usual folders. Throws DeviceNotFound.
+  /// Opens the first of `nvrtc_candidates` that loads. Throws DeviceNotFound.
   explicit Nvrtc(int newest_major);
 
   /// As in "13.0".

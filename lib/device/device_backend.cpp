@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/default_arithmetic.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::detail::device {
@@ -12,8 +13,9 @@ namespace flipfold::detail::device {
 class DeviceBackend::Prepared final : public Job {
  public:
   Prepared(DeviceBackend& backend, const Call& call) : backend_(backend), operands_(call.operands) {
-    const std::scoped_lock lock(backend.mutex_);
-    backend.make_program(program_, call, call.operands.knobs.block_size == 0);
+    auto held = backend.lock();
+    backend.driver_->refuse_capture(call.queue);
+    backend.make_program(program_, call, held);
     workspace_.reserve(program_.launches, *backend.driver_, {});
     // It may run on any queue, so its counter has to be clear before then.
     const auto counts = [](const Launch& launch) { return launch.ticket_bytes != 0; };
@@ -21,7 +23,8 @@ class DeviceBackend::Prepared final : public Job {
   }
 
   void run(const Queue& queue) override {
-    const std::scoped_lock lock(backend_.mutex_);
+    const auto held = backend_.lock();
+    workspace_.reserve(program_.launches, *backend_.driver_, queue);  // If a run has failed.
     backend_.submit(program_, operands_, workspace_, queue);
   }
 
@@ -33,31 +36,34 @@ class DeviceBackend::Prepared final : public Job {
 };
 
 DeviceBackend::DeviceBackend(std::shared_ptr<Driver> driver, Traits traits, DiskCache disk_cache)
-    : driver_(std::move(driver)), traits_(std::move(traits)), disk_cache_(std::move(disk_cache)) {
+    : driver_(std::move(driver)),
+      traits_(std::move(traits)),
+      kernels_(*driver_, traits_.info, std::move(disk_cache)) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the library sets no variable
   if (const char* const path = std::getenv("FLIPFOLD_PROFILE"))
     read_profile(profile_, path, traits_.info);
 }
 
 ProfileStatus DeviceBackend::load_profile(const std::string& path) {
-  const std::scoped_lock lock(mutex_);
+  const auto held = lock();
   return read_profile(profile_, path, traits_.info);
 }
 
 void DeviceBackend::release_scratch() {
-  const std::scoped_lock lock(mutex_);
+  const auto held = lock();
   workspaces_.clear();
 }
 
 void DeviceBackend::run(const Call& call) {
-  const std::scoped_lock lock(mutex_);
-  make_program(current_, call, call.operands.knobs.block_size == 0);
+  auto held = lock();
+  make_program(current_, call, held);
   if (Workspace::is_needed_by(current_.launches)) {
     Workspace& workspace = workspaces_.of_queue(driver_->identify(call.queue));
     workspace.reserve(current_.launches, *driver_, call.queue);
     submit(current_, call.operands, workspace, call.queue);
   } else {
-    submit(current_, call.operands, {}, call.queue);
+    Workspace none;
+    submit(current_, call.operands, none, call.queue);
   }
   if (call.allocated && call.queue.kind != Queue::Kind::own) driver_->follow(call.queue);
 }
@@ -68,34 +74,54 @@ std::unique_ptr<Job> DeviceBackend::prepare(const Call& call) {
 
 std::string DeviceBackend::explain(const Call& call) const {
   std::vector<Launch> launches;
-  const std::scoped_lock lock(mutex_);
+  const auto held = lock();
+  const DefaultArithmetic arithmetic;
   choose_launches(launches, call, traits_, profile_);
   std::string text;
   for (const Launch& launch : launches) text += to_string(launch);
   return text;
 }
 
-void DeviceBackend::make_program(Program& program, const Call& call, bool block_is_ours) {
-  choose_launches(program.launches, call, traits_, profile_);
-  program.kernels.clear();
-  for (const Launch& launch : program.launches) {
-    Kernel& kernel = kernel_for(launch.variant);
-    const int block = shaping_of(launch.variant).block;
-    if (block > kernel.max_block_size()) {
-      if (!block_is_ours || kernel.max_block_size() < 1) {
-        refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
-               kernel.max_block_size());
-      }
-      Call smaller = call;
-      smaller.operands.knobs.block_size = kernel.max_block_size();
-      return make_program(program, smaller, true);
-    }
-    program.kernels.push_back(&kernel);
+std::unique_lock<std::mutex> DeviceBackend::lock() const {
+  fork_check_.require_not_forked(info().id);
+  return std::unique_lock(mutex_);
+}
+
+void DeviceBackend::make_program(Program& program, const Call& call,
+                                 std::unique_lock<std::mutex>& held) {
+  const DefaultArithmetic arithmetic;
+  while (const auto missing = try_program(program, call, call.operands.knobs.block_size == 0)) {
+    driver_->refuse_capture(call.queue);
+    held.unlock();
+    kernels_.build(*missing);
+    held.lock();
   }
 }
 
-void DeviceBackend::submit(const Program& program, const Operands& operands,
-                           const Workspace& workspace, const Queue& queue) {
+std::optional<Variant> DeviceBackend::try_program(Program& program, const Call& call,
+                                                  bool block_is_ours) {
+  choose_launches(program.launches, call, traits_, profile_);
+  program.kernels.clear();
+  for (const Launch& launch : program.launches) {
+    Kernel* const kernel = kernels_.find(launch.variant);
+    if (kernel == nullptr) return launch.variant;
+    const int block = shaping_of(launch.variant).block;
+    if (block > kernel->max_block_size()) {
+      if (!block_is_ours || kernel->max_block_size() < 1) {
+        refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
+               kernel->max_block_size());
+      }
+      const auto smaller = std::make_unique<Call>(call);  // Off the stack, since this recurses.
+      smaller->operands.knobs.block_size = kernel->max_block_size();
+      return try_program(program, *smaller, true);
+    }
+    program.kernels.push_back(kernel);
+  }
+  return std::nullopt;
+}
+
+void DeviceBackend::submit(const Program& program, const Operands& operands, Workspace& workspace,
+                           const Queue& queue) try {
   driver_->begin(queue);
   for (std::size_t i = 0; i < program.launches.size(); ++i) {
     const Launch& launch = program.launches[i];
@@ -109,31 +135,13 @@ void DeviceBackend::submit(const Program& program, const Operands& operands,
         queue);
   }
   driver_->end(queue);
-}
-
-Kernel& DeviceBackend::kernel_for(const Variant& variant) {
-  std::unique_ptr<Kernel>& kernel = kernels_[variant];
-  if (kernel == nullptr) kernel = build(variant);
-  return *kernel;
-}
-
-std::unique_ptr<Kernel> DeviceBackend::build(const Variant& variant) const {
-  const std::string source = specialise(variant, driver_->prelude(), info().has_f64);
-  const std::string key =
-      concat(info().name, "\n", info().driver, "\n", driver_->options(), "\n", source);
-  if (const auto binary = disk_cache_.find(key)) {
-    if (auto kernel = driver_->load(*binary)) return kernel;
-  }
-  std::unique_ptr<Kernel> kernel;
-  try {
-    kernel = driver_->compile(source);
-  } catch (const DeviceError& error) {
-    const auto* const custom = std::get_if<CustomVariant>(&variant);
-    if (custom != nullptr) custom->text->blame(error.what(), info().id);
-    throw;
-  }
-  if (disk_cache_.enabled()) disk_cache_.store(key, kernel->binary());
-  return kernel;
+} catch (const InvalidArgument&) {
+  throw;
+} catch (const Error&) {
+  // OpenCL may allocate a buffer only at its first launch, and one that failed then stays bad. Some
+  // runtimes call that CL_OUT_OF_RESOURCES, so any failure counts.
+  if (queue_kind() == Queue::Kind::opencl) workspace = {};
+  throw;
 }
 
 Driver& driver_of(Backend& backend, Queue::Kind kind) {

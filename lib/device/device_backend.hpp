@@ -2,7 +2,6 @@
 // kernels, and queues them.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -10,6 +9,8 @@
 
 #include "device/disk_cache.hpp"
 #include "device/driver.hpp"
+#include "device/fork_check.hpp"
+#include "device/kernel_cache.hpp"
 #include "device/launch.hpp"
 #include "device/workspace.hpp"
 
@@ -36,7 +37,10 @@ class DeviceBackend final : public Backend {
   void synchronize() override { driver_->synchronize(); }
   void release_scratch() override;
   ProfileStatus load_profile(const std::string& path) override;
-  void check_may_allocate(const Queue& queue) override { driver_->identify(queue); }
+  bool is_write_only(const Address& address) const override {
+    return driver_->is_write_only(address);
+  }
+  void check_may_allocate(const Queue& queue) override { driver_->refuse_capture(queue); }
 
   void run(const Call& call) override;
   std::unique_ptr<Job> prepare(const Call& call) override;
@@ -51,23 +55,26 @@ class DeviceBackend final : public Backend {
     std::vector<Kernel*> kernels;
   };
 
-  // These need the mutex.
-  /// A block that the caller did not choose shrinks to what each kernel allows.
-  void make_program(Program& program, const Call& call, bool block_is_ours);
-  void submit(const Program& program, const Operands& operands, const Workspace& workspace,
-              const Queue& queue);
-  Kernel& kernel_for(const Variant& variant);
+  /// Takes the mutex. Throws DeviceLost in the child of a fork, where it may never be free.
+  std::unique_lock<std::mutex> lock() const;
 
-  std::unique_ptr<Kernel> build(const Variant& variant) const;
+  /// Chooses the launches and finds their kernels. It lets go of `held` while it compiles one.
+  void make_program(Program& program, const Call& call, std::unique_lock<std::mutex>& held);
+  /// The same from the kernels that there are. Returns the first that is missing, if any. A block
+  /// that the caller did not choose shrinks to what each kernel allows.
+  std::optional<Variant> try_program(Program& program, const Call& call, bool block_is_ours);
+  /// Needs the mutex.
+  void submit(const Program& program, const Operands& operands, Workspace& workspace,
+              const Queue& queue);
 
   std::shared_ptr<Driver> driver_;
   Traits traits_;
-  DiskCache disk_cache_;
+  KernelCache kernels_;
+  ForkCheck fork_check_;
 
   /// Held while a call is queued, so that no other's launches come between two that share scratch.
   mutable std::mutex mutex_;
   Profile profile_;
-  std::map<Variant, std::unique_ptr<Kernel>> kernels_;
   Workspaces workspaces_;
   Program current_;  ///< Kept for its capacity.
 };

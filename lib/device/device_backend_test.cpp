@@ -1,6 +1,7 @@
 // What a device back end does besides computing: where arrays live, waiting, caching and threads.
 #include <gtest/gtest.h>
 
+#include <future>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -45,6 +46,19 @@ TEST_P(Backend, QueuesCallsAndKeepsTheirResultsOnTheDevice) {
   EXPECT_EQ(counts->waits, 0);
   EXPECT_EQ(position.item(), 0);
   EXPECT_EQ(counts->waits, 1);
+}
+
+TEST_P(Backend, TakesOtherThreadsCallsWhileOneCompiles) {
+  const Array<int> array = counted().upload(numbers);
+  ASSERT_EQ(sum(array).item(), 21);
+  std::future<std::int64_t> meanwhile;
+  counts->edit = [&](std::string source) {
+    meanwhile = std::async(std::launch::async, [&] { return sum(array).item(); });
+    EXPECT_EQ(meanwhile.wait_for(std::chrono::minutes(1)), std::future_status::ready);
+    return source;
+  };
+  EXPECT_EQ(max(array).item(), 6);
+  EXPECT_EQ(meanwhile.get(), 21);
 }
 
 TEST_P(Backend, OnlyLaunchesForAPreparedOrARepeatedCall) {

@@ -41,7 +41,8 @@ struct Dispatch {
                                   1};  ///< For checking the collectives; our kernels have only x.
 };
 
-/// One device, with a queue of its own. From `begin` to `end`, one thread at a time calls it.
+/// One device, with a queue of its own. From `begin` to `end`, one thread at a time calls it, but
+/// others may be compiling meanwhile.
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -61,11 +62,16 @@ class Driver {
   virtual void write(Address destination, const void* source, std::int64_t bytes) = 0;
   virtual void read(void* destination, Address source, std::int64_t bytes) = 0;
 
+  /// Whether kernels are forbidden to read this memory.
+  virtual bool is_write_only(const Address& /*address*/) const { return false; }
+
   virtual void synchronize() = 0;
 
   /// A number that no other queue with unfinished work has. It refuses a queue whose launches might
   /// be replayed on another, since they could not borrow this one's scratch.
   virtual std::uint64_t identify(const Queue& queue) = 0;
+  /// Refuses a queue that is being captured into a graph, which allocating or loading would spoil.
+  virtual void refuse_capture(const Queue& /*queue*/) {}
 
   // None of these waits. A call is `begin`, any launches, which run in order, and `end`.
 

@@ -8,11 +8,16 @@
 #include "device/device_backend.hpp"
 #include "flipfold/opencl.hpp"
 #include "kernel_text.hpp"
+#include "opencl/exit.hpp"
 
 namespace flipfold::detail::opencl {
 namespace {
 
 struct OpenClBuffer final : Buffer {
+  ~OpenClBuffer() override {
+    if (!runtime_is_usable()) owned() = nullptr;
+  }
+
   cl::Buffer owned;
 };
 
@@ -28,11 +33,22 @@ class OpenClKernel final : public device::Kernel {
         max_block_size_(
             static_cast<int>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device))) {}
 
+  ~OpenClKernel() override {
+    if (runtime_is_usable()) return;
+    program_() = nullptr;
+    kernel_() = nullptr;
+  }
+
   int max_block_size() const override { return max_block_size_; }
 
   std::string binary() const override {
+    cl::Program program = program_;
+    cl::Program::Binaries binaries;
+    translated([&] {  // PoCL makes its machine code only now.
+      run_compiler(program, [&] { binaries = program.getInfo<CL_PROGRAM_BINARIES>(); });
+    });
     // There is an entry for each device of the context, and it was built for one.
-    for (const auto& binary : translated([&] { return program_.getInfo<CL_PROGRAM_BINARIES>(); })) {
+    for (const auto& binary : binaries) {
       if (!binary.empty()) return {binary.begin(), binary.end()};
     }
     return "";
@@ -70,7 +86,7 @@ class OpenClDriver final : public device::Driver {
 
   std::unique_ptr<device::Kernel> compile(const std::string& source) override {
     return translated([&] {
-      const cl::Program program(context_, source);
+      cl::Program program(context_, source);
       try {
         return build(program);
       } catch (const cl::BuildError& error) {
@@ -83,8 +99,10 @@ class OpenClDriver final : public device::Driver {
 
   std::unique_ptr<device::Kernel> load(const std::string& binary) override {
     try {
-      return build(
-          cl::Program(context_, {device_}, cl::Program::Binaries{{binary.begin(), binary.end()}}));
+      require_runtime();
+      cl::Program program(context_, {device_},
+                          cl::Program::Binaries{{binary.begin(), binary.end()}});
+      return build(program);
     } catch (const cl::Error&) {
       return nullptr;
     }
@@ -218,6 +236,12 @@ class OpenClDriver final : public device::Driver {
             .end = static_cast<std::int64_t>(buffer.getInfo<CL_MEM_SIZE>())};
   }
 
+  bool is_write_only(const Address& address) const override {
+    return address.memory != 0 && translated([&] {
+             return (buffer_at(address.memory).getInfo<CL_MEM_FLAGS>() & CL_MEM_WRITE_ONLY) != 0;
+           });
+  }
+
  private:
   cl_command_queue handle_of(const Queue& queue) const {
     return queue.kind == Queue::Kind::own ? queue_() : static_cast<cl_command_queue>(queue.handle);
@@ -230,14 +254,15 @@ class OpenClDriver final : public device::Driver {
     }
   }
 
-  std::unique_ptr<device::Kernel> build(const cl::Program& program) const {
-    program.build(device_, options_.c_str());
+  std::unique_ptr<device::Kernel> build(cl::Program& program) const {
+    run_compiler(program, [&] { program.build(device_, options_.c_str()); });
     return std::make_unique<OpenClKernel>(program, device_);
   }
 
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  FinishedAtExit finished_at_exit_{queue_};
   device::Traits traits_;
   cl_mem_flags buffer_flags_ = CL_MEM_READ_WRITE;
   /// Some runtimes print a compiler's warnings on the caller's standard error.

@@ -41,6 +41,29 @@ struct Caller {
   Device device = opencl::device(queue());
 };
 
+TEST_F(OpenCl, NeverReadsAWriteOnlyDestination) {
+  const Caller caller;
+  const Array<float> terms = caller.device.upload(std::vector{1e30F, 1.0F, -1e30F});
+  for (const cl_mem_flags flags : {CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY}) {
+    const cl::Buffer buffer = caller.buffer({0}, flags);
+    const auto total = opencl::view<float>(caller.device, buffer(), 0, Shape{});
+    const std::string plan = explain_reduce(Op::sum, total, terms, {.exact = true});
+    EXPECT_EQ(plan.find("temporary") != std::string::npos, flags == CL_MEM_WRITE_ONLY) << plan;
+    sum(total, terms, {.exact = true});
+    EXPECT_EQ(caller.contents(buffer), std::vector{std::bit_cast<int>(1.0F)});
+  }
+}
+
+TEST_F(OpenCl, TakesAnEmptyTensorThatHasNoBuffer) {
+  std::array<std::int64_t, 2> shape{0, 3};
+  testing::DlTensor tensor{nullptr, {4, 0}, 2, {0, 32, 1}, shape.data(), nullptr, 0};
+  const auto empty = opencl::view(device(), tensor).as<int>();
+  reverse(empty);
+  EXPECT_EQ(sum(empty, {.dims = {0}}).to_vector(), std::vector<std::int64_t>(3, 0));
+  shape[0] = 1;
+  EXPECT_THROW(opencl::view(device(), tensor), InvalidArgument);
+}
+
 TEST_F(OpenCl, WorksInACallersBufferAtAnOffsetAndSeesThatTwoViewsOverlap) {
   const Caller caller;
   const cl::Buffer buffer = caller.buffer({0, 1, 2, 3, 4, 5});

@@ -4,8 +4,9 @@ libflipfold = library(
   'flipfold',
   objects: internals.extract_all_objects(recursive: true),
   link_language: 'cpp',
-  dependencies: [libhwy, openmp, have_opencl ? opencl_loader : [], have_cuda ? dependency('dl') : []],
-  link_args: '-Wl,--version-script=' + exports,
+  dependencies: [libhwy, threads, have_opencl ? opencl_loader : [], have_cuda ? dependency('dl') : []],
+  # Its threads never end, so its code has to stay after a dlclose.
+  link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,
   version: meson.project_version(),
   soversion: 0,

@@ -52,6 +52,7 @@ class SpyDriver final : public detail::device::Driver {
     real_->synchronize();
   }
   std::uint64_t identify(const Queue& queue) override { return real_->identify(queue); }
+  void refuse_capture(const Queue& queue) override { real_->refuse_capture(queue); }
   void begin(const Queue& queue) override { real_->begin(queue); }
   void launch(Kernel& kernel, const detail::device::Dispatch& dispatch,
               const Queue& queue) override {

@@ -92,7 +92,7 @@ class Installed(Outside):
             self.assertLessEqual(set(re.findall(r"\w+", name)), declared, symbol)
         dynamic = self.shell(f"objdump -p {library}")
         self.assertRegex(dynamic, r"SONAME +libflipfold\.so\.0\n")
-        allowed = {"hwy", "gomp", "omp", "OpenCL", "stdc++", "gcc_s", "m", "c", "dl", "pthread"}
+        allowed = {"hwy", "OpenCL", "stdc++", "gcc_s", "m", "c", "dl", "pthread"}
         self.assertLessEqual(set(re.findall(r"NEEDED +lib([^.]+)", dynamic)), allowed)
 
 

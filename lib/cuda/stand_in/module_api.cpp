@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/default_arithmetic.hpp"
 #include "cuda/stand_in/api.hpp"
 #include "cuda/stand_in/grid.hpp"
 #include "cuda/stand_in/image.hpp"
@@ -102,6 +103,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     stand_in::stream_at(stream).submit([grid, loaded = function->weak_from_this()] {
       require(!loaded.expired(), CUDA_ERROR_LAUNCH_FAILED,
               "the module was unloaded before its launch ran");
+      const flipfold::detail::DefaultArithmetic arithmetic;  // A GPU does not share the host's mode.
       grid.run();
     });
     ++stand_in_ledger()->launches;

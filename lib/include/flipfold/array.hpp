@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "flipfold/misuse.hpp"
+#include "flipfold/options.hpp"
 #include "flipfold/view.hpp"
 
 namespace flipfold {
@@ -26,6 +28,10 @@ struct RawArray {
 };
 
 FLIPFOLD_API RawArray allocate(Backend& backend, Element element, const Shape& shape);
+FLIPFOLD_API RawArray download(const RawView& source, const CopyOptions& options);
+FLIPFOLD_API void copy(const RawView& destination, const RawView& source,
+                       const CopyOptions& options);
+/// Programs that were compiled against release 0.1 call these two.
 FLIPFOLD_API RawArray download(const RawView& source);
 FLIPFOLD_API void copy(const RawView& destination, const RawView& source);
 FLIPFOLD_API void require_one_element(const Shape& shape);
@@ -55,13 +61,16 @@ class Array {
   const auto& operator()(std::integral auto... index) const { return view()(index...); }
 
   /// A copy on the host. Waits for the calls that are queued on the array's device.
-  Array download() const { return Array(detail::download(raw_.view)); }
+  Array download(const CopyOptions& options = {}) const {
+    return Array(detail::download(raw_.view, options));
+  }
 
   /// The elements in row-major order. Waits like `download`.
-  auto to_vector() const
+  auto to_vector(const CopyOptions& options = {}) const
     requires(!std::is_void_v<T>)
   {
-    const Array host = download();
+    if (raw_.view.address().host != nullptr) return std::vector<T>(data(), data() + size());
+    const Array host = download(options);
     return std::vector<T>(host.data(), host.data() + size());
   }
 
@@ -83,8 +92,11 @@ using AnyArray = Array<void>;
 /// Copies between views of one type and shape, with any strides and on any two devices. It waits
 /// if the devices differ.
 template <Output Destination, Input Source>
-void copy(Destination&& destination, const Source& source) {
-  detail::copy(flipfold::view(destination), flipfold::view(source));
+void copy(Destination&& destination, const Source& source, const CopyOptions& options = {}) {
+  detail::copy(flipfold::view(destination), flipfold::view(source), options);
 }
+
+template <detail::ReadOnly Destination, Input Source>
+FLIPFOLD_ADVISE_WRITABLE copy(Destination&&, const Source&, const CopyOptions& = {}) = delete;
 
 }  // namespace flipfold

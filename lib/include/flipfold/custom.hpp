@@ -88,6 +88,12 @@ auto zip(const First& first, const Second& second) {
                                                               flipfold::view(second)};
 }
 
+template <Viewable First, Viewable Second>
+  requires(detail::Temporary<First> || detail::Temporary<Second>)
+FLIPFOLD_WARN_OF_TEMPORARY auto zip(First&& first, Second&& second) {
+  return flipfold::zip(first, second);
+}
+
 /// As in ReduceOptions.
 template <class Total>
 struct CustomOptions {
@@ -209,9 +215,9 @@ using TotalOf = typename detail::TypesOf<R, Source>::Total;
 namespace detail {
 
 /// Calls `action` with the CustomCall. It lasts only that long, unless `Kept`.
-template <class Slot, bool Kept = false, class R, class Source, class Total>
-auto with_call(const R& reduction, const Source& source, const CustomOptions<Total>& options,
-               const auto& action) {
+template <class Slot, bool Kept = false, class R, class Source>
+auto with_call(const R& reduction, const Source& source,
+               const CustomOptions<TotalOf<R, Source>>& options, const auto& action) {
   using Erased = TypedReduction<R, TypesOf<R, Source>, Slot>;
   const Erased erased(reduction, options.init);
   const auto [x, y] = Sources<Source>::views(source);
@@ -228,6 +234,10 @@ auto with_call(const R& reduction, const Source& source, const CustomOptions<Tot
                             .queue = options.queue}});
 }
 
+/// As for OptionsOfReduction.
+template <class Options, class R, class Source>
+concept OptionsFor = std::convertible_to<const Options&, CustomOptions<TotalOf<R, Source>>>;
+
 template <class Destination, class Total>
 concept DestinationFor =
     Viewable<Destination> && !std::is_const_v<ElementOf<Destination>> &&
@@ -238,18 +248,19 @@ concept DestinationFor =
 
 /// `reduce(Product{}, totals, matrices, {.dims = {1}})`. The source may be a `zip` of two arrays.
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination>
+          detail::DestinationFor<TotalOf<R, Source>> Destination,
+          detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
 void reduce(const R& reduction, Destination&& destination, const Source& source,
-            const CustomOptions<TotalOf<R, Source>>& options = {}) {
+            const Options& options = {}) {
   detail::with_call<TotalOf<R, Source>>(
       reduction, source, options,
       [&](const detail::CustomCall& call) { detail::reduce(call, flipfold::view(destination)); });
 }
 
 /// The same, into a new Result on the source's device, or else a HostResult.
-template <UserReduction R, detail::CustomSource Source>
-[[nodiscard]] auto reduce(const R& reduction, const Source& source,
-                          const CustomOptions<TotalOf<R, Source>>& options = {}) {
+template <UserReduction R, detail::CustomSource Source,
+          detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
+[[nodiscard]] auto reduce(const R& reduction, const Source& source, const Options& options = {}) {
   using Total = TotalOf<R, Source>;
   if constexpr (std::is_trivially_copyable_v<Total>) {
     return detail::with_call<Total>(reduction, source, options, [](const detail::CustomCall& call) {
@@ -272,10 +283,11 @@ template <UserReduction R, detail::CustomSource Source>
 /// The same call to `reduce`, made ready and not run. It keeps its own copy of `reduction` and
 /// `init`.
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination>
+          detail::DestinationFor<TotalOf<R, Source>> Destination,
+          detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
+  requires(!detail::Temporary<Destination>)
 [[nodiscard]] PreparedCall prepare_reduce(const R& reduction, Destination&& destination,
-                                          const Source& source,
-                                          const CustomOptions<TotalOf<R, Source>>& options = {}) {
+                                          const Source& source, const Options& options = {}) {
   return detail::with_call<TotalOf<R, Source>, true>(
       reduction, source, options, [&](const detail::CustomCall& call) {
         return detail::prepare(call, flipfold::view(destination));
@@ -292,5 +304,43 @@ template <UserReduction R, detail::CustomSource Source, Viewable Destination>
         return detail::explain(call, flipfold::view(destination));
       });
 }
+
+// The rest catch mistakes.
+
+template <UserReduction R, detail::CustomSource Source,
+          detail::DestinationFor<TotalOf<R, Source>> Destination>
+FLIPFOLD_WARN_OF_BARE_DIMS void reduce(const R& reduction, Destination&& destination,
+                                       const Source& source, const detail::BareDims& bare) {
+  flipfold::reduce(reduction, destination, source,
+                   bare.options<CustomOptions<TotalOf<R, Source>>>());
+}
+template <UserReduction R, detail::CustomSource Source>
+FLIPFOLD_WARN_OF_BARE_DIMS auto reduce(const R& reduction, const Source& source,
+                                       const detail::BareDims& bare) {
+  return flipfold::reduce(reduction, source, bare.options<CustomOptions<TotalOf<R, Source>>>());
+}
+template <UserReduction R, detail::CustomSource Source,
+          detail::DestinationFor<TotalOf<R, Source>> Destination>
+FLIPFOLD_WARN_OF_BARE_DIMS PreparedCall prepare_reduce(const R& reduction,
+                                                       Destination&& destination,
+                                                       const Source& source,
+                                                       const detail::BareDims& bare) {
+  return flipfold::prepare_reduce(reduction, destination, source,
+                                  bare.options<CustomOptions<TotalOf<R, Source>>>());
+}
+
+template <UserReduction R, class Source, class Destination>
+  requires(detail::Temporary<Destination> || detail::Temporary<Source>)
+FLIPFOLD_WARN_OF_TEMPORARY [[nodiscard]] PreparedCall prepare_reduce(
+    const R& reduction, Destination&& destination, Source&& source,
+    const CustomOptions<TotalOf<R, std::remove_cvref_t<Source>>>& options = {}) {
+  return flipfold::prepare_reduce(reduction, destination, source, options);
+}
+
+template <UserReduction R, detail::CustomSource Source, detail::ReadOnly Destination>
+FLIPFOLD_ADVISE_WRITABLE reduce(const R&, Destination&&, const Source&,
+                                const CustomOptions<TotalOf<R, Source>>& = {}) = delete;
+template <UserReduction R, detail::CustomSource Source>
+FLIPFOLD_ADVISE_DIMS reduce(const R&, const Source&, detail::Number auto) = delete;
 
 }  // namespace flipfold

@@ -12,7 +12,7 @@
 
 namespace flipfold {
 
-struct DeviceInfo {
+struct FLIPFOLD_ABI_OF_STRINGS DeviceInfo {
   std::string id;      ///< What `Device::open` takes: "cpu", "opencl:0", "cuda:0".
   std::string name;    ///< The hardware or, for `cpu`, the SIMD target in use.
   std::string driver;  ///< The runtime and its version.
@@ -24,7 +24,7 @@ struct DeviceInfo {
 };
 
 /// What a search for devices found, and why a back end offered none.
-struct DeviceList {
+struct FLIPFOLD_ABI_OF_STRINGS FLIPFOLD_ABI_OF_VECTORS DeviceList {
   struct Absence {
     std::string back_end;
     std::string reason;
@@ -45,7 +45,7 @@ enum class ProfileStatus : std::uint8_t {
 /// when it is done; elsewhere it is queued, and calls run in the order that they were made.
 ///
 /// A Device is a cheap handle, and any number of threads may use one.
-class FLIPFOLD_API Device {
+class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY Device {
  public:
   /// Takes "cpu", "opencl" (a GPU if there is one), "opencl:N", "opencl:PART-OF-NAME", "cuda" or
   /// "cuda:N". Opening a device again gives the same queue and compiled kernels. Throws
@@ -70,11 +70,11 @@ class FLIPFOLD_API Device {
 
   /// A dense copy on this device. Host memory may be reused as soon as this returns.
   template <Input Source>
-  auto upload(const Source& source) const {
+  auto upload(const Source& source, const CopyOptions& options = {}) const {
     const auto& from = flipfold::view(source);
     Array<std::remove_const_t<ElementOf<Source>>> array(
         detail::allocate(*backend_, from.layout().element(), from.shape()));
-    flipfold::copy(array, from);
+    flipfold::copy(array, from, options);
     return array;
   }
 

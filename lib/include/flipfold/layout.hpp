@@ -51,7 +51,7 @@ FLIPFOLD_API std::string to_string(Element element);
 
 /// An element type, a shape and strides. A Layout that exists is sound: its extents are not
 /// negative, its strides keep elements aligned, and no size or offset overflows 64 bits.
-class FLIPFOLD_API Layout {
+class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY Layout {
  public:
   /// Dense and row-major.
   Layout(Element element, const Shape& shape);

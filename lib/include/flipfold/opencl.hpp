@@ -20,6 +20,12 @@ namespace detail::opencl {
 FLIPFOLD_API std::shared_ptr<Backend> adopt(_cl_command_queue* handle);
 FLIPFOLD_API Address borrow(Backend& backend, _cl_mem* buffer, bool writable);
 
+/// OpenCL has no buffer of no bytes, so an empty array may have none.
+inline Address borrow(Backend& backend, _cl_mem* buffer, bool writable, bool is_empty) {
+  return buffer == nullptr && is_empty ? Address{.backend = &backend}
+                                       : borrow(backend, buffer, writable);
+}
+
 }  // namespace detail::opencl
 
 namespace opencl {
@@ -29,10 +35,14 @@ namespace opencl {
 inline Device device(_cl_command_queue* queue) { return Device(detail::opencl::adopt(queue)); }
 
 /// A view whose first element is `offset` bytes into a buffer of the device's context. It is
-/// refused if it reaches outside the buffer. A read-only buffer needs a `const` element type.
+/// refused if it reaches outside the buffer. A read-only buffer needs a `const` element type. An
+/// empty view needs no buffer.
 template <class T>
 View<T> view(const Device& device, _cl_mem* buffer, std::int64_t offset, const Layout& layout) {
-  return {detail::opencl::borrow(device.backend(), buffer, !std::is_const_v<T>) + offset, layout};
+  return {
+      detail::opencl::borrow(device.backend(), buffer, !std::is_const_v<T>, layout.size() == 0) +
+          offset,
+      layout};
 }
 
 /// Dense and row-major.

@@ -1,6 +1,7 @@
 // The options of a call, made for designated initializers: `{.dims = {0, 2}, .keepdims = true}`.
 #pragma once
 
+#include <bit>
 #include <complex>
 #include <concepts>
 #include <cstdint>
@@ -51,20 +52,36 @@ class Scalar {
 
   Scalar(std::signed_integral auto value) : value_(std::int64_t{value}) {}
   Scalar(std::unsigned_integral auto value) : value_(std::uint64_t{value}) {}
-  Scalar(std::floating_point auto value) : value_(static_cast<double>(value)) {}
+  Scalar(std::floating_point auto value) : value_(widen(value)) {}
   Scalar(Float16 value) : Scalar(static_cast<float>(value)) {}
   Scalar(BFloat16 value) : Scalar(static_cast<float>(value)) {}
   template <class T>
-  Scalar(std::complex<T> value) : value_(std::complex<double>(value)) {}
+  Scalar(std::complex<T> value)
+      : value_(std::complex<double>(widen(value.real()), widen(value.imag()))) {}
 
   const Value& value() const { return value_; }
 
  private:
+  static double widen(auto value) { return static_cast<double>(value); }
+  /// A plain conversion would lose a subnormal, if the caller's thread flushes them.
+  static double widen(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    if ((bits & 0x7f800000U) != 0) return static_cast<double>(value);
+    const double magnitude = static_cast<std::int32_t>(bits & 0x7fffffU) * 0x1p-149;
+    return (bits >> 31) != 0 ? -magnitude : magnitude;
+  }
+
   Value value_;
 };
 
 /// The shortest text that reads back as the same number: "-3", "0.1", "1+2j".
 FLIPFOLD_API std::string to_string(const Scalar& scalar);
+
+/// For the part of a copy or a transfer that runs on the CPU. As in ReverseOptions.
+struct CopyOptions {
+  std::optional<std::int64_t> threads = std::nullopt;
+  ThreadPool* pool = nullptr;
+};
 
 struct ReverseOptions {
   Dims dims = Dims::all();
@@ -77,7 +94,7 @@ struct ReverseOptions {
   std::optional<std::int64_t> block_size = std::nullopt;
   /// The most CPU threads to use. With 1, the call stays on the calling thread.
   std::optional<std::int64_t> threads = std::nullopt;
-  /// Runs the CPU's tasks in place of OpenMP.
+  /// Runs the CPU's tasks in place of flipfold's own threads.
   ThreadPool* pool = nullptr;
   /// A CUDA stream or an OpenCL queue, in place of the device's own.
   Queue queue = {};

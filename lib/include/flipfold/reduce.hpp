@@ -20,6 +20,10 @@ FLIPFOLD_API PreparedCall prepare(Op op, const RawView& destination, const RawVi
 FLIPFOLD_API std::string explain(Op op, const RawView& destination, const RawView& source,
                                  const ReduceOptions& options);
 
+/// The type of a call's options is a parameter only so that BareDims can come before it.
+template <class T>
+concept OptionsOfReduction = std::convertible_to<const T&, ReduceOptions>;
+
 }  // namespace detail
 
 /// What a reduction allocates: an Array on the source's device. If it has one element it converts
@@ -35,45 +39,86 @@ class Result : public Array<T> {
 FLIPFOLD_API Layout result_layout(Op op, const Layout& source, const ReduceOptions& options = {});
 
 /// Reduces `source` into `destination`, with an operator that is chosen at run time.
-template <Output Destination, Input Source>
-void reduce(Op op, Destination&& destination, const Source& source,
-            const ReduceOptions& options = {}) {
+template <Output Destination, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
+void reduce(Op op, Destination&& destination, const Source& source, const Options& options = {}) {
   detail::reduce(op, flipfold::view(destination), flipfold::view(source), options);
 }
 
 /// The same, into a new array on the source's device.
-template <Input Source>
-[[nodiscard]] AnyArray reduce(Op op, const Source& source, const ReduceOptions& options = {}) {
+template <Input Source, detail::OptionsOfReduction Options = ReduceOptions>
+[[nodiscard]] AnyArray reduce(Op op, const Source& source, const Options& options = {}) {
   return AnyArray(detail::reduced(op, std::nullopt, flipfold::view(source), options));
 }
 
 /// The same call to `reduce`, made ready and not run.
-template <Output Destination, Input Source>
+template <Output Destination, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
+  requires(!detail::Temporary<Destination>)
 [[nodiscard]] PreparedCall prepare_reduce(Op op, Destination&& destination, const Source& source,
-                                          const ReduceOptions& options = {}) {
+                                          const Options& options = {}) {
   return detail::prepare(op, flipfold::view(destination), flipfold::view(source), options);
 }
 
 /// The plan and the launches of the same call to `reduce`, as text for people. It runs nothing.
-template <Input Destination, Input Source>
+template <Input Destination, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
 [[nodiscard]] std::string explain_reduce(Op op, const Destination& destination,
-                                         const Source& source, const ReduceOptions& options = {}) {
+                                         const Source& source, const Options& options = {}) {
   return detail::explain(op, flipfold::view(destination), flipfold::view(source), options);
 }
+
+// These catch mistakes, as do the last members of Reduction.
+
+template <Output Destination, Input Source>
+FLIPFOLD_WARN_OF_BARE_DIMS void reduce(Op op, Destination&& destination, const Source& source,
+                                       const detail::BareDims& bare) {
+  flipfold::reduce(op, destination, source, bare.options());
+}
+template <Input Source>
+FLIPFOLD_WARN_OF_BARE_DIMS AnyArray reduce(Op op, const Source& source,
+                                           const detail::BareDims& bare) {
+  return flipfold::reduce(op, source, bare.options());
+}
+template <Output Destination, Input Source>
+FLIPFOLD_WARN_OF_BARE_DIMS PreparedCall prepare_reduce(Op op, Destination&& destination,
+                                                       const Source& source,
+                                                       const detail::BareDims& bare) {
+  return flipfold::prepare_reduce(op, destination, source, bare.options());
+}
+template <Input Destination, Input Source>
+FLIPFOLD_WARN_OF_BARE_DIMS std::string explain_reduce(Op op, const Destination& destination,
+                                                      const Source& source,
+                                                      const detail::BareDims& bare) {
+  return flipfold::explain_reduce(op, destination, source, bare.options());
+}
+
+template <Output Destination, Input Source>
+  requires(detail::Temporary<Destination> || detail::Temporary<Source>)
+FLIPFOLD_WARN_OF_TEMPORARY [[nodiscard]] PreparedCall prepare_reduce(
+    Op op, Destination&& destination, Source&& source, const ReduceOptions& options = {}) {
+  return flipfold::prepare_reduce(op, destination, source, options);
+}
+
+template <detail::ReadOnly Destination, Input Source>
+FLIPFOLD_ADVISE_WRITABLE reduce(Op, Destination&&, const Source&,
+                                const ReduceOptions& = {}) = delete;
+template <detail::ReadOnly Destination, Input Source>
+FLIPFOLD_ADVISE_WRITABLE prepare_reduce(Op, Destination&&, const Source&,
+                                        const ReduceOptions& = {}) = delete;
+template <Input Source>
+FLIPFOLD_ADVISE_DIMS reduce(Op, const Source&, detail::Number auto) = delete;
 
 /// The type of `sum`, `max` and the rest.
 template <Op Operator>
 struct Reduction {
   /// `sum(totals, image, {.dims = {0, 1}})`. The destination's type is the result type.
-  template <Output Destination, Input Source>
+  template <Output Destination, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
   void operator()(Destination&& destination, const Source& source,
-                  const ReduceOptions& options = {}) const {
+                  const Options& options = {}) const {
     flipfold::reduce(Operator, destination, source, options);
   }
 
   /// `float total = sum(samples)`, or `auto rows = sum(matrix, {.dims = {1}})`.
-  template <Input Source>
-  [[nodiscard]] auto operator()(const Source& source, const ReduceOptions& options = {}) const {
+  template <Input Source, detail::OptionsOfReduction Options = ReduceOptions>
+  [[nodiscard]] auto operator()(const Source& source, const Options& options = {}) const {
     using T = ElementOf<Source>;
     if constexpr (std::is_void_v<T>) {
       return flipfold::reduce(Operator, source, options);
@@ -84,10 +129,36 @@ struct Reduction {
   }
 
   /// `double total = sum.as<double>(floats)`: with another result type than the default.
-  template <class R, Input Source>
-  [[nodiscard]] Result<R> as(const Source& source, const ReduceOptions& options = {}) const {
+  template <class R, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
+  [[nodiscard]] Result<R> as(const Source& source, const Options& options = {}) const {
     return Result<R>(detail::reduced(Operator, dtype_of<R>, flipfold::view(source), options));
   }
+
+  template <Output Destination, Input Source>
+  FLIPFOLD_WARN_OF_BARE_DIMS void operator()(Destination&& destination, const Source& source,
+                                             const detail::BareDims& bare) const {
+    (*this)(destination, source, bare.options());
+  }
+  template <Input Source>
+  FLIPFOLD_WARN_OF_BARE_DIMS auto operator()(const Source& source,
+                                             const detail::BareDims& bare) const {
+    return (*this)(source, bare.options());
+  }
+  template <class R, Input Source>
+  FLIPFOLD_WARN_OF_BARE_DIMS Result<R> as(const Source& source,
+                                          const detail::BareDims& bare) const {
+    return as<R>(source, bare.options());
+  }
+
+  template <detail::ReadOnly Destination, Input Source>
+  FLIPFOLD_ADVISE_WRITABLE operator()(Destination&&, const Source&,
+                                      const ReduceOptions& = {}) const = delete;
+  template <Input Source>
+  FLIPFOLD_ADVISE_DIMS operator()(const Source&, detail::Number auto) const = delete;
+  template <Input Destination, Input Source>
+  FLIPFOLD_ADVISE_DIMS operator()(Destination&&, const Source&, detail::Number auto) const = delete;
+  template <class R, Input Source>
+  FLIPFOLD_ADVISE_DIMS as(const Source&, detail::Number auto) const = delete;
 };
 
 inline constexpr Reduction<Op::sum> sum;

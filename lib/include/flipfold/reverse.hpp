@@ -43,6 +43,7 @@ template <Input Source>
 
 /// The same call to `reverse`, made ready and not run. Pass one array twice for a call in place.
 template <Output Destination, Input Source>
+  requires(!detail::Temporary<Destination>)
 [[nodiscard]] PreparedCall prepare_reverse(Destination&& destination, const Source& source,
                                            const ReverseOptions& options = {}) {
   return detail::prepare(flipfold::view(destination), flipfold::view(source), options);
@@ -54,5 +55,29 @@ template <Input Destination, Input Source>
                                           const ReverseOptions& options = {}) {
   return detail::explain(flipfold::view(destination), flipfold::view(source), options);
 }
+
+// The rest catch mistakes.
+
+template <Output Destination, Input Source>
+  requires(detail::Temporary<Destination> || detail::Temporary<Source>)
+FLIPFOLD_WARN_OF_TEMPORARY [[nodiscard]] PreparedCall prepare_reverse(
+    Destination&& destination, Source&& source, const ReverseOptions& options = {}) {
+  return prepare_reverse(destination, source, options);
+}
+
+template <detail::ReadOnly X>
+FLIPFOLD_ADVISE("a const array cannot be reversed in place: write reversed(array)")
+reverse(X&&, const ReverseOptions& = {}) = delete;
+template <detail::ReadOnly Destination, Input Source>
+FLIPFOLD_ADVISE_WRITABLE reverse(Destination&&, const Source&, const ReverseOptions& = {}) = delete;
+template <detail::ReadOnly Destination, Input Source>
+FLIPFOLD_ADVISE_WRITABLE prepare_reverse(Destination&&, const Source&,
+                                         const ReverseOptions& = {}) = delete;
+template <Input X>
+FLIPFOLD_ADVISE_DIMS reverse(X&&, detail::Number auto) = delete;
+template <Input Destination, Input Source>
+FLIPFOLD_ADVISE_DIMS reverse(Destination&&, const Source&, detail::Number auto) = delete;
+template <Input Source>
+FLIPFOLD_ADVISE_DIMS reversed(const Source&, detail::Number auto) = delete;
 
 }  // namespace flipfold

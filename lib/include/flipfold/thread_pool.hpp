@@ -4,8 +4,8 @@
 
 namespace flipfold {
 
-/// The one way in which flipfold uses CPU threads. The default is OpenMP; to use your own pool,
-/// implement this and pass it as the `pool` option.
+/// The one way in which flipfold uses CPU threads. To use your own pool in place of
+/// flipfold's, implement this and pass it as the `pool` option.
 class ThreadPool {
  public:
   virtual ~ThreadPool() = default;

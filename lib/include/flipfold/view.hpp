@@ -1,10 +1,12 @@
 // Views: arrays in memory that somebody else owns.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
@@ -58,6 +60,7 @@ class FLIPFOLD_API RawView {
 
 FLIPFOLD_API void require_element(Element actual, Element wanted);
 FLIPFOLD_API void require_room(const Layout& layout, std::size_t elements);
+FLIPFOLD_API void require_within(const Layout& layout, std::size_t array_bytes);
 FLIPFOLD_API void require_strided(bool is_strided);
 
 namespace dlpack {
@@ -143,23 +146,53 @@ class View : public detail::RawView {
 using AnyView = View<void>;
 using AnyConstView = View<const void>;
 
+// The pointers are taken by reference so that a C array does not decay to one, and lose its size.
+
 /// A dense, row-major view.
 template <class T>
-View<T> view(T* data, const Shape& shape) {
+View<T> view(T* const& data, const Shape& shape) {
   return {data, Layout(Element::of<T>(), shape)};
 }
 
 /// A view with strides in elements. `first` points at index 0 of every dim, which is not the
 /// lowest address if a stride is negative.
 template <class T>
-View<T> view(T* first, const Shape& shape, const Strides& strides) {
+View<T> view(T* const& first, const Shape& shape, const Strides& strides) {
   return {first, Layout(Element::of<T>(), shape, strides)};
 }
 
 /// A view of an image or matrix whose rows are `pitch` bytes apart.
 template <class T>
-View<T> pitched_view(T* data, const Shape& shape, std::int64_t pitch) {
+View<T> pitched_view(T* const& data, const Shape& shape, std::int64_t pitch) {
   return {data, Layout::pitched(Element::of<T>(), shape, pitch)};
+}
+
+namespace detail {
+
+template <class A>
+concept CArray = std::is_array_v<std::remove_reference_t<A>>;
+
+template <CArray A, class T>
+View<T> checked_within(const View<T>& made) {
+  if constexpr (std::is_bounded_array_v<std::remove_reference_t<A>>)
+    require_within(made.layout(), sizeof(A));
+  return made;
+}
+
+}  // namespace detail
+
+/// The same three for a C array. The view must stay within it, and need not fill it.
+template <detail::CArray A>
+auto view(A&& array, const Shape& shape) {
+  return detail::checked_within<A>(view(+array, shape));
+}
+template <detail::CArray A>
+auto view(A&& array, const Shape& shape, const Strides& strides) {
+  return detail::checked_within<A>(view(+array, shape, strides));
+}
+template <detail::CArray A>
+auto pitched_view(A&& array, const Shape& shape, std::int64_t pitch) {
+  return detail::checked_within<A>(pitched_view(+array, shape, pitch));
 }
 
 /// A `std::vector`, `std::array`, `std::span`, C array or the like.
@@ -170,15 +203,43 @@ concept Contiguous = requires(C& container) {
   std::size(container);
 };
 
+template <class T>
+class Array;
+
+namespace detail {
+
+/// A span is plain data, and its elements are no more const for its being so.
+template <class C>
+concept Container = Contiguous<C> && !std::ranges::borrowed_range<C> &&
+                    !(std::is_trivially_copyable_v<C> && requires(C& plain, const C& constant) {
+                      { std::data(constant) } -> std::same_as<decltype(std::data(plain))>;
+                    });
+
+template <class T>
+void take_array(const Array<T>&);
+
+/// Whether a forwarded argument is a temporary that owns its elements.
+template <class X>
+concept Temporary = !std::is_reference_v<X> && (Container<std::remove_const_t<X>> ||
+                                                requires(X& x) { detail::take_array(x); });
+
+#define FLIPFOLD_WARN_OF_TEMPORARY                                              \
+  [[deprecated(                                                                 \
+      "this refers to a temporary array, which is destroyed at the end of the " \
+      "statement: give the array a name")]]
+
+}  // namespace detail
+
 /// A container's elements, as one dim.
 template <Contiguous C>
+  requires(!detail::Temporary<C>)
 auto view(C&& container) {
   return view(std::data(container), Shape(std::size(container)));
 }
 
 /// A container's elements, in a shape of the same size.
 template <Contiguous C>
-  requires(!std::is_array_v<std::remove_reference_t<C>>)
+  requires(!detail::CArray<C> && !detail::Temporary<C>)
 auto view(C&& container, const Shape& shape) {
   auto result = view(std::data(container), shape);
   detail::require_room(result.layout(), std::size(container));
@@ -195,6 +256,27 @@ concept MdspanLike = !Contiguous<M> && requires(const M& span) {
   span.extent(0);
 };
 
+namespace detail {
+
+/// Where index 0 of every dim is, which a strided mapping need not put at 0.
+template <class M>
+std::ptrdiff_t first_offset([[maybe_unused]] const M& span) {
+  if constexpr (requires {
+                  span.mapping();
+                  std::make_index_sequence<M::rank()>();
+                }) {
+    return [&]<std::size_t... Dim>(std::index_sequence<Dim...>) -> std::ptrdiff_t {
+      if constexpr (requires { span.mapping()(static_cast<int>(0 * Dim)...); })
+        return static_cast<std::ptrdiff_t>(span.mapping()(static_cast<int>(0 * Dim)...));
+      return 0;
+    }(std::make_index_sequence<M::rank()>());
+  } else {
+    return 0;
+  }
+}
+
+}  // namespace detail
+
 /// Its elements, which are on the host, with its extents and strides.
 template <MdspanLike M>
 auto view(const M& span) {
@@ -208,7 +290,8 @@ auto view(const M& span) {
       strides.push_back(static_cast<std::int64_t>(span.stride(d)));
     }
   }
-  return view(span.data_handle(), shape, strides);
+  const bool is_empty = std::find(shape.begin(), shape.end(), 0) != shape.end();
+  return view(span.data_handle() + (is_empty ? 0 : detail::first_offset(span)), shape, strides);
 }
 
 namespace detail::dlpack {
@@ -237,14 +320,26 @@ View<T> view(const View<T>& already) {
 }
 
 template <class T>
-class Array;
-template <class T>
 View<T> view(Array<T>& array) {
   return array.view();
 }
 template <class T>
 View<const T> view(const Array<T>& array) {
   return array.view();
+}
+
+template <detail::Temporary X>
+FLIPFOLD_WARN_OF_TEMPORARY auto view(X&& array) {
+  if constexpr (Contiguous<X>) {
+    return view(array);
+  } else {
+    return std::as_const(array).view();
+  }
+}
+template <detail::Temporary C>
+  requires(Contiguous<C> && !detail::CArray<C>)
+FLIPFOLD_WARN_OF_TEMPORARY auto view(C&& container, const Shape& shape) {
+  return view(container, shape);
 }
 
 /// A View, an Array, a contiguous container, an mdspan or a DLPack tensor.
