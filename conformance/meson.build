@@ -57,11 +57,14 @@ conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidchec
 bookkeeping = static_library(
   'bookkeeping',
   'clauses/checks.cpp',
+  'files/input_file.cpp',
   'files/junit.cpp',
   'files/npy.cpp',
   'files/npy_header.cpp',
+  'files/numpy_type.cpp',
   'files/origin.cpp',
   'files/output_file.cpp',
+  'files/paths.cpp',
   'files/python_literal.cpp',
   'files/read_results.cpp',
   'files/text_file.cpp',
@@ -94,6 +97,7 @@ bookkeeping = static_library(
   parity_text,
   reproducer_text,
   cpp_args: [version_define, adapters_define],
+  cpp_pch: '../tools/precompiled.hpp',
   dependencies: conformance_needs,
   override_options: unoptimised,
 )
@@ -113,6 +117,7 @@ libconformance = static_library(
   'cases/case_line.cpp',
   'cases/literal.cpp',
   'cases/memory.cpp',
+  'cases/printable.cpp',
   'cases/values.cpp',
   'cases/words.cpp',
   'clauses/clause.cpp',
@@ -154,6 +159,7 @@ libconformance = static_library(
   objects: [bookkeeping.extract_all_objects(recursive: false), loops.extract_all_objects(recursive: false)],
   cpp_args: version_define,
   dependencies: conformance_needs,
+  cpp_pch: '../tools/precompiled.hpp',
 )
 
 conformance_dep = declare_dependency(
@@ -178,6 +184,7 @@ libreport = static_library(
   'report/versus_section.cpp',
   report_text,
   dependencies: [conformance_dep, spec_dep, md4c],
+  cpp_pch: '../tools/precompiled.hpp',
   override_options: unoptimised,
 )
 
@@ -185,6 +192,7 @@ flipfold = executable(
   'flipfold',
   'command/array_commands.cpp',
   'command/conform_command.cpp',
+  'command/console.cpp',
   'command/list_commands.cpp',
   'command/main.cpp',
   'command/parity_command.cpp',
@@ -195,11 +203,13 @@ flipfold = executable(
   link_with: libreport,
   cpp_args: version_define,
   dependencies: [conformance_dep, cli11],
+  cpp_pch: '../tools/precompiled.hpp',
   install: true,
   override_options: unoptimised,
 )
 
 subdir('adapters')
+alias_target('peers', peers)
 if cpp.get_id() == 'clang'
   subdir('fuzz')
 endif
@@ -255,6 +265,7 @@ if gtest.found()
     )
   endforeach
   test('verdicts with mock adapters', numpy_python, args: [files('workers/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
+  test('files and pipes', numpy_python, args: [files('files/files_test.py'), flipfold], suite: 'conformance', kwargs: short_test)
   limits = [files('command/limits_test.py'), flipfold]
   if not sanitizing
     test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)

@@ -7,6 +7,7 @@
 
 #include "cases/case.hpp"
 #include "cases/literal.hpp"
+#include "cases/printable.hpp"
 #include "cases/words.hpp"
 #include "core/text.hpp"
 
@@ -264,6 +265,8 @@ void check_consistent(const Case& c) {
 Case parse_case(std::string_view line) {
   if (line.size() > max_case_bytes)
     refuse("case has ", line.size(), " characters, but the limit is ", max_case_bytes);
+  if (const std::string odd = find_look_alike(line); !odd.empty())
+    refuse("case has ", odd, "; retype it with plain spaces and hyphens");
   const std::vector<Word> words = split_words(line);
   const std::size_t bracket = words.size() < 2 ? Word::npos : words[1].find('[');
   if (bracket == Word::npos) {

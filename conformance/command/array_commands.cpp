@@ -4,9 +4,11 @@
 #include "cases/literal.hpp"
 #include "cases/words.hpp"
 #include "command/commands.hpp"
+#include "command/console.hpp"
+#include "command/run_options.hpp"
+#include "core/reverse_plan.hpp"
 #include "core/text.hpp"
 #include "files/npy.hpp"
-#include "files/output_file.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold::conformance {
@@ -30,7 +32,7 @@ Case options_of(const ArrayArguments& a) {
   c.items_per_thread = parsed("--items-per-thread", a.items_per_thread, parse_integer);
   c.block_size = parsed("--block-size", a.block_size, parse_integer);
   c.threads = parsed("--threads", a.threads, parse_integer);
-  if (a.output) check_writable(*a.output);
+  if (a.output) reserve_output(*a.output);
   return c;
 }
 
@@ -71,10 +73,15 @@ void print_array(const AnyConstView& array) {
 int run_reverse(const ArrayArguments& arguments) {
   const ReverseOptions options = reverse_options(options_of(arguments));
   const Device device = Device::open(arguments.device);
+  warn_of_unused_profile(device.info());
   NpyFile file = read_npy(arguments.input, device);
-  if (arguments.explain) fmt::print("{}", explain_reverse(file.view(), file.view(), options));
-  reverse(file.view(), options);
-  write_npy(arguments.output.value_or(""), file.header, file.view());
+  if (file.header.element.size == 0) {
+    detail::checked_flips(file.header.shape, options);
+  } else {
+    if (arguments.explain) say_text(explain_reverse(file.view(), file.view(), options));
+    reverse(file.view(), options);
+  }
+  write_npy(arguments.output.value_or(""), file.header, file.bytes.view(), file.rest.get());
   return exit_success;
 }
 
@@ -82,6 +89,7 @@ int run_reduce(const ArrayArguments& arguments) {
   const Op op = parse_op("the operator", arguments.op);
   const ReduceOptions options = reduce_options(options_of(arguments));
   const Device device = Device::open(arguments.device);
+  warn_of_unused_profile(device.info());
   NpyFile file = read_npy(arguments.input, device);
   if (file.header.element.dtype == DType::opaque) {
     detail::refuse(quote(arguments.input), " has type ", quote(file.header.descr),
@@ -90,11 +98,12 @@ int run_reduce(const ArrayArguments& arguments) {
   file.to_native_order();
   const Layout layout = result_layout(op, file.header.layout(), options);
   AnyArray result = device.allocate(layout.element(), layout.shape());
-  if (arguments.explain) fmt::print("{}", explain_reduce(op, result, file.view(), options));
+  if (arguments.explain) say_text(explain_reduce(op, result, file.view(), options));
   reduce(op, result, file.view(), options);
 
   if (arguments.output) {
-    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.view());
+    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.view(),
+              file.rest.get());
   } else {
     if (device != Device::cpu()) result = result.download();
     print_array(result.view());

@@ -228,6 +228,12 @@ class Suite(Command):
     def test_devices(self):
         self.assertRegex(self.succeed("devices"), rf"(?m)^{DEVICE}\S* +(?!absent)\S")
 
+    def test_a_home_that_cannot_be_written_is_named(self):
+        if DEVICE == "opencl" and "Portable Computing" in self.succeed("devices"):
+            environment = {k: v for k, v in os.environ.items() if "CACHE" not in k}
+            printed = self.run_flipfold("devices", env={**environment, "HOME": "/dev/null"}).stdout
+            self.assertRegex(printed, "(?m)^opencl(:0| +absent: .*HOME)")
+
     def test_conform(self):
         printed, results = self.results("conform", "--filter", "reverse.range", "--seed", 5)
         self.assertRegex(printed, r"(?m)^reverse\.range\.bounds +pass 3$")
@@ -316,6 +322,8 @@ class Suite(Command):
         environment = {**os.environ, "FLIPFOLD_PROFILE": str(profile)}
         printed = subprocess.check_output(replay, env=environment, text=True)
         self.assertIn("block_size=1 items_per_thread=3", printed)
+        profile.unlink()
+        self.assertIn("which is missing", self.run_flipfold(*replay[1:], env=environment).stderr)
 
     def check_sweep(self):
         case = "reverse i32[99] block_size=3"

@@ -85,6 +85,7 @@ struct ReportArguments {
   Given subject;
   Given versus;
   bool column_major = false;
+  bool summary = false;
   std::vector<std::string> baselines;
   Given fail_on;
 };

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "cases/words.hpp"
+#include "command/console.hpp"
 #include "command/progress.hpp"
 #include "command/run_options.hpp"
 #include "core/checks.hpp"
@@ -60,10 +61,10 @@ int report(const Origin& origin, ConformanceRun& run, const Expectations& expect
   for (TargetResult& result : run.targets)
     expectations.apply(result,
                        run.is_whole() && run.level != Level::quick && run.hunt_seconds == 0);
-  fmt::print("{}", summarise(run));
   if (arguments.json) write_results(*arguments.json, origin, run);
   if (arguments.junit) write_file(*arguments.junit, {junit_of(run)});
   if (arguments.record) write_file(*arguments.record, {expectations_of(run.targets)});
+  say_text(summarise(run));  // After the files, which a terminal that has hung up must not cost.
 
   if (is_interrupted()) return exit_interrupted;
   for (const TargetResult& result : run.targets) {
@@ -134,14 +135,15 @@ int run_conform(const SuiteArguments& arguments) {
   const int jobs = jobs_of(arguments.jobs);
   const Deadline deadline(arguments.time_limit);
   const Expectations expectations = check_files(arguments);
-  const bool as_it_goes = check_results_file(arguments.json);
+  const bool as_it_goes = arguments.json && !is_stream(*arguments.json);
   catch_interrupts();
   const auto targets = open_targets(arguments.targets, worker_options(arguments), &run.absent);
   if (arguments.targets.empty() && !arguments.oclgrind) {
     for (const auto& [back_end, reason] : Device::list().absent)
-      fmt::print("There is no {} device to check: {}\n", back_end, reason);
+      say("There is no {} device to check: {}\n", back_end, reason);
   }
-  if (selection.hunts) fmt::print("Hunting with --seed {}.\n", selection.seed);
+  warn_of_unused_profile(targets);
+  if (selection.hunts) say("Hunting with --seed {}.\n", selection.seed);
 
   for (const auto& target : targets) run.targets.push_back(unstarted(*target, selection));
   std::atomic<bool> has_failed = false;
@@ -180,12 +182,16 @@ int run_conform(const SuiteArguments& arguments) {
 
 int run_merge(const SuiteArguments& arguments) {
   const Expectations expectations = check_files(arguments);
-  const ResultFile first = read_results(arguments.result_files.front());
+  std::vector<ResultFile> files;
+  for (const std::string& path : arguments.result_files) files.push_back(read_results(path));
+  const ResultFile& first = files.front();
   ConformanceRun merged = first.conformance;
   merged.targets.clear();
   std::map<std::string, std::set<std::string>> shards;
-  for (const std::string& path : arguments.result_files) {
-    const ConformanceRun part = read_results(path).conformance;
+  std::map<std::string, std::size_t> places;
+  for (const ResultFile& file : files) {
+    const std::string path = file.path;
+    const ConformanceRun& part = file.conformance;
     if (part.targets.empty()) detail::refuse(quote(path), " has no conformance results");
     if (!part.has_settings_of(merged)) {
       detail::refuse(quote(path), " has another seed, filter, level or number of shards than ",
@@ -196,13 +202,11 @@ int run_merge(const SuiteArguments& arguments) {
         detail::refuse(quote(path), " has shard ", part.shard, " of ", quote(result.target),
                        " a second time");
       }
-      const auto same =
-          std::find_if(merged.targets.begin(), merged.targets.end(),
-                       [&](const TargetResult& one) { return one.target == result.target; });
-      if (same != merged.targets.end()) {
-        same->add(result);
-      } else {
+      const auto [place, is_new] = places.emplace(result.target, merged.targets.size());
+      if (is_new) {
         merged.targets.push_back(result);
+      } else {
+        merged.targets[place->second].add(result);
       }
     }
   }

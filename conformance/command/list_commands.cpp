@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "command/commands.hpp"
+#include "command/console.hpp"
 #include "workers/catalogue.hpp"
 
 namespace flipfold::conformance {
@@ -9,8 +10,7 @@ namespace flipfold::conformance {
 int run_devices() {
   const DeviceList list = Device::list();
   for (const DeviceInfo& device : list.devices) {
-    fmt::print(
-        "{:10}{} ({}); {} {}{}{}{}\n", device.id, device.name, device.driver, device.compute_units,
+    say("{:10}{} ({}); {} {}{}{}{}\n", device.id, device.name, device.driver, device.compute_units,
         device.id == "cpu"
             ? "threads"
             : fmt::format("compute units; block_size up to {}", device.max_block_size),
@@ -18,7 +18,7 @@ int run_devices() {
         device.emulated ? "; emulated" : "");
   }
   for (const auto& [back_end, reason] : list.absent) {
-    fmt::print("{:10}absent: {}\n", back_end, reason);
+    say("{:10}absent: {}\n", back_end, reason);
   }
   return exit_success;
 }
@@ -27,21 +27,20 @@ int run_peers() {
   Targets targets = open_targets({}, {});
   add_peers(targets, {});
   for (const auto& target : targets) {
-    if (!target->is_flipfold()) fmt::print("{}\n", target->name());
+    if (!target->is_flipfold()) say("{}\n", target->name());
   }
   return exit_success;
 }
 
 int run_targets() {
   run_devices();
-  fmt::print("\n");
+  say("\n");
   for (const BundledAdapter& adapter : bundled_adapters()) {
     try {
       const auto target = open_target(std::string(adapter.name), {});
-      fmt::print("{:15}{}, on {}\n", adapter.name, target->declaration().version,
-                 target->device().id);
+      say("{:15}{}, on {}\n", adapter.name, target->declaration().version, target->device().id);
     } catch (const DeviceNotFound& error) {
-      fmt::print("{:15}unavailable: {}\n", adapter.name, why_unavailable(error));
+      say("{:15}unavailable: {}\n", adapter.name, why_unavailable(error));
     }
   }
   return exit_success;

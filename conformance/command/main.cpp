@@ -2,11 +2,12 @@
 #include <csignal>
 #include <cstdio>
 #include <functional>
-#include <iostream>
 #include <map>
 #include <new>
 
+#include "cases/printable.hpp"
 #include "command/commands.hpp"
+#include "command/console.hpp"
 #include "core/text.hpp"
 #include "flipfold/operators.hpp"
 #include "workers/device_worker.hpp"
@@ -39,7 +40,9 @@ CLI::Option* add_repeated(CLI::App& app, const char* flag, const char* value,
 }
 
 void add_array_options(CLI::App& app, ArrayArguments& a) {
-  app.add_option("input", a.input, "A .npy file")->required()->type_name("IN.npy");
+  app.add_option("input", a.input, "A .npy file, or - for standard input")
+      ->required()
+      ->type_name("IN.npy");
   add_text(app, "--dims", "DIMS", a.dims,
            "As in 0,-1; none for the empty set; all of them by default");
   const char* const group = "Device options";
@@ -115,7 +118,9 @@ int run(int argc, char** argv) {
 
   CLI::App& reverse =
       add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
-  add_text(reverse, "-o,--output", "OUT.npy", array.output, "Where the result goes")->required();
+  add_text(reverse, "-o,--output", "OUT.npy", array.output,
+           "Where the result goes; - is standard output")
+      ->required();
   add_array_options(reverse, array);
   add_text(reverse, "--range", "START:STOP", array.range, "Reverse only this part of the one dim");
 
@@ -207,7 +212,8 @@ int run(int argc, char** argv) {
   report.add_option("results", page.result_files, "From conform --json and parity --json")
       ->required()
       ->type_name("F.json");
-  add_repeated(report, "-o,--output", "F", page.outputs, "An .html or .md file; may be repeated")
+  add_repeated(report, "-o,--output", "F", page.outputs,
+               "An .html or .md file, or - for Markdown on standard output; may be repeated")
       ->required();
   CLI::Option* const subject =
       add_text(report, "--subject", "T", page.subject, "The target that the report is about");
@@ -216,6 +222,7 @@ int run(int argc, char** argv) {
       ->needs(subject);
   report.add_flag("--column-major", page.column_major,
                   "Show timed cases as Julia would: mirrored, with dims from 1");
+  report.add_flag("--summary", page.summary, "Also print each device's verdict and speed");
   CLI::Option* const baseline =
       add_repeated(report, "--baseline", "OLD.json", page.baselines,
                    "Show what changed since these results; may be repeated");
@@ -258,9 +265,12 @@ int main(int argc, char** argv) {
   } catch (const flipfold::conformance::Interrupted&) {
     return flipfold::conformance::exit_interrupted;
   } catch (const std::bad_alloc&) {
-    std::cerr << "flipfold: out of memory\n";
+    std::fputs("flipfold: out of memory\n", stderr);
   } catch (const std::exception& error) {
-    std::cerr << "flipfold: " << error.what() << "\n";
+    // A message that quotes such a character cannot show what is wrong with it.
+    const std::string odd = flipfold::conformance::find_look_alike(error.what());
+    flipfold::conformance::complain(error.what() +
+                                    (odd.empty() ? "" : "; note that this has " + odd));
   }
   return flipfold::conformance::exit_bad_input;
 }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 #include "cases/words.hpp"
+#include "command/console.hpp"
 #include "command/progress.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
@@ -40,9 +42,9 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
   if (given.empty()) given = default_case_lines();
   const Shard shard(arguments.shard.value_or("1/1"));
   std::vector<std::string> lines;
+  std::set<std::string_view> seen;
   for (auto line = given.begin(); line != given.end(); ++line) {
-    if (shard.has(line - given.begin()) && std::find(given.begin(), line, *line) == line)
-      lines.push_back(*line);
+    if (seen.insert(*line).second && shard.has(line - given.begin())) lines.push_back(*line);
   }
   if (lines.empty()) detail::refuse("shard ", *arguments.shard, " has no cases");
   return lines;
@@ -98,15 +100,13 @@ bool has_sweep(const Track& track, const std::string& target) {
 
 void print(const ParityRun& run, bool swept) {
   for (const Track& track : run.tracks) {
-    fmt::print("{}", summarise(track.device, track.contests));
+    say_text(summarise(track.device, track.contests));
     for (const std::string& target : targets_of(track.contests)) {
       if (swept && !has_sweep(track, target))
-        fmt::print("{} has no sweep: it takes neither items_per_thread nor block_size here\n",
-                   target);
+        say("{} has no sweep: it takes neither items_per_thread nor block_size here\n", target);
     }
   }
-  for (const auto& [target, reason] : run.absent)
-    fmt::print("{} was not run: {}\n", target, reason);
+  for (const auto& [target, reason] : run.absent) say("{} was not run: {}\n", target, reason);
 }
 
 }  // namespace
@@ -124,10 +124,12 @@ int run_parity(const SuiteArguments& arguments) {
   options.arrays = std::make_shared<SharedArrays>();
   const Lineup lineup = line_up(arguments.targets, arguments.only, options);
   const std::vector<Field> fields = lineup.fields();
+  warn_of_unused_profile(lineup.targets);
 
   ParityRun run = empty_run(lineup);
   std::optional<std::string> refusal;
   std::size_t done = 0;
+  Deadline next_write(0.0);
   try {
     for (Progress progress; done < lines.size() && !deadline.has_passed(); ++done) {
       progress.show(done, lines.size(), "data", lines[done]);
@@ -138,7 +140,12 @@ int run_parity(const SuiteArguments& arguments) {
         run.tracks[f].contests.push_back(
             timekeeper.hold_contest(fields[f], rounds, arguments.sweep));
       }
-      if (as_it_goes) write_results(*arguments.json, origin, run);
+      if (as_it_goes && next_write.has_passed()) {
+        // The file grows, so writing it after every case would take quadratic time.
+        const Deadline writing(0.0);
+        write_results(*arguments.json, origin, run);
+        next_write = Deadline(20 * writing.elapsed());
+      }
     }
   } catch (const Error& error) {
     refusal = fmt::format("case {}: {}", quote(lines[done]), error.what());
@@ -148,11 +155,11 @@ int run_parity(const SuiteArguments& arguments) {
 
   // What was timed before a case that could not run is still reported.
   run.complete = done == lines.size();
+  if (arguments.json && (!refusal || done != 0)) write_results(*arguments.json, origin, run);
   print(run, arguments.sweep);
   if (refusal) throw Error(*refusal);
-  if (arguments.json) write_results(*arguments.json, origin, run);
   if (!run.complete)
-    fmt::print("INCOMPLETE: {} of {} cases were not timed\n", lines.size() - done, lines.size());
+    say("INCOMPLETE: {} of {} cases were not timed\n", lines.size() - done, lines.size());
   if (is_interrupted()) return exit_interrupted;
   if (is_wrong(run)) return exit_nonconforming;
   if (!run.complete) detail::refuse("the run is incomplete");

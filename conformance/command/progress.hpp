@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "cases/printable.hpp"
+
 namespace flipfold::conformance {
 
 /// On standard error: one line that rewrites itself on a terminal, and elsewhere a line now and
@@ -35,8 +37,9 @@ class Progress {
   }
 
  private:
-  void show_line(const std::string& line) {
+  void show_line(const std::string& text) {
     if (!on_terminal_ && Clock::now() - shown_ < std::chrono::seconds(10)) return;
+    const std::string line = printable(text);
     shown_ = Clock::now();
     if (on_terminal_) return fmt::print(stderr, "\r\033[K{:.78}", line);
     fmt::print(stderr, "{}\n", line);

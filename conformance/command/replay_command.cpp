@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cases/words.hpp"
+#include "command/console.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
 #include "judge/reference.hpp"
@@ -17,8 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 void print(const std::string& who, const Judgement& judgement) {
-  fmt::print("{}: {}{}{}\n{}", who, name(judgement.verdict), judgement.detail.empty() ? "" : ": ",
-             judgement.detail, indented_log(judgement.log));
+  say("{}: {}{}{}\n{}", who, name(judgement.verdict), judgement.detail.empty() ? "" : ": ",
+      judgement.detail, indented_log(judgement.log));
 }
 
 Outcome load(WorkerTarget& device, const Case& c) {
@@ -30,10 +31,10 @@ Outcome load(WorkerTarget& device, const Case& c) {
 /// The plan, or why there is none.
 void print_plan(WorkerTarget& device, const Case& c) {
   const Outcome outcome = load(device, c);
-  if (outcome.status == Outcome::Status::refused) fmt::print("  refused: {}\n", outcome.message);
+  if (outcome.status == Outcome::Status::refused) say("  refused: {}\n", outcome.message);
   if (outcome.status != Outcome::Status::done) return;
   const std::string plan = device.ask({"explain"}).value().at("text");
-  for (const std::string_view line : split(plan, "\n")) fmt::print("  {}\n", line);
+  for (const std::string_view line : split(plan, "\n")) say("  {}\n", line);
 }
 
 /// The same kernels on another implementation of OpenCL, which also looks for races.
@@ -43,17 +44,16 @@ void print_second_opinion(const Case& c, const Judgement& first, WorkerOptions o
   try {
     const Judgement second = judge(*open_target("opencl", options), c);
     if (second.verdict == Verdict::unsupported) {
-      fmt::print("oclgrind: no verdict: the case is too large for it\n");
+      say("oclgrind: no verdict: the case is too large for it\n");
       return;
     }
     print("oclgrind", second);
     if (!is_failure(first.verdict)) return;
-    fmt::print("{}",
-               is_failure(second.verdict)
-                   ? "  It fails there too, so suspect flipfold's kernel.\n"
-                   : "  It passes there, with no race or bad access, so suspect the driver.\n");
+    say_text(is_failure(second.verdict)
+                 ? "  It fails there too, so suspect flipfold's kernel.\n"
+                 : "  It passes there, with no race or bad access, so suspect the driver.\n");
   } catch (const DeviceNotFound& error) {
-    if (is_failure(first.verdict)) fmt::print("oclgrind: no verdict: {}\n", error.what());
+    if (is_failure(first.verdict)) say("oclgrind: no verdict: {}\n", error.what());
   }
 }
 
@@ -93,7 +93,7 @@ int run_replay(const SuiteArguments& arguments) {
     if (names.empty()) names = {"opencl"};
     emit_reproducer(*arguments.emit, names.size() == 1 ? names[0] : "several", c,
                     options.build_options);
-    fmt::print("The reproducer is {}.\n", (fs::path(*arguments.emit) / "reproduce.c").string());
+    say("The reproducer is {}.\n", (fs::path(*arguments.emit) / "reproduce.c").string());
   }
 
   int status = exit_success;
@@ -101,6 +101,7 @@ int run_replay(const SuiteArguments& arguments) {
   bool judged = false;
   catch_interrupts();
   const auto targets = open_targets(names, options);
+  warn_of_unused_profile(targets);
   for (std::size_t t = 0; t < targets.size(); ++t) {
     WorkerTarget& target = *targets[t];
     for (const Case& call : earlier) judge(target, call);

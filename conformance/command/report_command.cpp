@@ -2,10 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <set>
 
 #include "cases/words.hpp"
 #include "command/commands.hpp"
+#include "command/console.hpp"
 #include "core/text.hpp"
 #include "files/output_file.hpp"
 #include "report/report.hpp"
@@ -17,6 +18,7 @@ using report::Change;
 
 bool is_markdown(const std::filesystem::path& path) {
   const std::string ending = detail::lowercase(path.extension().string());
+  if (ending.empty() && is_stream(path)) return true;
   if (ending != ".html" && ending != ".htm" && ending != ".md" && ending != ".markdown")
     detail::refuse("-o is ", quote(path.string()), ", but must end in .html or .md");
   return ending[1] == 'm';
@@ -25,8 +27,9 @@ bool is_markdown(const std::filesystem::path& path) {
 /// A file that is named twice counts once.
 report::Collection collect(const std::vector<std::string>& paths) {
   std::vector<ResultFile> files;
-  for (auto path = paths.begin(); path != paths.end(); ++path) {
-    if (std::find(paths.begin(), path, *path) == path) files.push_back(read_results(*path));
+  std::set<std::string_view> seen;
+  for (const std::string& path : paths) {
+    if (seen.insert(path).second) files.push_back(read_results(path));
   }
   report::Collection results(files);
   if (results.subjects().empty())
@@ -51,7 +54,7 @@ std::vector<Change::Kind> fatal_kinds(const Given& list) {
 int run_report(const ReportArguments& arguments) {
   for (const std::string& path : arguments.outputs) {
     is_markdown(path);
-    check_writable(path);
+    reserve_output(path);
   }
   const std::vector<Change::Kind> fatal = fatal_kinds(arguments.fail_on);
   const report::Collection results = collect(arguments.result_files);
@@ -69,17 +72,18 @@ int run_report(const ReportArguments& arguments) {
     detail::refuse("the baseline ", quote(arguments.baselines.front()),
                    " has nothing in common with the results");
 
+  if (arguments.summary) say_text(report::summary_lines(results));
   for (const std::string& path : arguments.outputs) {
     write_file(path, {(is_markdown(path) ? report::markdown_report : report::html_report)(
                          results, changes ? &*changes : nullptr, options)});
-    fmt::print("Wrote {}\n", path);
+    if (!is_standard_output(path)) say("Wrote {}\n", path);
   }
   if (!changes) return exit_success;
   int status = exit_success;
   for (const Change& change : changes->list) {
     if (change.kind != Change::Kind::broke && change.kind != Change::Kind::slower) continue;
-    fmt::print("{}: {} on {}\n", change.kind == Change::Kind::broke ? "broke" : "slower",
-               quote(change.what.text), quote(change.target));
+    say("{}: {} on {}\n", change.kind == Change::Kind::broke ? "broke" : "slower",
+        quote(change.what.text), quote(change.target));
     if (std::find(fatal.begin(), fatal.end(), change.kind) != fatal.end())
       status = exit_nonconforming;
   }

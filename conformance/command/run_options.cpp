@@ -1,10 +1,12 @@
 #include "command/run_options.hpp"
 
 #include <charconv>
-#include <filesystem>
+#include <cstdlib>
 
 #include "cases/words.hpp"
+#include "command/console.hpp"
 #include "core/text.hpp"
+#include "device/profile.hpp"
 #include "files/output_file.hpp"
 #include "workers/interrupt.hpp"
 
@@ -36,9 +38,27 @@ WorkerOptions worker_options(const SuiteArguments& arguments) {
 
 bool check_results_file(const Given& path) {
   if (!path) return false;
-  check_writable(*path);
-  const std::filesystem::file_status status = std::filesystem::symlink_status(*path);
-  return !exists(status) || is_regular_file(status);
+  reserve_output(*path);
+  return !is_stream(*path);
+}
+
+void warn_of_unused_profile(const DeviceInfo& device) {
+  const char* const path = std::getenv("FLIPFOLD_PROFILE");  // NOLINT(concurrency-mt-unsafe): read
+  if (path == nullptr || *path == 0 || device.id == "cpu") return;
+  detail::device::Profile profile;
+  const ProfileStatus status = read_profile(profile, path, device);
+  if (status == ProfileStatus::loaded) return;
+  complain(fmt::format("FLIPFOLD_PROFILE names {}, which {}; {} has its default knobs", quote(path),
+                       status == ProfileStatus::missing ? "is missing or cannot be read"
+                       : status == ProfileStatus::stale ? "is for another device or driver"
+                                                        : "is damaged, or is no profile",
+                       device.id));
+}
+
+void warn_of_unused_profile(const Targets& targets) {
+  for (const auto& target : targets) {
+    if (target->is_flipfold()) warn_of_unused_profile(target->device());
+  }
 }
 
 Deadline::Deadline(const Given& seconds) : seconds_(seconds_of("--time-limit", seconds, a_year)) {}

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "command/commands.hpp"
-#include "workers/worker_target.hpp"
+#include "workers/catalogue.hpp"
 
 namespace flipfold::conformance {
 
@@ -15,8 +15,12 @@ double seconds_of(const char* option, const Given& text, double otherwise);
 WorkerOptions worker_options(const SuiteArguments& arguments);
 
 /// Refuses a file that cannot be written. Returns whether it can be written again and again, which
-/// a pipe or a link to one cannot.
+/// a pipe cannot.
 bool check_results_file(const Given& path);
+
+/// Says on standard error why a device does not take the profile that FLIPFOLD_PROFILE names.
+void warn_of_unused_profile(const DeviceInfo& device);
+void warn_of_unused_profile(const Targets& targets);
 
 /// `--time-limit` and Ctrl-C: after either, a run starts nothing more.
 class Deadline {
@@ -26,10 +30,9 @@ class Deadline {
 
   bool has_passed() const;
   double fraction_passed() const { return elapsed() / seconds_; }
-
- private:
   double elapsed() const;
 
+ private:
   double seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "command/console.hpp"
 #include "command/progress.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
@@ -36,7 +37,7 @@ int run_tune(const TuneArguments& arguments, const SuiteArguments& suite) {
   if (arguments.device == "cpu" || !is_device(arguments.device))
     detail::refuse("--device is '", arguments.device,
                    "', but only OpenCL and CUDA have knobs to tune");
-  check_writable(arguments.output);
+  reserve_output(arguments.output);
   const std::vector<std::string> lines = tuning_case_lines(arguments.case_file);
   unsetenv("FLIPFOLD_PROFILE");  // NOLINT(concurrency-mt-unsafe): there is one thread
   catch_interrupts();
@@ -70,7 +71,7 @@ int run_tune(const TuneArguments& arguments, const SuiteArguments& suite) {
     }
   }
   write_file(arguments.output, {profile_text(profile, field.device())});
-  fmt::print("{}Wrote {}\n", summary, arguments.output);
+  say("{}Wrote {}\n", summary, arguments.output);
   return exit_success;
 }
 

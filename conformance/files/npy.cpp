@@ -1,9 +1,7 @@
 #include "files/npy.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
+#include <span>
 
 #include "cases/memory.hpp"
 #include "cases/words.hpp"
@@ -30,12 +28,9 @@ void for_each_piece(const View<Byte>& bytes, const auto& visit) {
 }
 
 NpyFile read_unnamed(const fs::path& path, const Device& device) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) refuse("it is a folder");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) refuse(std::generic_category().message(errno));
-  NpyHeader header = read_npy_header(file);
-  const std::int64_t size = header.layout().high();
+  auto file = std::make_unique<InputFile>(path);
+  NpyHeader header = read_npy_header([&](std::size_t count) { return file->read(count); });
+  const std::int64_t size = header.data_bytes();
   const auto require_bytes = [&](std::int64_t present) {
     if (present < size) {
       refuse("it is cut short: its header calls for ", size, " bytes of data, and it has ",
@@ -43,11 +38,7 @@ NpyFile read_unnamed(const fs::path& path, const Device& device) {
     }
   };
 
-  // Before allocating, where the length can be known. Bytes after the array are another's: calling
-  // numpy.save twice on one file puts them there.
-  if (fs::is_regular_file(path, ignored)) {
-    require_bytes(static_cast<std::int64_t>(fs::file_size(path, ignored)) - file.tellg());
-  }
+  require_bytes(file->bytes_left().value_or(size));  // Before allocating, if it can be known.
   if (device == Device::cpu() && size > physical_memory()) {
     refuse("its header calls for ", size, " bytes of data, and this machine has ",
            physical_memory(), " of memory");
@@ -55,11 +46,14 @@ NpyFile read_unnamed(const fs::path& path, const Device& device) {
   Array<std::byte> bytes = device.allocate<std::byte>({size});
   std::int64_t present = 0;
   for_each_piece(bytes.view(), [&](const auto& part, const auto& host) {
-    present += file.read(reinterpret_cast<char*>(host.data()), host.size()).gcount();
-    if (!file) require_bytes(present);
+    const std::span room(reinterpret_cast<char*>(host.data()),
+                         static_cast<std::size_t>(host.size()));
+    const std::size_t count = file->read(room);
+    present += static_cast<std::int64_t>(count);
+    if (count < room.size()) require_bytes(present);
     if (device != Device::cpu()) copy(part, host);
   });
-  return {std::move(header), std::move(bytes)};
+  return {std::move(header), std::move(bytes), std::move(file)};
 }
 
 }  // namespace
@@ -79,14 +73,18 @@ NpyFile read_npy(const fs::path& path, const Device& device) {
   }
 }
 
-void write_npy(const fs::path& path, const NpyHeader& header, const AnyConstView& data) {
+void write_npy(const fs::path& path, const NpyHeader& header, const AnyConstView& data,
+               const InputFile* rest) {
   OutputFile file(path);
   file.write(format_npy_header(header));
-  const Layout bytes(Element::of<std::byte>(), {header.layout().high()});
+  const Layout bytes(Element::of<std::byte>(), {header.data_bytes()});
   for_each_piece(data.reinterpret(bytes).as<std::byte>(), [&](const auto& part, const auto& host) {
     if constexpr (Output<decltype(host)>) copy(host, part);
     file.write({reinterpret_cast<const char*>(host.data()), static_cast<std::size_t>(host.size())});
   });
+  if (rest != nullptr && file.replaces(rest->descriptor())) {
+    for (std::string piece; !(piece = rest->read(1 << 20)).empty();) file.write(piece);
+  }
   file.commit();
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
+#include "files/input_file.hpp"
 #include "files/npy_header.hpp"
 #include "flipfold/device.hpp"
 
@@ -11,6 +13,8 @@ namespace flipfold::conformance {
 struct NpyFile {
   NpyHeader header;
   Array<std::byte> bytes;
+  /// Just past the array. Calling numpy.save again on one file puts further arrays there.
+  std::unique_ptr<InputFile> rest;
 
   AnyView view() { return bytes.view().reinterpret(header.layout()); }
 
@@ -23,8 +27,9 @@ struct NpyFile {
 /// Throws Error, with the file's name and what is wrong with it.
 NpyFile read_npy(const std::filesystem::path& path, const Device& device);
 
-/// `data` starts with the bytes that `header` describes.
-void write_npy(const std::filesystem::path& path, const NpyHeader& header,
-               const AnyConstView& data);
+/// `data` starts with the bytes that `header` describes. If the file that is replaced is the one
+/// that `rest` reads, what is left of that is kept, after the new array.
+void write_npy(const std::filesystem::path& path, const NpyHeader& header, const AnyConstView& data,
+               const InputFile* rest = nullptr);
 
 }  // namespace flipfold::conformance

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cases/words.hpp"
@@ -14,7 +15,7 @@
 namespace flipfold::conformance {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;  // ordered_json searches its keys one by one.
 using detail::refuse;
 
 /// A list or an object that may be left out.
@@ -116,6 +117,9 @@ Undeclared read_undeclared(const Json& device) {
   Undeclared undeclared;
   for (const auto& [key, words] : table(device, "undeclared").items())
     undeclared.emplace_back(key, words);
+  std::ranges::stable_sort(undeclared, {}, [](const auto& entry) {
+    return std::ranges::find(undeclared_keys, entry.first);
+  });
   return undeclared;
 }
 
@@ -158,10 +162,10 @@ ConformanceRun read_conformance(const Json& file) {
   run.hunt_seconds = amount<double>(file, "hunt_seconds");
   (void)Shard(run.shard);
   const Json& devices = table(file, "devices");
+  std::map<std::string, std::size_t> places;
   const auto result_of = [&](const std::string& target) -> TargetResult& {
-    for (TargetResult& result : run.targets) {
-      if (result.target == target) return result;
-    }
+    const auto [place, is_new] = places.emplace(target, run.targets.size());
+    if (!is_new) return run.targets[place->second];
     const Json& device = table(devices, target);
     return run.targets.emplace_back(TargetResult{
         .target = target,
@@ -175,14 +179,14 @@ ConformanceRun read_conformance(const Json& file) {
         .reason_for_declining = device.value("reason_for_declining", ""),
         .users_cases_not_run = device.value("cases_not_run", std::set<std::string>{})});
   };
-  // A run that was cut short can have a target with no rows.
-  for (const auto& [target, device] : devices.items()) {
-    if (device.contains("unchecked")) result_of(target);
-  }
   read_rows(file, "conformance",
             [&](const Json& row) { read_clause(result_of(row.at("target")), row); });
   read_rows(file, "coverage",
             [&](const Json& row) { read_coverage(result_of(row.at("target")), row); });
+  // A run that was cut short can have a target with no rows.
+  for (const auto& [target, device] : devices.items()) {
+    if (device.contains("unchecked")) result_of(target);
+  }
   return run;
 }
 
@@ -207,19 +211,19 @@ Entry read_entry(const Json& row, Role role, bool is_supported) {
 
 ParityRun read_parity(const Json& file) {
   ParityRun run{.complete = file.value("complete", true)};
+  std::map<std::string, std::size_t> tracks;
+  std::map<std::pair<std::string, std::string>, std::size_t> contests;
   const auto contest_of = [&](const Json& row) -> Contest& {
     const std::string id = row.at("device");
     const std::string line = row.at("case");
-    auto track = std::find_if(run.tracks.begin(), run.tracks.end(),
-                              [&](const Track& one) { return one.device.id == id; });
-    if (track == run.tracks.end()) {
-      track = run.tracks.insert(track, {read_device(table(table(file, "devices"), id), id)});
-      track->device.id = id;
+    if (tracks.emplace(id, run.tracks.size()).second) {
+      run.tracks.push_back({read_device(table(table(file, "devices"), id), id)});
+      run.tracks.back().device.id = id;
     }
-    const auto found = std::find_if(track->contests.rbegin(), track->contests.rend(),
-                                    [&](const Contest& one) { return one.case_line == line; });
-    Contest& contest =
-        found != track->contests.rend() ? *found : track->contests.emplace_back(Contest{line, id});
+    Track& track = run.tracks[tracks[id]];
+    const auto [place, is_new] = contests.emplace(std::pair(id, line), track.contests.size());
+    if (is_new) track.contests.push_back({line, id});
+    Contest& contest = track.contests[place->second];
     contest.bytes = amount<std::int64_t>(row, "bytes", contest.bytes);
     return contest;
   };
@@ -251,6 +255,21 @@ Origin read_origin(const Json& file) {
        amount<std::int64_t>(machine, "memory_gib"), machine.value("system", "")}};
 }
 
+/// Copying a value recurses, so a file of nothing but brackets could overflow the stack. The
+/// library's own hook for this takes quadratic time.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
+    if (depth > 32) refuse("it nests too deeply");
+  }
+}
+
 /// Without the library's "[json.exception.type_error.302] ", and on one line.
 std::string plainly(std::string message) {
   if (const std::size_t tag = message.find("[json.exception"); tag != std::string::npos)
@@ -268,11 +287,8 @@ bool ConformanceRun::has_settings_of(const ConformanceRun& other) const {
 ResultFile read_results(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   try {
-    // Copying a value recurses, so a file of nothing but brackets could overflow the stack.
-    const Json file = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > 32) refuse("it nests too deeply");
-      return true;
-    });
+    check_depth(text);
+    const Json file = Json::parse(text);
     if (!file.contains("format") || !file.at("format").is_number_integer())
       refuse("it does not say what format it has");
     if (file.at("format") != 1) {

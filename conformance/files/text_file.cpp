@@ -1,38 +1,28 @@
 #include "files/text_file.hpp"
 
-#include <array>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-
 #include "cases/words.hpp"
 #include "core/text.hpp"
+#include "files/input_file.hpp"
 
 namespace flipfold::conformance {
 
-std::string read_text(const std::filesystem::path& path) {
-  const auto refuse = [&](const auto&... cause) {
-    detail::refuse("cannot read ", quote(path.string()), ": ", cause...);
-  };
-  const auto require_room = [&](std::uintmax_t bytes) {
+std::string read_text(const std::filesystem::path& path) try {
+  const auto require_room = [](std::size_t bytes) {
     if (bytes > max_text_bytes)
-      refuse("it is larger than the limit of ", max_text_bytes >> 20, " MiB");
+      detail::refuse("it is larger than the limit of ", max_text_bytes >> 20, " MiB");
   };
-  std::error_code ignored;
-  if (is_directory(path, ignored)) refuse(std::generic_category().message(EISDIR));
-  std::ifstream file(path, std::ios::binary);
-  if (!file) refuse(std::generic_category().message(errno));
-  if (is_regular_file(path, ignored)) require_room(file_size(path, ignored));
-
+  const InputFile file(path);
+  require_room(static_cast<std::size_t>(std::max<std::int64_t>(file.bytes_left().value_or(0), 0)));
   std::string text;
-  for (std::array<char, 4096> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;) {
-    text.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+  for (std::string piece; !(piece = file.read(1 << 16)).empty();) {
+    text += piece;
     require_room(text.size());
   }
-  if (file.bad()) refuse(std::generic_category().message(errno));
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    refuse("it is UTF-16; save it as UTF-8");
+    detail::refuse("it is UTF-16; save it as UTF-8");
   return text;
+} catch (const InvalidArgument& error) {
+  detail::refuse("cannot read ", quote(path.string()), ": ", error.what());
 }
 
 }  // namespace flipfold::conformance

@@ -142,7 +142,9 @@ void write_results(const std::filesystem::path& path, const Origin& origin,
   if (run.hunt_seconds > 0) file["hunt_seconds"] = run.hunt_seconds;
   for (const auto& [target, reason] : run.absent) file["absent"][target] = reason;
   for (const TargetResult& result : run.targets) {
-    Json& device = file["devices"][result.target] = json_of(result.device);
+    // No two have one name, and operator[] would search all the others for it.
+    auto& devices = file["devices"].get_ref<Json::object_t&>();
+    Json& device = devices.emplace_back(result.target, json_of(result.device)).second;
     device.update(json_of(result.library));
     device.update({{"invocation", result.invocation},
                    {"unchecked", result.unchecked},

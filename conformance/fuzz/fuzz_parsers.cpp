@@ -29,9 +29,13 @@ void require_same(const std::string& first, const std::string& second) {
 }
 
 std::string rewritten_npy(const std::string& bytes) {
-  std::istringstream file(bytes);
-  const NpyHeader header = read_npy_header(file);
-  header.layout();
+  std::size_t at = 0;
+  const NpyHeader header = read_npy_header([&](std::size_t count) {
+    std::string next = bytes.substr(at, count);
+    at += next.size();
+    return next;
+  });
+  header.data_bytes();
   return format_npy_header(header);
 }
 

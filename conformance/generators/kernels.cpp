@@ -127,7 +127,7 @@ std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
 
 Undeclared undeclared_by(std::span<const Support> supports) {
   Undeclared undeclared;
-  const auto add = [&](const char* key, const auto& words, const auto& has) {
+  const auto add = [&](std::string_view key, const auto& words, const auto& has) {
     std::vector<std::string> missing;
     for (const std::string_view word : words) {
       if (std::none_of(supports.begin(), supports.end(),
@@ -136,8 +136,8 @@ Undeclared undeclared_by(std::span<const Support> supports) {
     }
     if (!missing.empty()) undeclared.emplace_back(key, missing);
   };
-  for (const char* const key :
-       {"ops", "types", "forms", "layouts", "out_layouts", "options", "checks", "features"}) {
+  for (const std::string_view key : undeclared_keys) {
+    if (key == "paths" || key == "knobs") continue;
     add(key, Support::words_of(key), [&](const Support& one, std::string_view word) {
       return word == "none" || word == "dense" || one.allows(key, word);
     });

@@ -41,6 +41,11 @@ std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
 /// What the spec has and no line declares, as in {"forms", {"inplace", "shared"}}.
 using Undeclared = std::vector<std::pair<std::string, std::vector<std::string>>>;
 
+/// Its keys, in order.
+inline constexpr auto undeclared_keys =
+    std::to_array<std::string_view>({"ops", "types", "forms", "layouts", "out_layouts", "options",
+                                     "checks", "features", "paths", "knobs"});
+
 Undeclared undeclared_by(std::span<const Support> supports);
 
 }  // namespace flipfold::conformance

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 namespace flipfold::conformance {
@@ -110,10 +111,10 @@ Standing standing_of(std::string_view target, const std::vector<Contest>& contes
 
 std::vector<std::string> targets_of(const std::vector<Contest>& contests) {
   std::vector<std::string> targets;
+  std::set<std::string_view> seen;
   for (const Contest& contest : contests) {
     for (const Entry& entry : contest.entries) {
-      if (entry.role != Role::ceiling &&
-          std::find(targets.begin(), targets.end(), entry.target) == targets.end())
+      if (entry.role != Role::ceiling && seen.insert(entry.target).second)
         targets.push_back(entry.target);
     }
   }

@@ -41,21 +41,26 @@ std::string with_file(const std::string& machine, const ResultFile& file) {
   return machine + (machine.empty() ? "" : ", ") + file.path.string();
 }
 
-void add_columns(std::vector<Column>& columns, const ResultFile& file, const std::string& machine) {
+/// The places in `columns` of each target's name.
+using ColumnPlaces = std::map<std::string, std::vector<std::size_t>>;
+
+void add_columns(std::vector<Column>& columns, ColumnPlaces& places, const ResultFile& file,
+                 const std::string& machine) {
   ConformanceRun run = file.conformance;
   run.targets.clear();
   for (const TargetResult& result : file.conformance.targets) {
     Column* home = nullptr;
     bool name_is_taken = false;
-    for (Column& column : columns) {
-      if (column.origin.machine != file.origin.machine || column.result.target != result.target)
-        continue;
+    for (const std::size_t place : places[result.target]) {
+      Column& column = columns[place];
+      if (column.origin.machine != file.origin.machine) continue;
       name_is_taken = true;
       if (is_same_build(column.origin, file.origin) && column.run.has_settings_of(run) &&
           is_same_device(column.result.device, result.device) && !column.shards.contains(run.shard))
         home = &column;
     }
     if (home == nullptr) {
+      places[result.target].push_back(columns.size());
       columns.push_back({file.origin,
                          run,
                          result,
@@ -101,8 +106,7 @@ void add_arenas(std::vector<Arena>& arenas, const ResultFile& file, std::size_t 
                    "it is emulated, so its time means nothing"};
         }
       }
-      arena->contests.push_back(std::move(contest));
-      arena->files.push_back(number);
+      arena->add(std::move(contest), number);
     }
     arena->libraries.insert(file.parity.libraries.begin(), file.parity.libraries.end());
     arena->complete = arena->complete && file.parity.complete;
@@ -126,16 +130,17 @@ std::vector<std::string> Column::doubts() const {
 
 bool Column::lacks_shards() const { return std::ssize(shards) < Shard(run.shard).count; }
 
+void Arena::add(Contest contest, std::size_t file) {
+  places.emplace(canonical(contest.case_line), contests.size());
+  places[contest.case_line] = contests.size();
+  contests.push_back(std::move(contest));
+  files.push_back(file);
+}
+
 const Contest* Arena::find(const std::string& case_line) const {
-  const auto has_line = [&](const Contest& one) { return one.case_line == case_line; };
-  auto found = std::find_if(contests.begin(), contests.end(), has_line);
-  if (found == contests.end()) {
-    found = std::find_if(contests.begin(), contests.end(),
-                         [line = canonical(case_line)](const Contest& one) {
-                           return canonical(one.case_line) == line;
-                         });
-  }
-  return found == contests.end() ? nullptr : &*found;
+  auto found = places.find(case_line);
+  if (found == places.end()) found = places.find(canonical(case_line));
+  return found == places.end() ? nullptr : &contests[found->second];
 }
 
 const Library& Subject::library() const {
@@ -143,10 +148,11 @@ const Library& Subject::library() const {
 }
 
 Collection::Collection(const std::vector<ResultFile>& files) {
+  ColumnPlaces column_places;
   for (std::size_t number = 0; number < files.size(); ++number) {
     const ResultFile& file = files[number];
     const std::string machine = machine_name(file, files);
-    add_columns(columns, file, machine);
+    add_columns(columns, column_places, file, machine);
     add_arenas(arenas, file, number, machine);
     for (const auto& absence : file.parity.absent) {
       if (std::find(absent.begin(), absent.end(), absence) == absent.end())

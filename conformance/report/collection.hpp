@@ -2,6 +2,7 @@
 // tells it from the rest, so that no result is lost or mixed with another machine's.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ struct Arena {
   std::map<std::string, Library> libraries = {};
   bool complete = true;
   std::string place = {};
+  /// The place in `contests` of each case line, and of its canonical spelling.
+  std::map<std::string, std::size_t> places = {};
+
+  void add(Contest contest, std::size_t file);
 
   /// Null if there is none. Two lines that mean the same case match.
   const Contest* find(const std::string& case_line) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cases/printable.hpp"
 #include "report_text.hpp"
 
 namespace flipfold::conformance::report {
@@ -47,15 +48,12 @@ std::string html_of(const Cell& cell) {
 
 std::string escape_html(std::string_view text) {
   std::string safe;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (c == '<' || c == '>' || c == '&' || c == '"') {
-      safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : "&quot;";
-    } else if ((byte < ' ' && c != '\n' && c != '\t') || byte == 127) {
-      safe += "�";
-    } else {
-      safe += c;
-    }
+  for (const char c : printable(text)) {
+    safe += c == '<'   ? "&lt;"
+            : c == '>' ? "&gt;"
+            : c == '&' ? "&amp;"
+            : c == '"' ? "&quot;"
+                       : std::string{c};
   }
   return safe;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "report/report.hpp"
 #include "report/sections.hpp"
 
 namespace flipfold::conformance::report {
@@ -134,6 +135,27 @@ std::string describe_run(const Column* column) {
 }
 
 }  // namespace
+
+std::string summary_lines(const Collection& results) {
+  std::string text;
+  for (const Subject& subject : results.subjects()) {
+    if (subject.library().name != "flipfold") continue;
+    text += fmt::format("{}: {}", subject.target, conformance_cell(subject.column).first[0].text);
+    const Standing standing = subject.arena == nullptr
+                                  ? Standing{}
+                                  : standing_of(subject.target, subject.arena->contests);
+    if (standing.wrong > 0) text += "; ✗ wrong on " + counted(standing.wrong, "timed case");
+    if (standing.to_ceiling.cases > 0) {
+      const Cell share = ceiling_cell(standing);
+      text += fmt::format("; {} of the memory ceiling on {}", share.first[0].text,
+                          share.second[0].text);
+    }
+    if (standing.to_rival.cases > 0)
+      text += "; against the best peer: " + rival_cell(standing).first[0].text;
+    text += "\n";
+  }
+  return text;
+}
 
 void write_overview(Writer& out, const Collection& results, const Options& options) {
   std::vector<Subject> subjects = results.subjects();

@@ -13,4 +13,7 @@ std::string html_report(const Collection& results, const Changes* changes, const
 std::string markdown_report(const Collection& results, const Changes* changes,
                             const Options& options);
 
+/// A line for each of flipfold's devices, with its verdict and its speed.
+std::string summary_lines(const Collection& results);
+
 }  // namespace flipfold::conformance::report

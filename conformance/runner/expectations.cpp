@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cases/printable.hpp"
 #include "cases/words.hpp"
 #include "core/reduce_plan.hpp"
 #include "core/reverse_plan.hpp"
@@ -57,6 +58,11 @@ Expectations::Expectations(std::string_view name, std::string_view text) {
   for (const auto& [number, line] : content_lines(text)) {
     const std::string place = fmt::format("{}:{}", name, number);
     const auto words = split(line, " \t");
+    // Only a target's name is free text.
+    for (const std::string_view word : std::span(words).first(std::min(words.size(), columns))) {
+      if (const std::string odd = find_look_alike(word); !odd.empty())
+        detail::refuse(place, ": the line has ", odd, "; retype it with plain spaces");
+    }
     if (words[0] == "format") {
       if (words.size() != 2 || (words[1] != "1" && words[1] != "2"))
         detail::refuse(place, ": this flipfold reads expectations of formats 1 and 2");

@@ -6,7 +6,8 @@ namespace flipfold::conformance {
 /// Thrown by whatever waits for a worker.
 struct Interrupted {};
 
-/// From now on the first SIGINT or SIGTERM sets `is_interrupted`. A second one ends the process.
+/// From now on the first SIGINT, SIGTERM or SIGHUP sets `is_interrupted`. A second one ends the
+/// process.
 void catch_interrupts();
 bool is_interrupted();
 /// For poll: readable once there has been one. Negative until `catch_interrupts`.

@@ -71,6 +71,7 @@ Process::Process(const Command& command, const std::vector<int>& shared) {
   if (id_ < 0) throw_system_error("start a worker");
   if (id_ == 0) {  // Other threads may hold locks, so nothing here allocates.
     setpgid(0, 0);
+    lifeline_.tie(getpid());
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (std::size_t i = 0; i < given.size(); ++i) dup2(given[i], static_cast<int>(i));
     execvpe(words.front(), words.data(), variables.data());

@@ -9,6 +9,7 @@
 
 #include "adapters/flipfold_message.hpp"
 #include "workers/descriptor.hpp"
+#include "workers/lifeline.hpp"
 
 namespace flipfold::conformance {
 
@@ -25,8 +26,8 @@ struct WorkerLost {
   std::string cause;
 };
 
-/// It has a process group of its own, which ends with this object. It also ends with the thread
-/// that started it, however that dies.
+/// It has a process group of its own, which ends with this object, or with this process however
+/// that dies. The worker itself also ends with the thread that started it.
 class Process {
  public:
   /// The `shared` descriptors become its 4, 5, and so on.
@@ -54,6 +55,7 @@ class Process {
 
   pid_t id_ = 0;
   bool paused_ = false;
+  Lifeline lifeline_;
   Descriptor socket_;
   Descriptor output_;
   std::string received_;

@@ -72,11 +72,11 @@ class Isolation(Suite):
         self.assertRegex(row["case"], r"^sum f32\[67\]")
         return printed, row
 
-    def interrupt_once_it_hangs(self, run):
+    def interrupt_once_it_hangs(self, run, number=signal.SIGINT):
         marker = self.folder / "hanging"
         while run.poll() is None and not (marker.exists() and marker.read_text()):
             time.sleep(0.02)
-        run.send_signal(signal.SIGINT)
+        run.send_signal(number)
         return marker.read_text().split()
 
     def test_a_crash_has_its_signal_and_what_was_printed(self):
@@ -117,6 +117,15 @@ class Isolation(Suite):
         self.assertFalse(any(map(outlives_its_kill, processes)))
         self.assertFalse(self.results()["complete"])
         self.assertGreater(self.results()["conformance"][0]["passed"], 0)
+
+    def test_no_signal_leaves_a_worker_or_its_children(self):
+        command = [FLIPFOLD, "replay", "sum f32[67]", "--target", mock("hang") + "; true"]
+        for number in signal.SIGHUP, signal.SIGUSR1, signal.SIGKILL:
+            (self.folder / "hanging").unlink(missing_ok=True)
+            default = ["env", "--default-signal=HUP"]
+            with subprocess.Popen(default + command, cwd=self.folder) as run:
+                processes = self.interrupt_once_it_hangs(run, number)
+            self.assertFalse(any(map(outlives_its_kill, processes)), number)
 
     def test_ctrl_c_in_replay_leaves_no_worker(self):
         command = [FLIPFOLD, "replay", "sum f32[67]", "--target", mock("hang") + "; true"]
