@@ -40,8 +40,8 @@ foreach one : examples
   endif
 endforeach
 if have_cub
-  example = custom_target(input: 'examples/group_cuda.cu', output: 'group_cuda', kwargs: by_nvcc)
-  test('collectives on a cuda gpu', python, args: [examples_test, example], suite: ['docs', 'gpu'], kwargs: short_test)
+  group_cuda = custom_target(input: 'examples/group_cuda.cu', output: 'group_cuda', kwargs: by_nvcc)
+  test('collectives on a cuda gpu', python, args: [examples_test, group_cuda], suite: ['docs', 'gpu'], kwargs: short_test)
 endif
 test('samples are from examples', python, args: examples_test, suite: 'docs')
 if have_command

@@ -8,3 +8,4 @@ test(
 )
 
 test('launches', python, args: [files('launches_test.py'), launches], suite: 'lab', kwargs: short_test)
+test('verdicts under compute-sanitizer', find_program('sanitizer_test'), suite: 'lab')
