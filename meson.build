@@ -53,6 +53,8 @@ fmt = dependency('fmt', required: wanted, include_type: 'system')
 json = dependency('nlohmann_json', required: wanted, include_type: 'system')
 md4c = dependency('md4c-html', required: wanted, include_type: 'system')
 mpfr = dependency('mpfr', required: wanted)
+# `modules` is for an installed CMake package. It is part of a dependency's name for Meson, so the
+# wrap provides a variable, and does not override the name.
 rapidcheck = dependency('rapidcheck', modules: 'rapidcheck', required: wanted, include_type: 'system')
 
 have_cub = false
@@ -61,6 +63,7 @@ if have_command
   subdir('spec')
   subdir('conformance')
   launches = executable('launches', 'tools/lab/launches.cpp', kernel_text, dependencies: [conformance_dep, json], override_options: unoptimised)
+  alias_target('product', libflipfold, flipfold, peers, launches)
   manual = get_option('datadir') / 'doc/flipfold'
   install_data('README.md', 'LICENSE', install_dir: manual)
   install_subdir('docs', install_dir: manual, exclude_files: 'meson.build')
@@ -77,4 +80,7 @@ if have_command
 endif
 if gtest.found() and not sanitizing
   subdir('docs')
+  if have_command
+    alias_target('bundled', flipfold, peers, conformance_tests, benchmarks, lib_tests, properties, have_cub ? [block_reduce, group_cuda] : [])
+  endif
 endif
