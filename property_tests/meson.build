@@ -51,6 +51,9 @@ if not sanitizing
     suite: suites,
     kwargs: long_test,
   )
+  if have_opencl
+    test('exit under oclgrind', under_oclgrind, args: exit_test, suite: suites, kwargs: short_test)
+  endif
   foreach fault : ['MissesABarrier', 'ReadsPastTheEnd']
     test(
       'oclgrind catches ' + fault,

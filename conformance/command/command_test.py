@@ -39,7 +39,8 @@ class Command(unittest.TestCase):
 
     def succeed(self, *words):
         done = self.run_flipfold(*words)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        without_progress = re.sub(r"(?m)^\[[# ]{20}\] .*\n", "", done.stderr)
+        self.assertEqual((done.returncode, without_progress), (0, ""))
         return done.stdout
 
     def save(self, array, version=None):

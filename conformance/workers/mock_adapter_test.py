@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,9 @@ class Mock(Adapter):
             time.sleep(0.5)
         if "allocating" in BEHAVIOURS and self.calls == 1:
             self.expect_a_freed_block_to_be_used_again()
+        if "logs" in BEHAVIOURS:
+            with open("calls", "a") as log:
+                print(call.source.shape, call.dims, zlib.crc32(call.source.tobytes()), file=log)
         if "chatty" in BEHAVIOURS:
             print("done\n\n" + "\xff" * 100_000)
         if call.source.shape == (67,):

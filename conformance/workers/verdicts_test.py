@@ -69,13 +69,22 @@ class Evidence(Suite):
         self.assertEqual(list(self.results()["absent"]), ["opencl:no-such-card"])
         self.assertEqual(rows["dims.default"]["verdict"], "pass")
 
-    def test_declaring_another_operator_changes_no_case_of_the_first(self):
-        def found(*words):
-            rows = self.conform(1, mock("wrong-i32", *ONE_KERNEL, *words), "--op", "sum")[1]
-            cases = [one["found"] for row in rows.values() for one in row.get("findings", [])]
-            return cases, [row["cells"] for row in self.results()["coverage"]]
+    def test_declaring_another_operator_changes_nothing_that_is_drawn_for_the_first(self):
+        def calls(seed, ops):
+            self.conform(0, mock("logs", *ONE_KERNEL, ops), "--op", "sum", "--seed", seed)
+            log = self.folder / "calls"
+            lines = set(log.read_text().splitlines())
+            log.unlink()
+            return lines
 
-        self.assertEqual(found(), found("ops=sum,mean"))
+        # An example of an undeclared operator goes to one that is declared. No seed chooses it.
+        moved = []
+        for seed in range(2):
+            alone, with_mean = calls(seed, "ops=sum"), calls(seed, "ops=sum,mean")
+            self.assertGreater(len(with_mean), 1000)
+            self.assertLessEqual(with_mean, alone)
+            moved.append(alone - with_mean)
+        self.assertEqual(moved[0], moved[1])
 
 
 class Accusations(Suite):

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <set>
+#include <system_error>
 #include <thread>
 
 namespace flipfold::detail::opencl {
@@ -40,9 +41,17 @@ void finish(const cl::CommandQueue& queue, Clock::time_point deadline) {
 
 void finish_all() {
   if (exiting.exchange(true) || queues == nullptr || !runtime_is_usable()) return;
-  const std::scoped_lock lock(queues.load()->mutex);
-  const Clock::time_point deadline = Clock::now() + longest_wait;
-  for (const cl::CommandQueue* const queue : queues.load()->live) finish(*queue, deadline);
+  const auto finish_each = [] {
+    const std::scoped_lock lock(queues.load()->mutex);
+    const Clock::time_point deadline = Clock::now() + longest_wait;
+    for (const cl::CommandQueue* const queue : queues.load()->live) finish(*queue, deadline);
+  };
+  try {
+    // This thread's thread-local objects are gone, and some runtimes use theirs in every call.
+    std::thread(finish_each).join();
+  } catch (const std::system_error&) {
+    return;  // There is no thread to be had.
+  }
 }
 
 /// `atexit` alone would be too late: the compiler makes static objects as it goes, and those are

@@ -20,7 +20,7 @@ int main(int argc, char** argv) try {
   device = flipfold::Device::open("opencl");
   if (argc > 1 && std::string_view(argv[1]) == "adopted")
     device = flipfold::opencl::device(cl::CommandQueue(cl::Context(CL_DEVICE_TYPE_ALL))());
-  resident = device->upload(std::vector<float>(1 << 20, 1));
+  resident = device->upload(std::vector<float>(1 << 12, 1));
   flipfold::reverse(*resident);
   return 0;
 } catch (const flipfold::DeviceNotFound&) {
