@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "clauses/checks.hpp"
@@ -14,8 +15,8 @@
 namespace flipfold::conformance {
 namespace {
 
-/// A clause with fewer declared cases than this gets them again with other data.
-constexpr int enough_cases = 12;
+/// An operator with fewer declared cases of a clause than this gets them again with other data.
+constexpr std::size_t enough_cases = 12;
 
 class Collector {
  public:
@@ -27,7 +28,7 @@ class Collector {
       const std::optional<Case> c = bent(given, clause_.id, are_examples, declared_.supports);
       // Bending can make many cases into one.
       if (c && !lines_.insert(to_string(*c)).second) continue;
-      declared_count += c ? 1 : 0;
+      if (c) declared_cases[given.op].push_back(*c);
       // With another operator or type, it is no longer the clause's own word.
       const bool is_example = are_examples && c && c->op == given.op && c->element == given.element;
       cases.push_back({clause_.id, c.value_or(given), is_example});
@@ -66,25 +67,27 @@ class Collector {
           families * share * static_cast<double>(std::count(ops.begin(), ops.end(), op))));
       if (search.families == 0) continue;
       for (Case& c : draw_cases(search, declared_.supports)) {
+        declared_cases[op].push_back(c);
         cases.push_back({clause_.id, std::move(c)});
-        ++declared_count;
       }
     }
   }
 
   void top_up(const Dice& dice) {
-    for (std::size_t i = 0, count = cases.size(); i < count && declared_count < enough_cases; ++i) {
-      const Case c = cases[i].call;
-      if (support_for(declared_.supports, c) == nullptr || !invalid_arguments(c, INT32_MAX).empty())
-        continue;
-      for (ClauseCase& other : with_each_kind_of_data(c, 2, dice)) {
-        if (declared_count++ < enough_cases) cases.push_back({clause_.id, std::move(other.call)});
+    for (const auto& [op, own] : declared_cases) {
+      std::size_t count = own.size();
+      for (const Case& c : own) {
+        if (count >= enough_cases || !invalid_arguments(c, INT32_MAX).empty()) continue;
+        for (ClauseCase& other : with_each_kind_of_data(c, 2, dice)) {
+          if (count++ < enough_cases) cases.push_back({clause_.id, std::move(other.call)});
+        }
       }
     }
   }
 
   std::vector<ClauseCase> cases;
-  int declared_count = 0;
+  /// By the operator that each was written or drawn for.
+  std::map<std::optional<Op>, std::vector<Case>> declared_cases;
 
  private:
   const Clause& clause_;
@@ -104,7 +107,7 @@ std::vector<ClauseCase> clause_cases(const Clause& clause, const Declaration& de
   // Where a kind of call costs a compile, the quick level takes a few cases of the sweep; or else
   // the first example, or else a random case.
   const bool frugal = quick && declared.compiles;
-  const auto is_sated = [&] { return frugal && collector.declared_count > 0; };
+  const auto is_sated = [&] { return frugal && !collector.declared_cases.empty(); };
   if (frugal) collector.add_few_of(sweep);
   for (const Example& example : clause.examples) {
     if (!is_sated()) collector.add_fixed({example.call}, true);

@@ -69,7 +69,7 @@ class Evidence(Suite):
         self.assertEqual(list(self.results()["absent"]), ["opencl:no-such-card"])
         self.assertEqual(rows["dims.default"]["verdict"], "pass")
 
-    def test_declaring_another_operator_changes_nothing_that_is_drawn_for_the_first(self):
+    def test_declaring_another_operator_changes_nothing_drawn_for_the_first(self):
         def calls(seed, ops):
             self.conform(0, mock("logs", *ONE_KERNEL, ops), "--op", "sum", "--seed", seed)
             log = self.folder / "calls"

@@ -103,7 +103,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     stand_in::stream_at(stream).submit([grid, loaded = function->weak_from_this()] {
       require(!loaded.expired(), CUDA_ERROR_LAUNCH_FAILED,
               "the module was unloaded before its launch ran");
-      const flipfold::detail::DefaultArithmetic arithmetic;  // A GPU does not share the host's mode.
+      const flipfold::detail::DefaultArithmetic
+          arithmetic;  // A GPU does not share the host's mode.
       grid.run();
     });
     ++stand_in_ledger()->launches;
