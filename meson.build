@@ -18,6 +18,9 @@ relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[
 # A mapped element is rounded before it is added, so a square must not fuse with a sum.
 add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language: 'cpp')
 
+# A switch that leaves out an operator must not compile.
+add_project_arguments(cpp.get_supported_arguments('-Werror=switch'), language: 'cpp')
+
 # Inline checks take GCC a third of its time. ASan also finds what those two of UBSan's would.
 if sanitizing and cpp.get_id() == 'gcc'
   add_project_arguments('--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null,object-size', language: 'cpp')
@@ -46,6 +49,11 @@ short_test = {'env': test_environment, 'timeout': 300}
 long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
 
 subdir('lib')
+have_emulator = false
+if gtest.found()
+  test('folders include only those below them', python, args: files('tools/layers_test.py'), suite: 'lib', kwargs: short_test)
+  subdir('tools/cuda_emulator')
+endif
 
 wanted = get_option('command').disable_auto_if(meson.is_subproject())
 cli11 = dependency('CLI11', required: wanted, include_type: 'system')
@@ -62,6 +70,12 @@ have_command = cli11.found() and fmt.found() and json.found() and md4c.found() a
 if have_command
   subdir('spec')
   subdir('conformance')
+  if cpp.get_id() == 'clang'
+    subdir('tools/fuzz')
+  endif
+  if not sanitizing
+    subdir('tools/benchmarks')
+  endif
   launches = executable('launches', 'tools/lab/launches.cpp', kernel_text, dependencies: [conformance_dep, json], override_options: unoptimised)
   alias_target('product', libflipfold, flipfold, peers, launches)
   manual = get_option('datadir') / 'doc/flipfold'

@@ -1,18 +1,18 @@
 parity_text = custom_target(
   input: files(
-    'parity/cpu_runtime_ceiling.cl',
     'parity/everyday_workloads.txt',
-    'parity/gpu_ceiling.cl',
     'parity/long_workloads.txt',
     'parity/tuning_workloads.txt',
     'parity/workloads.txt',
+    'targets/ceiling/cpu_runtime_ceiling.cl',
+    'targets/ceiling/gpu_ceiling.cl',
   ),
   output: 'parity_text.hpp',
   command: [embed, '@OUTPUT@', 'flipfold::conformance::parity_text', '@INPUT@'],
 )
 
 reproducer_text = custom_target(
-  input: files('replay/reproduce.c'),
+  input: files('command/replay/reproduce.c'),
   output: 'reproducer_text.hpp',
   command: [embed, '@OUTPUT@', 'flipfold::conformance::reproducer_text', '@INPUT@'],
 )
@@ -32,7 +32,7 @@ report_text = custom_target(
 commit = vcs_tag(
   command: ['git', 'describe', '--always', '--dirty', '--abbrev=12'],
   fallback: 'unknown',
-  input: 'files/commit.hpp.in',
+  input: 'report/commit.hpp.in',
   output: 'commit.hpp',
 )
 
@@ -56,42 +56,42 @@ conformance_needs = [flipfold_internals, spec_dep, highway, fmt, json, rapidchec
 # Nothing here runs for each element, so optimising it would only lengthen the build.
 bookkeeping = static_library(
   'bookkeeping',
-  'clauses/checks.cpp',
+  'command/replay/emit.cpp',
+  'command/replay/save.cpp',
   'files/input_file.cpp',
-  'files/junit.cpp',
   'files/npy.cpp',
   'files/npy_header.cpp',
   'files/numpy_type.cpp',
-  'files/origin.cpp',
   'files/output_file.cpp',
   'files/paths.cpp',
   'files/python_literal.cpp',
-  'files/read_results.cpp',
   'files/text_file.cpp',
-  'files/write_results.cpp',
   'generators/boundaries.cpp',
+  'generators/clause_checks.cpp',
   'generators/features.cpp',
+  'parity/case_benchmark.cpp',
   'parity/case_list.cpp',
-  'parity/contest.cpp',
-  'parity/field.cpp',
+  'parity/case_timings.cpp',
+  'parity/device_targets.cpp',
   'parity/launches.cpp',
-  'parity/race.cpp',
   'parity/random_cases.cpp',
+  'parity/round_robin_timer.cpp',
   'parity/summary.cpp',
-  'parity/timekeeper.cpp',
-  'parity/traffic.cpp',
-  'replay/emit.cpp',
-  'replay/save.cpp',
+  'report/junit.cpp',
+  'report/origin.cpp',
+  'report/read_results.cpp',
+  'report/write_results.cpp',
   'runner/conform.cpp',
   'runner/evidence.cpp',
-  'runner/expectations.cpp',
   'runner/investigation.cpp',
+  'runner/known_failures.cpp',
   'runner/schedule.cpp',
   'runner/summary.cpp',
+  'targets/catalogue.cpp',
+  'targets/ceiling/traffic.cpp',
+  'targets/interrupt.cpp',
+  'targets/shared_arrays.cpp',
   'targets/user_call.cpp',
-  'workers/catalogue.cpp',
-  'workers/interrupt.cpp',
-  'workers/shared_arrays.cpp',
   commit,
   group_text,
   parity_text,
@@ -105,8 +105,12 @@ bookkeeping = static_library(
 # These loops pass over every element of a large case, and GCC vectorises them only at -O3.
 loops = static_library(
   'loops',
-  'judge/folds.cpp',
   'judge/loops.cpp',
+  'operators/extremes.cpp',
+  'operators/logical.cpp',
+  'operators/products.cpp',
+  'operators/sums.cpp',
+  'oracle/terms.cpp',
   dependencies: conformance_needs,
   override_options: sanitizing ? [] : ['optimization=3'],
 )
@@ -120,41 +124,41 @@ libconformance = static_library(
   'cases/printable.cpp',
   'cases/values.cpp',
   'cases/words.cpp',
-  'clauses/clause.cpp',
+  'generators/call_templates.cpp',
   'generators/clause_cases.cpp',
-  'generators/data_kinds.cpp',
   'generators/edits.cpp',
   'generators/extents.cpp',
   'generators/family.cpp',
   'generators/fit.cpp',
   'generators/kernel_cases.cpp',
   'generators/kernels.cpp',
-  'generators/ladder.cpp',
   'generators/layouts.cpp',
   'generators/needles.cpp',
   'generators/options.cpp',
   'generators/order.cpp',
   'generators/search.cpp',
   'generators/shrink.cpp',
-  'judge/comparison.cpp',
   'judge/diagnosis.cpp',
-  'judge/expectation.cpp',
   'judge/judge.cpp',
   'judge/reference.cpp',
-  'parity/ceiling.cpp',
-  'parity/cpu_ceiling.cpp',
-  'parity/device_ceiling.cpp',
+  'operators/operator_checks.cpp',
+  'oracle/clause.cpp',
+  'oracle/comparison.cpp',
+  'oracle/expectation.cpp',
   'parity/result_check.cpp',
   'runner/check_part.cpp',
   'runner/result.cpp',
   'runner/selection.cpp',
+  'targets/ceiling/ceiling.cpp',
+  'targets/ceiling/cpu_ceiling.cpp',
+  'targets/ceiling/device_ceiling.cpp',
   'targets/device_target.cpp',
+  'targets/device_worker.cpp',
+  'targets/process.cpp',
+  'targets/replies.cpp',
   'targets/support.cpp',
   'targets/user_operators.cpp',
-  'workers/device_worker.cpp',
-  'workers/process.cpp',
-  'workers/replies.cpp',
-  'workers/worker_target.cpp',
+  'targets/worker_target.cpp',
   parity_text,
   objects: [bookkeeping.extract_all_objects(recursive: false), loops.extract_all_objects(recursive: false)],
   cpp_args: version_define,
@@ -210,12 +214,6 @@ flipfold = executable(
 
 subdir('adapters')
 alias_target('peers', peers)
-if cpp.get_id() == 'clang'
-  subdir('fuzz')
-endif
-if not sanitizing
-  subdir('benchmarks')
-endif
 
 run_target('parity-report', command: [files('../tools/parity_report'), flipfold, meson.project_build_root()], depends: peers)
 
@@ -226,9 +224,9 @@ if gtest.found()
     'cases/case_test.cpp',
     'generators/kernel_cases_test.cpp',
     'judge/judge_test.cpp',
-    'parity/ceiling_test.cpp',
     'parity/random_cases_test.cpp',
-    'parity/traffic_test.cpp',
+    'targets/ceiling/ceiling_test.cpp',
+    'targets/ceiling/traffic_test.cpp',
     dependencies: [conformance_dep, test_main],
     override_options: unoptimised,
   )
@@ -238,7 +236,7 @@ if gtest.found()
     ['units', '-Spec.*:On/*', ['conformance'], short_test],
     ['gpu ceiling on opencl', 'On/*/opencl', ['conformance', 'opencl', 'slow'], short_test],
   ]
-  if have_stand_in
+  if have_emulator
     runs += [['gpu ceiling on emulated cuda', 'On/*/cuda', ['conformance', 'cuda'], emulated_test]]
   endif
   runs += [['gpu ceiling on a cuda gpu', 'On/*/cuda', ['conformance', 'gpu'], short_test]]
@@ -259,12 +257,12 @@ if gtest.found()
     test(
       name.to_lower() + ' with mock adapters',
       numpy_python,
-      args: [files('workers/suite_test.py'), flipfold, name],
+      args: [files('runner/suite_test.py'), flipfold, name],
       suite: ['conformance'] + suites,
       kwargs: long_test,
     )
   endforeach
-  test('verdicts with mock adapters', numpy_python, args: [files('workers/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
+  test('verdicts with mock adapters', numpy_python, args: [files('runner/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
   test('files and pipes', numpy_python, args: [files('files/files_test.py'), flipfold], suite: 'conformance', kwargs: short_test)
   limits = [files('command/limits_test.py'), flipfold]
   if not sanitizing
@@ -285,7 +283,7 @@ if gtest.found()
   test(
     'replay on opencl',
     if_device,
-    args: [flipfold, 'opencl', python.full_path(), files('replay/replay_test.py'), flipfold],
+    args: [flipfold, 'opencl', python.full_path(), files('command/replay/replay_test.py'), flipfold],
     suite: ['conformance', 'opencl', 'slow'],
     kwargs: long_test,
   )
@@ -304,7 +302,7 @@ if gtest.found()
     ['opencl', 'opencl', ['opencl', 'slow'], long_test],
     ['a cuda gpu', 'cuda', ['gpu'], long_test],
   ]
-  if have_stand_in
+  if have_emulator
     devices += [['emulated cuda', 'cuda', ['cuda', 'slow'], emulated_test]]
   endif
   foreach one : devices

@@ -33,7 +33,7 @@ foreach one : examples
   if one[1].endswith(' on cpu')
     # [name, device, suites besides this folder's, how to run it]
     devices = [['opencl', 'opencl', ['opencl', 'slow'], short_test], ['a cuda gpu', 'cuda', ['gpu'], short_test]]
-    devices += have_stand_in ? [['emulated cuda', 'cuda', ['cuda', 'slow'], emulated_test]] : []
+    devices += have_emulator ? [['emulated cuda', 'cuda', ['cuda', 'slow'], emulated_test]] : []
     foreach device : devices
       test(one[1].replace('cpu', device[0]), python, args: [examples_test, example, device[1]], suite: ['docs'] + device[2], kwargs: device[3])
     endforeach
@@ -44,7 +44,17 @@ if have_cub
   test('collectives on a cuda gpu', python, args: [examples_test, group_cuda], suite: ['docs', 'gpu'], kwargs: short_test)
 endif
 test('samples are from examples', python, args: examples_test, suite: 'docs')
+doxygen = find_program('doxygen', required: false)
+test(
+  'api reference',
+  doxygen.found() ? doxygen : find_program('sh'),
+  args: doxygen.found() ? 'docs/Doxyfile' : ['-c', 'echo This test needs Doxygen.; exit 77'],
+  env: {'OUTPUT': meson.project_build_root()},
+  workdir: meson.project_source_root(),
+  suite: 'docs',
+)
 if have_command
+  test('table of operators', numpy_python, args: [files('examples/operators_test.py'), flipfold], suite: 'docs', kwargs: short_test)
   test(
     'shell samples',
     if_device,

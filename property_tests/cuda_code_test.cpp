@@ -6,8 +6,8 @@
 #include "core/text.hpp"
 #include "cuda/cuda_driver.hpp"
 #include "device/launch.hpp"
-#include "judge/expectation.hpp"
 #include "kernel_text.hpp"
+#include "oracle/expectation.hpp"
 #include "parity/case_list.hpp"
 #include "parity/launches.hpp"
 #include "parity_text.hpp"
@@ -43,8 +43,8 @@ const cuda::Nvrtc& nvrtc() {
   return instance;
 }
 
-std::string compiled(const Variant& variant, cuda::Architecture architecture) {
-  return nvrtc().compile(specialise(variant, detail::kernel_text::prelude_cuda_cl, true),
+std::string compiled(const Launch& launch, cuda::Architecture architecture) {
+  return nvrtc().compile(specialise(launch, detail::kernel_text::prelude_cuda_cl, true),
                          architecture);
 }
 
@@ -109,7 +109,7 @@ std::vector<Case> every_kind_of_call() {
 Variant representative(const Variant& variant) {
   const auto* const reduce = std::get_if<ReduceVariant>(&variant);
   if (reduce == nullptr || !reduce->merging) return variant;
-  ReduceVariant merge{.shaping = {}, .op = reduce->op, .pack = {}, .merging = true};
+  ReduceVariant merge{{.config = {}, .op = reduce->op, .merging = true}};
   merge.op.input = merge.op.work;
   merge.op.map = Map::identity;
   return merge;
@@ -122,7 +122,7 @@ std::size_t expect_to_compile(int architecture, std::size_t first, std::size_t s
   for (std::size_t i = first; i < cases.size(); i += stride) {
     for (const Launch& launch : launches_of(cases[i])) {
       if (!seen.insert(representative(launch.variant)).second) continue;
-      EXPECT_NO_THROW(compiled(launch.variant, {architecture})) << to_string(cases[i]);
+      EXPECT_NO_THROW(compiled(launch, {architecture})) << to_string(cases[i]);
     }
   }
   std::cout << seen.size() << " kernels compiled for sm_" << architecture << "\n";
@@ -163,14 +163,15 @@ TEST(CudaCompiles, UsersOperators) {
   }
   for (const auto& reduction : reductions) {
     for (const Launch& launch : launches_of(reduction, {1'000'000}))
-      EXPECT_NO_THROW(compiled(launch.variant, {90}));
+      EXPECT_NO_THROW(compiled(launch, {90}));
   }
 }
 
-Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch.variant, {90, true})); }
+Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch, {90, true})); }
 
 /// The large workloads, the long ones and the everyday ones, each with the launches that are new
-/// kernels. A recount is left out: it keeps its wide sum in local memory, and seldom has work.
+/// kernels. An exact sum's fallback is left out: it keeps its wide sum in local memory, and seldom
+/// has work.
 std::vector<std::pair<std::string, Launch>> workload_launches() {
   std::vector<std::string> lines = default_case_lines();
   for (const std::string_view more :
@@ -183,7 +184,7 @@ std::vector<std::pair<std::string, Launch>> workload_launches() {
     const Case c = parse_case(line);
     if (element_count(c.shape) < 10'000'000) continue;
     for (const Launch& launch : launches_of(c)) {
-      if (std::holds_alternative<RecountVariant>(launch.variant)) continue;
+      if (std::holds_alternative<ExactFallbackVariant>(launch.variant)) continue;
       if (seen.insert(launch.variant).second) found.emplace_back(line, launch);
     }
   }
@@ -224,9 +225,9 @@ TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
     SCOPED_TRACE(line + ", " + to_string(launch));
     const Ptx ptx = ptx_of(launch);
     const Case c = parse_case(line);
-    if (launch.input == Store::source)
+    if (launch.input == BufferRole::source)
       expect_accesses_of(expected_width(c), launch, ptx.main_stretch());
-    if (c.op && launch.input == Store::source && c.shape.size() == 1) {
+    if (c.op && launch.input == BufferRole::source && c.shape.size() == 1) {
       EXPECT_FALSE(ptx.find({"shfl.sync.down"}).empty());
     }
     EXPECT_EQ(ptx.find({"rem", "call", "red.", "ld.local", "st.local"}),
@@ -243,9 +244,9 @@ TEST(CudaCode, OfEachLargeWorkloadIsFitForAGpu) {
     EXPECT_EQ(resources.spill_bytes, 0);
     // An H100's unit has 65,536 registers, given out by eights, for at most 2,048 threads. By
     // Little's law its share of the bandwidth needs about 32 KiB of loads in flight.
-    const int block = shaping_of(launch.variant).block;
+    const int block = config_of(launch.variant).block;
     const int threads = std::min(2048, 65536 / ((resources.registers + 7) / 8 * 8)) / block * block;
-    if (launch.input == Store::source) {
+    if (launch.input == BufferRole::source) {
       EXPECT_GE(threads * ptx.main_stretch().bytes_in_flight, 32 << 10);
     }
   }

@@ -1,7 +1,7 @@
 // Devices against the reference. An OpenCL runtime compiles for half a second a kernel, so
 // `Compiled` draws few families with many cases each. `Simulated` runs under Oclgrind, which
 // compiles at once and runs slowly, and so draws many small ones. `Cuda` runs on a GPU or on the
-// stand-in.
+// emulator.
 #include <gtest/gtest.h>
 
 #include "generators/family.hpp"

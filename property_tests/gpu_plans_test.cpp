@@ -20,15 +20,15 @@ void check_item(Faults& faults, std::int64_t bytes, int access) {
   if (bytes > 3 * std::int64_t{access}) faults.emplace_back("an item is over 3 accesses");
 }
 
-/// At worst half of the last group's threads have a seat, and each loads 4 totals at a time. A
-/// recount has nothing to merge unless an output is in doubt.
+/// At worst half of the last group's threads are in a team, and each loads 4 totals at a time. An
+/// exact sum's fallback has nothing to merge unless an output is in doubt.
 std::int64_t last_group_trips(const Launch& launch) {
   const auto* const direct = std::get_if<ReduceVariant>(&launch.variant);
   const auto* const tiled = std::get_if<TileReduceVariant>(&launch.variant);
   if (launch.ticket_bytes == 0 || (direct == nullptr && tiled == nullptr)) return 0;
   const Operator& op = direct != nullptr ? direct->op : tiled->op;
-  const std::int64_t totals = (launch.ticket_bytes - ticket_counter_bytes) / op.total_size();
-  return detail::ceil_div(totals, std::int64_t{2} * shaping_of(launch.variant).block);
+  const std::int64_t totals = (launch.ticket_bytes - ticket_counter_bytes) / op.state_size();
+  return detail::ceil_div(totals, std::int64_t{2} * config_of(launch.variant).block);
 }
 
 /// A tile's item is one aligned 16-byte load, and its thread has one output at a time.
@@ -36,7 +36,7 @@ Faults faults_of(const PlannedCase& planned) {
   Faults faults;
   if (planned.launches.size() > 2) faults.emplace_back("there are over 2 launches");
   for (const Launch& launch : planned.launches) {
-    const Shaping& shaping = shaping_of(launch.variant);
+    const LaunchConfig& config = config_of(launch.variant);
     if (const auto* const move = std::get_if<MoveVariant>(&launch.variant)) {
       check_item(faults, std::int64_t{move->cells} * move->cell_words * move->word,
                  move->in_alignment);
@@ -45,7 +45,7 @@ Faults faults_of(const PlannedCase& planned) {
     std::int64_t merge_trips = last_group_trips(launch);
     if (const auto* const reduce = std::get_if<ReduceVariant>(&launch.variant)) {
       if (reduce->merging) {
-        merge_trips += detail::ceil_div(launch.thread_steps, shaping.batch);
+        merge_trips += detail::ceil_div(launch.thread_steps, config.batch);
       } else {
         check_item(faults, std::int64_t{reduce->pack.elements()} * size_of(reduce->op.input),
                    reduce->in_alignment);

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "clauses/clause.hpp"
-#include "generators/dice.hpp"
 #include "generators/kernel_cases.hpp"
+#include "generators/rng.hpp"
 #include "judge/loops.hpp"
+#include "oracle/clause.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
 
@@ -14,12 +14,12 @@ namespace flipfold::conformance {
 namespace {
 
 /// Changes one output by as little as its last bit, or by as much as its sign.
-void spoil_an_output(Memory& after, Dice& dice) {
+void spoil_an_output(Memory& after, Rng& rng) {
   const Place& out = after.destination;
   const std::int64_t bits = 8 * out.element.size;
   const std::int64_t bit =
-      dice.pick<std::int64_t>({0, 1, bits - 1, bits - 1, dice.between(0, bits - 1)});
-  const std::int64_t byte = out.locate(dice.between(0, element_count(out.shape) - 1));
+      rng.pick<std::int64_t>({0, 1, bits - 1, bits - 1, rng.between(0, bits - 1)});
+  const std::int64_t byte = out.locate(rng.between(0, element_count(out.shape) - 1));
   *after.at(out, byte + bit / 8) ^= static_cast<std::byte>(1 << bit % 8);
 }
 
@@ -41,19 +41,19 @@ class Loops : public ::testing::Test {
  protected:
   Judgement agree(const Case& c) {
     if (!has_loops(c) || !invalid_arguments(c, INT32_MAX).empty()) return {};
-    Dice dice = Dice(0).fork(to_string(c));
+    Rng rng = Rng(0).fork(to_string(c));
     Differences declared;
     for (const auto& [difference, clause] : named_differences()) {
-      if (dice.chance(0.25)) declared.push_back(difference);
+      if (rng.chance(0.25)) declared.push_back(difference);
     }
-    const std::vector<Convention> conventions = conventions_for(c, declared, dice.chance(0.8));
+    const std::vector<Convention> conventions = conventions_for(c, declared, rng.chance(0.8));
     const Memory before = make_memory(c);
     Memory right;
     reference.run(c, before, right);
     for (int attempt = 0; attempt < 4; ++attempt) {
       Memory after = right;
-      if (attempt >= 2) follow(dice.pick(conventions), c, before, after);
-      if (attempt % 2 == 1) spoil_an_output(after, dice);
+      if (attempt >= 2) follow(rng.pick(conventions), c, before, after);
+      if (attempt % 2 == 1) spoil_an_output(after, rng);
       const Comparison due = compare_by_oracle(c, before, after, conventions);
       const Comparison got = compare_by_loops(c, before, after, conventions);
       const auto summary = [](const Comparison& one) {
@@ -93,7 +93,7 @@ TEST_F(Loops, AgreeWithTheOracleOnLongCyclesWithNeedles) {
     for (const char* const layout :
          {"[9001]", "[7200,2] dims=0 strides=-1,7300", "[2,3,4200] dims=0,2"}) {
       for (const ClauseCase& one :
-           with_each_kind_of_data(parse_case(std::string(call) + layout), 1, Dice(0))) {
+           with_each_kind_of_data(parse_case(std::string(call) + layout), 1, Rng(0))) {
         const Judgement judgement = agree(one.call);
         EXPECT_EQ(judgement.verdict, Verdict::pass)
             << to_string(one.call) << ": " << judgement.detail;
@@ -107,7 +107,7 @@ TEST_F(Loops, AgreeWithTheOracleOnEachKernelsCases) {
     for (const Kernel& kernel : declared_kernels(op, reference.declaration().supports)) {
       const Budget budget{
           .seconds = 0.012, .seconds_per_call = 1e-3, .largest = 1 << 10, .least_cases = 6};
-      for (ClauseCase& one : kernel_cases(kernel, budget, Dice(0))) {
+      for (ClauseCase& one : kernel_cases(kernel, budget, Rng(0))) {
         one.call.block_size.reset();
         if (element_count(one.call.shape) > 5000) continue;
         const Judgement judgement = agree(one.call);

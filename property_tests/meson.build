@@ -33,7 +33,7 @@ if have_cuda
     ['ptx of the workloads', 'CudaCode.*', ['cuda', 'slow'], toolkit_test],
   ]
 endif
-if have_stand_in
+if have_emulator
   runs += [['emulated cuda against reference', 'Cuda.*:On/Laws.*/cuda', ['cuda'], emulated_test]]
 endif
 foreach one : runs

@@ -30,7 +30,7 @@ std::map<std::string, bool> gpu_paths_of(const Launch& launch, const Traits& tra
   const auto* const move = std::get_if<TileMoveVariant>(&launch.variant);
   const auto* const tiled = std::get_if<TileReduceVariant>(&launch.variant);
   const auto* const direct = std::get_if<ReduceVariant>(&launch.variant);
-  const auto* const recount = std::get_if<RecountVariant>(&launch.variant);
+  const auto* const fallback = std::get_if<ExactFallbackVariant>(&launch.variant);
   const bool counts = launch.ticket_bytes != 0;
   std::map<std::string, bool> paths{
       {"move of one run", move != nullptr && move->tile.run_order.rank == 0},
@@ -48,12 +48,12 @@ std::map<std::string, bool> gpu_paths_of(const Launch& launch, const Traits& tra
       {"bundles", direct != nullptr && direct->bundle > 1},
       {"packs of results", direct != nullptr && direct->out_alignment != 0},
       {"merge in a launch", direct != nullptr && direct->merging},
-      {"recount by groups", recount != nullptr && recount->by_groups},
-      {"recount by threads", recount != nullptr && !recount->by_groups}};
+      {"recount by groups", fallback != nullptr && fallback->by_groups},
+      {"recount by threads", fallback != nullptr && !fallback->by_groups}};
   if (traits.groups_see_each_other) {
     paths.insert({{"last group of tiles", tiled != nullptr && counts},
                   {"last group of packs", direct != nullptr && counts},
-                  {"last group of a recount", recount != nullptr && counts}});
+                  {"last group of a recount", fallback != nullptr && counts}});
   }
   return paths;
 }

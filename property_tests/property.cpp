@@ -7,7 +7,7 @@
 
 #include "cases/values.hpp"
 #include "cases/words.hpp"
-#include "clauses/clause.hpp"
+#include "oracle/clause.hpp"
 #include "runner/summary.hpp"
 
 namespace flipfold::conformance {

@@ -49,8 +49,8 @@ TEST_P(Reference, AgreesWithTheOracleOnLongArrays) {
       agrees_with_oracle(target));
 }
 
-// Random shapes are seldom long on the outside and short within, which is what is woven; and seldom
-// have more than a tile of outputs that lie across their destination.
+// Random shapes are seldom long on the outside and short within, which is what is interleaved; and
+// seldom have more than a tile of outputs that lie across their destination.
 TEST_P(Reference, AgreesWithTheOracleOnEverySetOfDimsOfAwkwardLayouts) {
   constexpr std::array calls{"sum i16 values=whole init=3",
                              "argmax u8 values=ties",

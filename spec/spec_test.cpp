@@ -6,10 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "clauses/checks.hpp"
-#include "clauses/clause.hpp"
 #include "flipfold/error.hpp"
-#include "judge/expectation.hpp"
+#include "generators/clause_checks.hpp"
+#include "oracle/clause.hpp"
+#include "oracle/expectation.hpp"
 
 namespace flipfold::conformance {
 namespace {

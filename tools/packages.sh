@@ -48,6 +48,7 @@ libomp-19-dev its OpenMP
 libclang-rt-19-dev its sanitizers and libFuzzer
 EOF
       ;;
+    docs) echo doxygen Doxygen ;;
     wheels) echo python3-pip pip ;;
     lint)
       cat <<'EOF'

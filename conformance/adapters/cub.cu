@@ -192,12 +192,12 @@ class Thrust final : public CudaAdapter {
   using CudaAdapter::CudaAdapter;
 
   ff::Description describe() override {
-    const std::string reducing = " types=f32 results=input forms=into options=keepdims";
+    const std::string checked = " types=f32 results=input forms=into options=keepdims";
     return described(
         "thrust", THRUST_VERSION,
         {"ops=reverse types=i32,i64,f32,f64 dims=omitted,every forms=into,inplace options=empty",
-         "ops=sum dims=omitted,every differences=positive-zero-sum" + reducing + ",empty",
-         "ops=sum,max dims=last differences=unordered-zeros,nan-skipped" + reducing});
+         "ops=sum dims=omitted,every differences=positive-zero-sum" + checked + ",empty",
+         "ops=sum,max dims=last differences=unordered-zeros,nan-skipped" + checked});
   }
 
   void run(const Call& call) override {

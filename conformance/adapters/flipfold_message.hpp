@@ -1,4 +1,6 @@
 // The messages of the worker protocol, which docs/protocol.md defines. C++17, with no dependency.
+// They are lines of text, since Julia's Base has no JSON, and go over a socket of their own, so
+// that nothing that a library prints can reach them.
 #pragma once
 
 #include <cstdint>

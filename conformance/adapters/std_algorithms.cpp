@@ -24,14 +24,14 @@ class StdAlgorithms final : public ff::HostAdapter {
   ff::Description describe() override {
     const std::string dense =
         " checks=none layouts=offset out_layouts=offset threads=1:1024 dims=omitted,every,last";
-    const std::string reducing = dense + " forms=into options=keepdims";
-    const std::string sums = " results=input differences=positive-zero-sum" + reducing;
+    const std::string checked = dense + " forms=into options=keepdims";
+    const std::string sums = " results=input differences=positive-zero-sum" + checked;
     return {.name = "std",
             .version = "GCC " + std::to_string(_GLIBCXX_RELEASE) + ", oneTBB " TBB_VERSION_STRING,
             .supports = {
                 "ops=reverse types=u8,i64,f32 forms=into,inplace options=none" + dense,
                 "ops=sum types=i32,f32,f64" + sums, "ops=sum types=f32 maps=square" + sums + ",map",
-                "ops=max,argmax types=f32 differences=unordered-zeros,unordered-nan" + reducing}};
+                "ops=max,argmax types=f32 differences=unordered-zeros,unordered-nan" + checked}};
   }
 
   void prepare(const Call& call) override {

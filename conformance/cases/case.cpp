@@ -49,8 +49,12 @@ Index destination_shape(const Case& c) {
   for (std::size_t d = 0; d < c.shape.size(); ++d) {
     if (!reduced[d] || c.keepdims) shape.push_back(reduced[d] ? 1 : c.shape[d]);
   }
-  if (c.op == Op::minmax) shape.push_back(2);
+  if (results_of(c) > 1) shape.push_back(results_of(c));
   return shape;
+}
+
+int results_of(const Case& c) {
+  return c.op ? detail::facts(detail::facts(*c.op).combine).results : 1;
 }
 
 std::vector<bool> named_dims(const Case& c) {

@@ -16,6 +16,11 @@ namespace flipfold::conformance {
 /// Unlike an IndexList it can have any length, since a case may be an invalid call.
 using Index = std::vector<std::int64_t>;
 
+/// The first so many operators are those of the first release. Only they are declared by a
+/// `supports` line that names none, or drawn by `parity --random`, so that a new one changes
+/// neither.
+inline constexpr std::size_t original_operators = 14;
+
 /// Where the result goes.
 enum class Form : std::uint8_t {
   into,        ///< A destination in a buffer of its own.
@@ -108,6 +113,9 @@ ReduceOptions reduce_options(const Case& c);
 /// The destination that the call needs, or a plausible one if the call is invalid.
 Element destination_element(const Case& c);
 Index destination_shape(const Case& c);
+
+/// The values that each output has, as a last dim of the result if they are more than 1.
+int results_of(const Case& c);
 
 /// For each dim, whether the call reverses or reduces it.
 std::vector<bool> named_dims(const Case& c);

@@ -9,7 +9,7 @@
 
 #include "cases/values.hpp"
 #include "core/text.hpp"
-#include "cpu/team.hpp"
+#include "cpu/runtime/team.hpp"
 #include "flipfold/device.hpp"
 
 namespace flipfold::conformance {

@@ -15,16 +15,16 @@
 #include "command/run_options.hpp"
 #include "core/checks.hpp"
 #include "core/text.hpp"
-#include "files/junit.hpp"
 #include "files/output_file.hpp"
-#include "files/results.hpp"
 #include "files/text_file.hpp"
 #include "parity/case_list.hpp"
+#include "report/junit.hpp"
+#include "report/results.hpp"
 #include "runner/conform.hpp"
-#include "runner/expectations.hpp"
+#include "runner/known_failures.hpp"
 #include "runner/summary.hpp"
-#include "workers/catalogue.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/catalogue.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -48,15 +48,15 @@ void keep_freed_memory() {
 }
 
 /// Refuses, before any run, a file that cannot be read or written.
-Expectations check_files(const SuiteArguments& arguments) {
+KnownFailures check_files(const SuiteArguments& arguments) {
   for (const Given& path : {arguments.json, arguments.junit, arguments.record})
     check_results_file(path);
-  return arguments.expect ? Expectations(*arguments.expect, read_text(*arguments.expect))
-                          : Expectations();
+  return arguments.expect ? KnownFailures(*arguments.expect, read_text(*arguments.expect))
+                          : KnownFailures();
 }
 
 /// Prints and writes the results, and returns the exit status.
-int report(const Origin& origin, ConformanceRun& run, const Expectations& expectations,
+int report(const Origin& origin, ConformanceRun& run, const KnownFailures& expectations,
            const SuiteArguments& arguments) {
   for (TargetResult& result : run.targets)
     expectations.apply(result,
@@ -134,7 +134,7 @@ int run_conform(const SuiteArguments& arguments) {
   const Origin origin = origin_here(arguments.machine);
   const int jobs = jobs_of(arguments.jobs);
   const Deadline deadline(arguments.time_limit);
-  const Expectations expectations = check_files(arguments);
+  const KnownFailures expectations = check_files(arguments);
   const bool as_it_goes = arguments.json && !is_stream(*arguments.json);
   catch_interrupts();
   const auto targets = open_targets(arguments.targets, worker_options(arguments), &run.absent);
@@ -181,7 +181,7 @@ int run_conform(const SuiteArguments& arguments) {
 }
 
 int run_merge(const SuiteArguments& arguments) {
-  const Expectations expectations = check_files(arguments);
+  const KnownFailures expectations = check_files(arguments);
   std::vector<ResultFile> files;
   for (const std::string& path : arguments.result_files) files.push_back(read_results(path));
   const ResultFile& first = files.front();

@@ -3,7 +3,7 @@
 
 #include "command/commands.hpp"
 #include "command/console.hpp"
-#include "workers/catalogue.hpp"
+#include "targets/catalogue.hpp"
 
 namespace flipfold::conformance {
 

@@ -10,8 +10,8 @@
 #include "command/console.hpp"
 #include "core/text.hpp"
 #include "flipfold/operators.hpp"
-#include "workers/device_worker.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/device_worker.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {

@@ -11,14 +11,14 @@
 #include "command/progress.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
-#include "files/results.hpp"
 #include "files/text_file.hpp"
+#include "parity/case_benchmark.hpp"
 #include "parity/case_list.hpp"
 #include "parity/random_cases.hpp"
 #include "parity/summary.hpp"
-#include "parity/timekeeper.hpp"
+#include "report/results.hpp"
 #include "runner/selection.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -67,10 +67,11 @@ void keep_freed_memory() {
 #endif
 }
 
-ParityRun empty_run(const Lineup& lineup) {
-  ParityRun run{.absent = lineup.absent};
-  for (const Field& field : lineup.fields()) run.tracks.push_back({field.device()});
-  for (const auto& target : lineup.targets) {
+ParityRun empty_run(const BenchmarkTargets& chosen) {
+  ParityRun run{.absent = chosen.absent};
+  for (const DeviceTargets& on_device : chosen.by_device())
+    run.tracks.push_back({on_device.device()});
+  for (const auto& target : chosen.targets) {
     run.libraries[target->name()] = {target->declaration().library, target->declaration().version};
   }
   return run;
@@ -82,9 +83,9 @@ bool is_wrong(const ParityRun& run) {
     return entry.role != Role::peer && entry.is_wrong();
   };
   for (const Track& track : run.tracks) {
-    for (const Contest& contest : track.contests) {
-      if (std::any_of(contest.entries.begin(), contest.entries.end(), is_ours_and_wrong) ||
-          std::any_of(contest.sweep.begin(), contest.sweep.end(), is_ours_and_wrong))
+    for (const CaseTimings& timings : track.cases_timed) {
+      if (std::any_of(timings.entries.begin(), timings.entries.end(), is_ours_and_wrong) ||
+          std::any_of(timings.sweep.begin(), timings.sweep.end(), is_ours_and_wrong))
         return true;
     }
   }
@@ -92,16 +93,17 @@ bool is_wrong(const ParityRun& run) {
 }
 
 bool has_sweep(const Track& track, const std::string& target) {
-  return std::any_of(track.contests.begin(), track.contests.end(), [&](const Contest& contest) {
-    return std::any_of(contest.sweep.begin(), contest.sweep.end(),
-                       [&](const Entry& point) { return point.target == target; });
-  });
+  return std::any_of(
+      track.cases_timed.begin(), track.cases_timed.end(), [&](const CaseTimings& timings) {
+        return std::any_of(timings.sweep.begin(), timings.sweep.end(),
+                           [&](const Entry& point) { return point.target == target; });
+      });
 }
 
 void print(const ParityRun& run, bool swept) {
   for (const Track& track : run.tracks) {
-    say_text(summarise(track.device, track.contests));
-    for (const std::string& target : targets_of(track.contests)) {
+    say_text(summarise(track.device, track.cases_timed));
+    for (const std::string& target : targets_of(track.cases_timed)) {
       if (swept && !has_sweep(track, target))
         say("{} has no sweep: it takes neither items_per_thread nor block_size here\n", target);
     }
@@ -122,23 +124,23 @@ int run_parity(const SuiteArguments& arguments) {
   WorkerOptions options = worker_options(arguments);
   options.timed = true;
   options.arrays = std::make_shared<SharedArrays>();
-  const Lineup lineup = line_up(arguments.targets, arguments.only, options);
-  const std::vector<Field> fields = lineup.fields();
-  warn_of_unused_profile(lineup.targets);
+  const BenchmarkTargets chosen = line_up(arguments.targets, arguments.only, options);
+  const std::vector<DeviceTargets> by_device = chosen.by_device();
+  warn_of_unused_profile(chosen.targets);
 
-  ParityRun run = empty_run(lineup);
+  ParityRun run = empty_run(chosen);
   std::optional<std::string> refusal;
   std::size_t done = 0;
   Deadline next_write(0.0);
   try {
     for (Progress progress; done < lines.size() && !deadline.has_passed(); ++done) {
       progress.show(done, lines.size(), "data", lines[done]);
-      Timekeeper timekeeper(lines[done], *options.arrays);
-      timekeeper.hand_out(fields);
-      for (std::size_t f = 0; f < fields.size(); ++f) {
-        progress.show(done, lines.size(), fields[f].device().id, lines[done]);
-        run.tracks[f].contests.push_back(
-            timekeeper.hold_contest(fields[f], rounds, arguments.sweep));
+      CaseBenchmark benchmark(lines[done], *options.arrays);
+      benchmark.hand_out(by_device);
+      for (std::size_t f = 0; f < by_device.size(); ++f) {
+        progress.show(done, lines.size(), by_device[f].device().id, lines[done]);
+        run.tracks[f].cases_timed.push_back(
+            benchmark.time_on(by_device[f], rounds, arguments.sweep));
       }
       if (as_it_goes && next_write.has_passed()) {
         // The file grows, so writing it after every case would take quadratic time.

@@ -3,14 +3,14 @@
 
 #include "cases/words.hpp"
 #include "command/console.hpp"
+#include "command/replay/emit.hpp"
+#include "command/replay/save.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
 #include "judge/reference.hpp"
-#include "replay/emit.hpp"
-#include "replay/save.hpp"
 #include "runner/summary.hpp"
-#include "workers/catalogue.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/catalogue.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {

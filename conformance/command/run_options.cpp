@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "device/profile.hpp"
 #include "files/output_file.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "command/commands.hpp"
-#include "workers/catalogue.hpp"
+#include "targets/catalogue.hpp"
 
 namespace flipfold::conformance {
 

@@ -10,10 +10,10 @@
 #include "device/profile.hpp"
 #include "files/output_file.hpp"
 #include "judge/diagnosis.hpp"
+#include "parity/case_benchmark.hpp"
 #include "parity/case_list.hpp"
-#include "parity/timekeeper.hpp"
-#include "workers/catalogue.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/catalogue.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -21,11 +21,11 @@ namespace {
 constexpr int rounds = 9;
 
 /// The fastest knobs with a right result, or null unless they beat the defaults beyond the noise.
-const Entry* better_knobs(const Contest& contest) {
-  const Entry& usual = contest.entries.front();
+const Entry* better_knobs(const CaseTimings& timings) {
+  const Entry& usual = timings.entries.front();
   if (!usual.is_timed())
-    throw Error(fmt::format("case '{}' could not be timed: {}", contest.case_line, usual.detail));
-  const Entry* const best = contest.best_point(usual.target);
+    throw Error(fmt::format("case '{}' could not be timed: {}", timings.case_line, usual.detail));
+  const Entry* const best = timings.best_point(usual.target);
   const bool gains = best != nullptr && best->timing.median < usual.timing.median &&
                      !is_tie(best->timing, usual.timing);
   return gains ? best : nullptr;
@@ -44,33 +44,33 @@ int run_tune(const TuneArguments& arguments, const SuiteArguments& suite) {
   WorkerOptions options = worker_options(suite);
   options.timed = true;
   options.arrays = std::make_shared<SharedArrays>();
-  const Lineup lineup = line_up({arguments.device}, true, options);
-  const Field field = lineup.fields().front();
+  const BenchmarkTargets chosen = line_up({arguments.device}, true, options);
+  const DeviceTargets on_device = chosen.by_device().front();
 
   detail::device::Profile profile;
   std::string summary;
   Progress progress;
   for (std::size_t done = 0; done < lines.size(); ++done) {
-    progress.show(done, lines.size(), field.device().id, lines[done]);
+    progress.show(done, lines.size(), on_device.device().id, lines[done]);
     const Case c = parse_case(lines[done]);
     const char* const call = c.op ? "reduce" : "reverse";
     detail::Knobs* const knobs = profile.find(call, plan_kind(c));
     if (knobs == nullptr || c.exact)
       detail::refuse("case '", lines[done], "' has no kind of plan that a profile covers");
-    Timekeeper timekeeper(lines[done], *options.arrays);
-    const Contest contest = timekeeper.hold_contest(field, rounds, true);
+    CaseBenchmark benchmark(lines[done], *options.arrays);
+    const CaseTimings timings = benchmark.time_on(on_device, rounds, true);
     summary += fmt::format("{:8}{:16}", call, plan_kind(c));
     *knobs = {};
-    if (const Entry* const best = better_knobs(contest)) {
+    if (const Entry* const best = better_knobs(timings)) {
       *knobs = {static_cast<int>(*best->items_per_thread), static_cast<int>(*best->block_size)};
       summary += fmt::format("items_per_thread={} block_size={}, {:.2f} times as fast\n",
                              knobs->items_per_thread, knobs->block_size,
-                             contest.entries.front().timing.median / best->timing.median);
+                             timings.entries.front().timing.median / best->timing.median);
     } else {
       summary += "the defaults\n";
     }
   }
-  write_file(arguments.output, {profile_text(profile, field.device())});
+  write_file(arguments.output, {profile_text(profile, on_device.device())});
   say("{}Wrote {}\n", summary, arguments.output);
   return exit_success;
 }

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "clauses/checks.hpp"
 #include "generators/boundaries.hpp"
+#include "generators/clause_checks.hpp"
 #include "generators/family.hpp"
 #include "generators/fit.hpp"
 #include "generators/search.hpp"
@@ -56,11 +56,11 @@ class Collector {
   }
 
   /// Each operator draws from a seed of its own, so that adding one changes no other's cases.
-  void add_random(const Focus& focus, double families, int cases_per_family, const Dice& dice) {
+  void add_random(const Focus& focus, double families, int cases_per_family, const Rng& rng) {
     const std::vector<std::optional<Op>> ops = focus.ops.empty() ? every_op() : focus.ops;
     const double share = focus.ops.empty() ? 0.05 : 1 / static_cast<double>(ops.size());
     for (const std::optional<Op>& op : all_ops()) {
-      Dice own = dice.fork(op_name(op));
+      Rng own = rng.fork(op_name(op));
       Search search{focus, own.word(), 0, cases_per_family};
       search.focus.ops = {op};
       search.families = static_cast<int>(own.round(
@@ -73,12 +73,12 @@ class Collector {
     }
   }
 
-  void top_up(const Dice& dice) {
+  void top_up(const Rng& rng) {
     for (const auto& [op, own] : declared_cases) {
       std::size_t count = own.size();
       for (const Case& c : own) {
         if (count >= enough_cases || !invalid_arguments(c, INT32_MAX).empty()) continue;
-        for (ClauseCase& other : with_each_kind_of_data(c, 2, dice)) {
+        for (ClauseCase& other : with_each_kind_of_data(c, 2, rng)) {
           if (count++ < enough_cases) cases.push_back({clause_.id, std::move(other.call)});
         }
       }
@@ -98,7 +98,7 @@ class Collector {
 }  // namespace
 
 std::vector<ClauseCase> clause_cases(const Clause& clause, const Declaration& declared, Level level,
-                                     const Dice& dice) {
+                                     const Rng& rng) {
   Collector collector(clause, declared);
   const bool quick = level == Level::quick;
   const bool thorough = level == Level::thorough;
@@ -115,7 +115,7 @@ std::vector<ClauseCase> clause_cases(const Clause& clause, const Declaration& de
   if (!frugal) collector.add_fixed(sweep);
 
   const double families = (declared.compiles ? 2 : 40) * (quick ? 0.25 : thorough ? 5 : 1);
-  Dice own = dice.fork(clause.id);
+  Rng own = rng.fork(clause.id);
   for (const Check& check : checks()) {
     if (check.clause == clause.id && !is_sated())
       collector.add_random(check.focus, frugal ? 1 : families,

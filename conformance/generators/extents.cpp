@@ -9,9 +9,9 @@ namespace {
 std::int64_t round_up(std::int64_t n, std::int64_t unit) { return (n + unit - 1) / unit * unit; }
 
 /// Mostly 2 or 3, and sometimes 1 or as much as a vector or a warp, where there is `room`.
-std::int64_t draw_short(std::int64_t room, Dice& dice) {
+std::int64_t draw_short(std::int64_t room, Rng& rng) {
   const std::int64_t extent =
-      dice.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 3, 4, 5, 7, 8, 16, 17, 33, 64, 65});
+      rng.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 3, 4, 5, 7, 8, 16, 17, 33, 64, 65});
   return extent <= room ? extent : room >= 2 ? 2 : 1;
 }
 
@@ -32,14 +32,14 @@ Index swept_lengths(std::int64_t most) {
   return lengths;
 }
 
-std::int64_t draw_length(std::int64_t least, Dice& dice) {
+std::int64_t draw_length(std::int64_t least, Rng& rng) {
   const auto power = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(least)));
-  const std::int64_t beside = dice.pick({0, 0, 1, 1, -1});
-  switch (least < 16 ? -1 : dice.between(0, 3)) {
+  const std::int64_t beside = rng.pick({0, 0, 1, 1, -1});
+  switch (least < 16 ? -1 : rng.between(0, 3)) {
     case -1: return least;
-    case 0: return round_up(least, std::max<std::int64_t>(power >> dice.between(1, 4), 1)) + beside;
+    case 0: return round_up(least, std::max<std::int64_t>(power >> rng.between(1, 4), 1)) + beside;
     case 1: {
-      std::int64_t unit = dice.pick({3, 15, 105, 125, 375, 9375, 3465, 15625});
+      std::int64_t unit = rng.pick({3, 15, 105, 125, 375, 9375, 3465, 15625});
       if (unit > least / 4) unit = 3;
       while (unit * 8 <= least) unit *= 2;
       return round_up(least, unit) + beside;
@@ -49,7 +49,7 @@ std::int64_t draw_length(std::int64_t least, Dice& dice) {
 }
 
 Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Length length,
-                   Dice short_dice, Dice& dice) {
+                   Rng short_dice, Rng& rng) {
   const bool is_exact = length == Length::exact;
   const std::vector<bool> named = named_dims(c);
   std::vector<std::size_t> longs;
@@ -86,9 +86,9 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Le
     } else if (one_is_long) {
       extent = draw_short(size / 4, short_dice);
     } else {
-      const double share = (0.3 + 1.4 * dice.fraction()) / static_cast<double>(left);
+      const double share = (0.3 + 1.4 * rng.fraction()) / static_cast<double>(left);
       extent = draw_length(
-          std::max<std::int64_t>(std::llround(std::pow(size, share)), size > 1 ? 2 : 1), dice);
+          std::max<std::int64_t>(std::llround(std::pow(size, share)), size > 1 ? 2 : 1), rng);
     }
     size = (size + extent - 1) / extent;
   }
@@ -98,10 +98,10 @@ Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Le
                     : length == Length::ragged ? size + past
                     : length == Length::round_length
                         ? round_up(size + 1, std::max<std::int64_t>(size / 2, 1))
-                        : draw_length(size, dice);
+                        : draw_length(size, rng);
   // Only odd extents leave a centre that a reverse in place could miss.
   if (length == Length::ragged ||
-      (c.form == Form::in_place && length == Length::any_length && dice.chance(0.6))) {
+      (c.form == Form::in_place && length == Length::any_length && rng.chance(0.6))) {
     for (const std::size_t d : longs) shape[d] |= 1;
   }
   return shape;

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "cases/case.hpp"
-#include "generators/dice.hpp"
+#include "generators/rng.hpp"
 
 namespace flipfold::conformance {
 
@@ -31,11 +31,11 @@ Index swept_lengths(std::int64_t most);
 
 /// A little more than `least`, as tiles are seldom meant for or as they are cut: odd, a multiple of
 /// many round numbers, or beside a multiple of a large power of two.
-std::int64_t draw_length(std::int64_t least, Dice& dice);
+std::int64_t draw_length(std::int64_t least, Rng& rng);
 
 /// Extents for the call's rank and dims. Its long dims have about `size` elements in all. The short
 /// ones come from `short_dice`.
 Index draw_extents(const Case& c, Proportions proportions, std::int64_t size, Length length,
-                   Dice short_dice, Dice& dice);
+                   Rng short_dice, Rng& rng);
 
 }  // namespace flipfold::conformance

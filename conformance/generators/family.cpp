@@ -7,7 +7,8 @@
 #include "generators/draw.hpp"
 #include "generators/features.hpp"
 #include "generators/layouts.hpp"
-#include "judge/expectation.hpp"
+#include "operators/operator_checks.hpp"
+#include "oracle/expectation.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -90,14 +91,9 @@ void draw_form(Case& c, const Focus& focus) {
 }
 
 std::vector<Values> values_for(const std::optional<Op>& op) {
-  using enum Values;
-  if (!op) return {bits};
-  switch (detail::facts(*op).combine) {
-    case detail::Combine::add:
-      return {whole, whole, whole, random, random, positive, ties, zeros, special, bits};
-    case detail::Combine::multiply: return {factors, factors, factors, ties, special};
-    default: return {random, random, ties, negative, positive, zeros, special, bits};
-  }
+  if (!op) return {Values::bits};
+  const std::span<const Values> values = checks_of(*op).random_values;
+  return {values.begin(), values.end()};
 }
 
 /// A constant array with a few other elements, each of which can decide the result alone.

@@ -50,12 +50,12 @@ using Group = std::vector<ClauseCase>;
 
 class Generator {
  public:
-  Generator(const Kernel& kernel, const Budget& budget, const Dice& dice)
+  Generator(const Kernel& kernel, const Budget& budget, const Rng& rng)
       : kernel_(kernel),
         budget_(budget),
-        ladder_(ladder_of(kernel)),
-        calls_(dice),
-        dice_(dice),
+        templates_(call_templates(kernel)),
+        calls_(rng),
+        rng_(rng),
         left_(budget.seconds) {}
 
   std::vector<ClauseCase> run() {
@@ -77,7 +77,7 @@ class Generator {
     }
     const std::size_t smalls = groups_.size();
     turns_ = 0;
-    dice_ = dice_.fork("large");
+    rng_ = rng_.fork("large");
     for (const Band& band : large_bands) {
       if (band.least <= largest) fill_band(band, band.share, true);
     }
@@ -113,23 +113,23 @@ class Generator {
                                      no_terms,   balanced,     balanced};
     constexpr std::array extras{none, none, one_option, one_option, many_dense, many_strided};
     if (budget_.kinds_of_call == 0)
-      return {size, turn, turn, dice_.fork("proportions").deal(proportions, turn),
-              dice_.fork("extras").deal(extras, turn)};
+      return {size, turn, turn, rng_.fork("proportions").deal(proportions, turn),
+              rng_.fork("extras").deal(extras, turn)};
     return kind_of_call({size, turn, call_turn, many_terms});
   }
 
-  /// The first are the ladder's. After those, every third one is.
+  /// The first follow the call templates, and after those every third one does.
   Order large_order(const Band& band, std::int64_t size, std::int64_t turn) const {
     Order order = small_order(size, turn);
     order.is_large = true;
-    const std::int64_t rungs = std::ssize(ladder_);
-    if (turn >= rungs && turn % 3 != 0) return order;
-    order.surest_data = ladder_data_;
+    const std::int64_t templates = std::ssize(templates_);
+    if (turn >= templates && turn % 3 != 0) return order;
+    order.surest_data = template_data_;
     if (budget_.kinds_of_call != 0) return order;
-    order.rung = &ladder_[turn < rungs ? turn : turn / 3 % rungs];
-    if (turn < rungs) order.size = band.least;
-    order.proportions = order.rung->proportions;
-    order.length = order.rung->length;
+    order.call_template = &templates_[turn < templates ? turn : turn / 3 % templates];
+    if (turn < templates) order.size = band.least;
+    order.proportions = order.call_template->proportions;
+    order.length = order.call_template->length;
     return order;
   }
 
@@ -145,7 +145,7 @@ class Generator {
   }
 
   std::optional<ClauseCase> make(const Order& order) const {
-    return make_case(kernel_, order, calls_, dice_);
+    return make_case(kernel_, order, calls_, rng_);
   }
 
   /// Keeps the case if `allowance` pays for more than half of it. Returns whether to go on.
@@ -157,15 +157,16 @@ class Generator {
     }
     if (!made) return true;
     Group group{*made};
-    const bool repeats = order.rung != nullptr ? order.rung->is_repeated_dense
-                                               : order.turn % 4 == 0 && budget_.kinds_of_call == 0;
+    const bool repeats = order.call_template != nullptr
+                             ? order.call_template->is_repeated_dense
+                             : order.turn % 4 == 0 && budget_.kinds_of_call == 0;
     if (repeats && made->call.source.strides) {
       group.push_back({"view.strides", made->call, false, true});
       group.back().call.source.strides.reset();
     }
     if (cost_of(made->call, budget_) * static_cast<double>(group.size()) > 2 * allowance)
       return false;
-    if (takes_the_next_data(made->call, order)) ++ladder_data_;
+    if (takes_the_next_data(made->call, order)) ++template_data_;
     take(std::move(group), allowance);
     return true;
   }
@@ -181,7 +182,7 @@ class Generator {
 
   void sweep_lengths() {
     Index lengths = swept_lengths(std::min<std::int64_t>(budget_.largest, 1 << 16));
-    dice_.fork("lengths").shuffle(lengths);
+    rng_.fork("lengths").shuffle(lengths);
     lengths.insert(lengths.begin(), {2, 0, 1});
     const std::int64_t least = budget_.least_cases * std::ssize(kernel_.signatures);
     double allowance = 0.06 * left_;
@@ -203,7 +204,7 @@ class Generator {
     double allowance = 0.03 * left_;
     for (std::int64_t s = 0; s < std::ssize(kernel_.signatures); ++s) {
       const Support& support = *kernel_.signatures[s].support;
-      const std::vector<Case> pairs = with_knob_pairs({}, support, dice_.fork("knobs"));
+      const std::vector<Case> pairs = with_knob_pairs({}, support, rng_.fork("knobs"));
       const std::int64_t count = budget_.kinds_of_call == 0
                                      ? std::ssize(pairs)
                                      : std::min(budget_.knob_pairs, std::ssize(pairs));
@@ -228,7 +229,7 @@ class Generator {
 
   /// Another length can cost another compile, and other data costs none. So each kind of call has
   /// three shapes, each with many kinds of data: a length of the sweep, in every form; one of the
-  /// ladder's calls; and a large plain call.
+  /// call templates; and a large plain call.
   void add_few_shapes(std::int64_t largest) {
     const auto repeat = [&](Order order, std::int64_t times) {
       for (std::int64_t i = 0; i < times; ++i) {
@@ -240,14 +241,15 @@ class Generator {
     };
     const Index lengths = swept_lengths(std::min<std::int64_t>(largest, 1 << 16));
     for (std::int64_t kind = 0; kind < budget_.kinds_of_call; ++kind) {
-      repeat({dice_.fork("lengths").deal(lengths, kind), 0, 0, Proportions::many_terms,
-              Extras::none, Length::exact},
+      repeat({rng_.fork("lengths").deal(lengths, kind), 0, 0, Proportions::many_terms, Extras::none,
+              Length::exact},
              budget_.least_cases * std::ssize(kernel_.signatures));
       if (largest < large_bands.back().least) continue;
-      const Rung& rung =
-          ladder_[dice_.fork("rungs").fork(kind).between(1, std::ssize(ladder_) - 1)];
-      repeat({1 << 16, 0, 1 + kind, rung.proportions, Extras::none, Length::ragged, true, &rung, 0},
-             rung.proportions == Proportions::balanced ? 1 : 6);
+      const CallTemplate& call_template =
+          templates_[rng_.fork("rungs").fork(kind).between(1, std::ssize(templates_) - 1)];
+      repeat({1 << 16, 0, 1 + kind, call_template.proportions, Extras::none, Length::ragged, true,
+              &call_template, 0},
+             call_template.proportions == Proportions::balanced ? 1 : 6);
       repeat({std::min<std::int64_t>(largest, 1 << 24) >> 3 * kind, 0, 0, Proportions::many_terms,
               Extras::none, Length::ragged, true, nullptr, 0},
              2);
@@ -256,11 +258,11 @@ class Generator {
 
   void fill_band(const Band& band, double share, bool is_large) {
     double allowance = share * left_;
-    Dice dice = dice_.fork("sizes").fork(band.least);
+    Rng rng = rng_.fork("sizes").fork(band.least);
     const double most_cases =
         std::min(band.most_cases * std::max(1.0, budget_.seconds / 10), 3000.0);
     for (int i = 0; i < most_cases; ++i, ++turns_) {
-      const std::int64_t size = dice.log_between(band.least, band.most);
+      const std::int64_t size = rng.log_between(band.least, band.most);
       if (!buy(is_large ? large_order(band, size, turns_) : small_order(size, turns_), allowance))
         break;
     }
@@ -268,12 +270,12 @@ class Generator {
 
   const Kernel& kernel_;
   const Budget& budget_;
-  std::vector<Rung> ladder_;
-  Dice calls_;  ///< For all that might need a compile, which small and large cases share.
-  Dice dice_;
+  std::vector<CallTemplate> templates_;
+  Rng calls_;  ///< For all that might need a compile, which small and large cases share.
+  Rng rng_;
   double left_;
   std::int64_t turns_ = 0;
-  std::size_t ladder_data_ = 0;  ///< How many cases have had the surest data.
+  std::size_t template_data_ = 0;  ///< How many cases have had the surest data.
   std::vector<Group> groups_;
 };
 
@@ -300,8 +302,8 @@ double cost_of(const Case& c, const Budget& budget) {
   return (budget.seconds_per_call + 1e-9 * nanoseconds) * (c.twice ? 2 : 1);
 }
 
-std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Dice& dice) {
-  return Generator(kernel, budget, dice.fork(kernel.name())).run();
+std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Rng& rng) {
+  return Generator(kernel, budget, rng.fork(kernel.name())).run();
 }
 
 }  // namespace flipfold::conformance

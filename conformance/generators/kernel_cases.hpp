@@ -28,6 +28,6 @@ double bytes_of(const Case& c);
 double cost_of(const Case& c, const Budget& budget);
 
 /// The small ones come first. The target declares each of them.
-std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Dice& dice);
+std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Rng& rng);
 
 }  // namespace flipfold::conformance

@@ -21,7 +21,7 @@ TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
   for (const std::optional<Op>& op : all_ops()) {
     for (const Kernel& kernel : declared_kernels(op, all)) {
       std::set<Form> forms;
-      for (const ClauseCase& one : kernel_cases(kernel, least, Dice(0))) {
+      for (const ClauseCase& one : kernel_cases(kernel, least, Rng(0))) {
         const Case c = parse_case(to_string(one.call));
         ASSERT_TRUE(all[0].allows(c) && invalid_arguments(c, INT32_MAX).empty()) << to_string(c);
         forms.insert(c.form);
@@ -38,7 +38,7 @@ TEST(KernelCases, HaveManyTermsAndManyOutputsOnALeanBudget) {
   for (const Kernel& kernel : kernels) {
     std::int64_t terms = 0;
     std::int64_t outputs = 0;
-    for (const ClauseCase& one : kernel_cases(kernel, lean, Dice(0))) {
+    for (const ClauseCase& one : kernel_cases(kernel, lean, Rng(0))) {
       terms = std::max(terms, element_count(reduced_shape(one.call)));
       outputs = std::max(outputs, element_count(destination_shape(one.call)));
     }

@@ -74,7 +74,7 @@ Signature signature_of(const Case& plain, const Support& support,
   for (const Case& set : dim_sets) {
     // Such a library would take the call for another path's.
     if (as_meant(set, support.differences()).dims != set.dims) continue;
-    if (plain.op == Op::minmax && std::ssize(set.shape) == max_rank) continue;
+    if (results_of(plain) > 1 && std::ssize(set.shape) == max_rank) continue;
     Case& c = signature.calls.emplace_back(plain);
     c.shape = set.shape;
     c.dims = set.dims;
@@ -105,7 +105,8 @@ std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
   std::vector<Kernel> kernels;
   for (const bool exact : {false, true}) {
     for (const Element element : all_types()) {
-      for (std::size_t path = 0; path < path_names.size() && (op == Op::sum || !exact); ++path)
+      for (std::size_t path = 0;
+           path < path_names.size() && (!exact || (op && detail::facts(*op).takes_exact)); ++path)
         kernels.push_back({op, element, exact, static_cast<Path>(path)});
     }
   }

@@ -20,7 +20,7 @@ std::int64_t draw_short_extent() {
 }
 
 std::int64_t draw_long_extent(std::int64_t most, std::int64_t tile) {
-  // Each order of magnitude is as likely as the next, but for the top one, which has a third.
+  // Each order of magnitude is as likely as the next, except for the top one, which has a third.
   const double share = static_cast<double>(std::min<std::int64_t>(draw_between(0, 150), 100)) / 100;
   const double least = std::min(8.0, static_cast<double>(most));
   const auto ceiling =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "operators/operator_checks.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -20,31 +21,31 @@ StridePattern* pattern_of(Draft& draft, Side side) {
 }
 
 template <Side Which>
-bool add_steps(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_steps(Draft& draft, const Support& /*support*/, Rng& rng) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr) return false;
   const std::int64_t last = std::ssize(pattern->order) - 1;
-  const std::int64_t dim = pattern->order[dice.chance(0.8) ? last : dice.between(0, last)];
-  pattern->steps[dim] *= element_count(draft.call.shape) > 1 << 20 ? 2 : dice.between(2, 3);
+  const std::int64_t dim = pattern->order[rng.chance(0.8) ? last : rng.between(0, last)];
+  pattern->steps[dim] *= element_count(draft.call.shape) > 1 << 20 ? 2 : rng.between(2, 3);
   return true;
 }
 
 template <Side Which>
-bool add_padding(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_padding(Draft& draft, const Support& /*support*/, Rng& rng) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr || pattern->order.size() < 2) return false;
-  pattern->padding[dice.chance(0.6)
-                       ? pattern->order.back()
-                       : pattern->order[dice.between(1, std::ssize(pattern->order) - 1)]] =
-      dice.between(1, 5);
+  pattern
+      ->padding[rng.chance(0.6) ? pattern->order.back()
+                                : pattern->order[rng.between(1, std::ssize(pattern->order) - 1)]] =
+      rng.between(1, 5);
   return true;
 }
 
 template <Side Which>
-bool add_permutation(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_permutation(Draft& draft, const Support& /*support*/, Rng& rng) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr || pattern->order.size() < 2) return false;
-  dice.shuffle(pattern->order);
+  rng.shuffle(pattern->order);
   // The order of the named dims is what a kernel can get wrong.
   const std::vector<bool> named = named_dims(draft.call);
   auto deciding = pattern->order;
@@ -56,64 +57,70 @@ bool add_permutation(Draft& draft, const Support& /*support*/, Dice& dice) {
 }
 
 template <Side Which>
-bool add_negative_strides(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_negative_strides(Draft& draft, const Support& /*support*/, Rng& rng) {
   StridePattern* const pattern = pattern_of(draft, Which);
   if (pattern == nullptr) return false;
   const Index shape = Which == &Draft::in ? draft.call.shape : destination_shape(draft.call);
   const std::int64_t certain = std::max_element(shape.begin(), shape.end()) - shape.begin();
   for (std::int64_t d = 0; d < std::ssize(pattern->steps); ++d)
-    pattern->steps[d] *= d == certain || dice.chance(0.8) ? -1 : 1;
+    pattern->steps[d] *= d == certain || rng.chance(0.8) ? -1 : 1;
   return true;
 }
 
-bool add_broadcast(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_broadcast(Draft& draft, const Support& /*support*/, Rng& rng) {
   StridePattern* const pattern = pattern_of(draft, &Draft::in);
-  if (pattern != nullptr) pattern->steps[dice.pick(pattern->order)] = 0;
+  if (pattern != nullptr) pattern->steps[rng.pick(pattern->order)] = 0;
   return pattern != nullptr;
 }
 
-bool add_negative_dims(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_negative_dims(Draft& draft, const Support& /*support*/, Rng& rng) {
   Case& c = draft.call;
   if (!c.dims) {
     c.dims = Index(c.shape.size());
     std::iota(c.dims->begin(), c.dims->end(), 0);
   }
   if (c.dims->empty()) return false;
-  dice.shuffle(*c.dims);
+  rng.shuffle(*c.dims);
   for (std::int64_t& dim : *c.dims)
-    dim -= &dim == c.dims->data() || dice.chance(0.5) ? std::ssize(c.shape) : 0;
+    dim -= &dim == c.dims->data() || rng.chance(0.5) ? std::ssize(c.shape) : 0;
   return true;
 }
 
-bool add_result_type(Draft& draft, const Support& support, Dice& dice) {
+bool add_result_type(Draft& draft, const Support& support, Rng& rng) {
   Case& c = draft.call;
   std::vector<DType> types{c.element.dtype, DType::f32, DType::f64};
   std::erase(types, destination_element(c).dtype);
-  dice.shuffle(types);
+  rng.shuffle(types);
   return c.op && std::any_of(types.begin(), types.end(), [&](DType type) {
            c.dtype = type;
            return is_valid_recipe(c) && support.allows_result(c);
          });
 }
 
-bool add_one_of(std::vector<Map> maps, Case& c, const Support& support, Dice& dice) {
+bool add_one_of(std::vector<Map> maps, Case& c, const Support& support, Rng& rng) {
   std::erase_if(maps, [&](Map map) { return !support.allows("maps", name(map)); });
   if (maps.empty() || !c.op) return false;
-  c.map = dice.pick(maps);
+  c.map = rng.pick(maps);
   return is_valid_recipe(c);
 }
 
-bool add_map(Draft& draft, const Support& support, Dice& dice) {
-  return add_one_of({Map::abs, Map::abs, Map::nonzero}, draft.call, support, dice);
+bool add_map(Draft& draft, const Support& support, Rng& rng) {
+  return add_one_of({Map::abs, Map::abs, Map::nonzero}, draft.call, support, rng);
 }
 
 /// Squaring shows the most: a second time changes the result, and it leaves terms different.
-bool add_square(Draft& draft, const Support& support, Dice& dice) {
-  return add_one_of({Map::square}, draft.call, support, dice);
+bool add_square(Draft& draft, const Support& support, Rng& rng) {
+  return add_one_of({Map::square}, draft.call, support, rng);
 }
 
+InitEffect init_effect(const Case& c) { return c.op ? checks_of(*c.op).init : InitEffect::none; }
+
 bool counts_every_term(const Case& c) {
-  return c.op == Op::sum || c.op == Op::prod || c.op == Op::bit_xor;
+  return init_effect(c) == InitEffect::added || init_effect(c) == InitEffect::counted;
+}
+
+bool needs_init_if_empty(const Case& c) {
+  return init_effect(c) != InitEffect::none && !detail::facts(*c.op).takes_empty;
 }
 
 bool add_first_valid(const std::vector<Scalar>& inits, Case& c) {
@@ -124,41 +131,41 @@ bool add_first_valid(const std::vector<Scalar>& inits, Case& c) {
 }
 
 /// It shows if it is lost or repeated: it is not neutral, is odd, and is not lost in a long sum.
-bool add_counted_init(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_counted_init(Draft& draft, const Support& /*support*/, Rng& rng) {
   Case& c = draft.call;
-  if (c.user) c.init = dice.between(1, 255);
+  if (c.user) c.init = rng.between(1, 255);
   if (c.user || !counts_every_term(c)) return c.user.has_value();
   const DType result = destination_element(c).dtype;
   const bool is_real = is_float(result) || is_complex(result);
   const std::int64_t weighty =
       result == DType::f16 ? 101 : element_count(reduced_shape(c)) / 64 | 3;
   std::vector<Scalar> values{3, 5, -3, (std::int64_t{1} << (is_real ? 1 : 60)) + 3};
-  if (c.op == Op::sum && is_real)
+  if (init_effect(c) == InitEffect::added && is_real)
     values = {weighty, -weighty, std::complex(static_cast<double>(weighty), -7.0)};
   if (result == DType::boolean) values = {1};
-  dice.shuffle(values);
+  rng.shuffle(values);
   return add_first_valid(values, c);
 }
 
-/// It lies between the squared hay and the squared needles of data_kinds.cpp. Its square does not.
-bool add_losing_init(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+/// It lies between the squared hay and the squared needles of operators/extremes.cpp. Its square
+/// does not.
+bool add_losing_init(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   Case& c = draft.call;
-  return (c.op == Op::min || c.op == Op::max) && c.map == Map::square &&
-         add_first_valid({c.op == Op::min ? 11 : 50}, c);
+  return needs_init_if_empty(c) && c.map == Map::square &&
+         add_first_valid({init_effect(c) == InitEffect::lowers ? 11 : 50}, c);
 }
 
-bool add_winning_init(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+bool add_winning_init(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   Case& c = draft.call;
   if (counts_every_term(c)) return false;
-  const bool lowers = c.op == Op::min || c.op == Op::all || c.op == Op::bit_and;
+  const bool lowers = init_effect(c) == InitEffect::lowers;
   return add_first_valid(lowers ? std::vector<Scalar>{-127, 0} : std::vector<Scalar>{255, 127, 1},
                          c);
 }
 
-bool add_needed_init(Draft& draft, const Support& /*support*/, Dice& dice) {
+bool add_needed_init(Draft& draft, const Support& /*support*/, Rng& rng) {
   Case& c = draft.call;
-  return (c.op == Op::min || c.op == Op::max) &&
-         add_first_valid({dice.pick({0, 1, 101, -101}), 1}, c);
+  return needs_init_if_empty(c) && add_first_valid({rng.pick({0, 1, 101, -101}), 1}, c);
 }
 
 bool set_range(Case& c, std::int64_t before, std::int64_t after) {
@@ -169,59 +176,58 @@ bool set_range(Case& c, std::int64_t before, std::int64_t after) {
   return true;
 }
 
-bool add_range(Draft& draft, const Support& /*support*/, Dice& dice) {
-  const std::int64_t margin = element_count(reduced_shape(draft.call)) / dice.pick({2, 16, 16}) + 1;
-  const std::int64_t before = dice.between(0, margin);
-  return set_range(draft.call, before, dice.between(0, margin));
+bool add_range(Draft& draft, const Support& /*support*/, Rng& rng) {
+  const std::int64_t margin = element_count(reduced_shape(draft.call)) / rng.pick({2, 16, 16}) + 1;
+  const std::int64_t before = rng.between(0, margin);
+  return set_range(draft.call, before, rng.between(0, margin));
 }
 
 /// Nearly all of the dim, and off its centre.
-bool add_long_range(Draft& draft, const Support& /*support*/, Dice& dice) {
-  const std::int64_t before = dice.pick({1, 3});
+bool add_long_range(Draft& draft, const Support& /*support*/, Rng& rng) {
+  const std::int64_t before = rng.pick({1, 3});
   return set_range(draft.call, before, 4 - before);
 }
 
-bool set_knobs(Case& c, const Support& support, std::int64_t block, std::int64_t items,
-               Dice& dice) {
+bool set_knobs(Case& c, const Support& support, std::int64_t block, std::int64_t items, Rng& rng) {
   c.block_size = support.nearest("block_size", block);
   c.items_per_thread = support.nearest("items_per_thread", items);
-  c.threads = support.nearest("threads", dice.pick({1, 2, 3, 7}));
+  c.threads = support.nearest("threads", rng.pick({1, 2, 3, 7}));
   return c.block_size || c.items_per_thread || c.threads;
 }
 
-bool add_knobs(Draft& draft, const Support& support, Dice& dice) {
+bool add_knobs(Draft& draft, const Support& support, Rng& rng) {
   // A right kernel can be slow on a large array with so few threads to a group.
   const bool is_large = element_count(draft.call.shape) > 1 << 18;
-  const std::int64_t any = dice.between(32, 1024);
+  const std::int64_t any = rng.between(32, 1024);
   const auto block =
-      dice.pick<std::int64_t>({is_large ? 65 : 1, is_large ? 97 : 3, 33, 48, 1024, any});
-  return set_knobs(draft.call, support, block, dice.pick({1, 2, 3, 4, 7, 16}), dice);
+      rng.pick<std::int64_t>({is_large ? 65 : 1, is_large ? 97 : 3, 33, 48, 1024, any});
+  return set_knobs(draft.call, support, block, rng.pick({1, 2, 3, 4, 7, 16}), rng);
 }
 
-bool add_least_knobs(Draft& draft, const Support& support, Dice& dice) {
-  return set_knobs(draft.call, support, 1, 1, dice);
+bool add_least_knobs(Draft& draft, const Support& support, Rng& rng) {
+  return set_knobs(draft.call, support, 1, 1, rng);
 }
 
 /// Past 512, and odd at each halving.
-bool add_odd_block(Draft& draft, const Support& support, Dice& dice) {
-  return set_knobs(draft.call, support, 1023, dice.pick({1, 3, 4}), dice);
+bool add_odd_block(Draft& draft, const Support& support, Rng& rng) {
+  return set_knobs(draft.call, support, 1023, rng.pick({1, 3, 4}), rng);
 }
 
-bool add_offset(Draft& draft, const Support& /*support*/, Dice& dice) {
-  draft.call.source.offset = dice.chance(0.6) ? 2 * dice.between(0, 7) + 1 : dice.between(1, 33);
+bool add_offset(Draft& draft, const Support& /*support*/, Rng& rng) {
+  draft.call.source.offset = rng.chance(0.6) ? 2 * rng.between(0, 7) + 1 : rng.between(1, 33);
   return true;
 }
 
-bool add_out_offset(Draft& draft, const Support& /*support*/, Dice& dice) {
-  draft.call.destination.offset = dice.between(1, 17);
+bool add_out_offset(Draft& draft, const Support& /*support*/, Rng& rng) {
+  draft.call.destination.offset = rng.between(1, 17);
   return draft.call.form == Form::into || draft.call.form == Form::shared;
 }
 
-bool add_keepdims(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+bool add_keepdims(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   return draft.call.keepdims = draft.call.op.has_value();
 }
 
-bool add_repeat(Draft& draft, const Support& /*support*/, Dice& /*dice*/) {
+bool add_repeat(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   return draft.call.twice = true;
 }
 
@@ -268,17 +274,17 @@ bool commit(Draft& draft, Draft changed, const Support& support) {
 
 std::span<const Option> all_options() { return options; }
 
-bool add_option(Draft& draft, const Option& option, const Support& support, Dice dice) {
+bool add_option(Draft& draft, const Option& option, const Support& support, Rng rng) {
   Draft changed = draft;
-  return option.add(changed, support, dice) && commit(draft, std::move(changed), support);
+  return option.add(changed, support, rng) && commit(draft, std::move(changed), support);
 }
 
-bool spread_out(Draft& draft, std::int64_t span, const Support& support, Dice& dice) {
+bool spread_out(Draft& draft, std::int64_t span, const Support& support, Rng& rng) {
   Draft changed = draft;
   StridePattern* const pattern = pattern_of(changed, &Draft::in);
   if (pattern == nullptr) return false;
   const Index& shape = draft.call.shape;
-  const std::int64_t dim = dice.pick(pattern->order);
+  const std::int64_t dim = rng.pick(pattern->order);
   // The last index of that dim alone then lies past `span`, or about there.
   const std::int64_t reach = element_count(shape) / std::max<std::int64_t>(shape[dim], 2) *
                              std::max<std::int64_t>(shape[dim] - 1, 1);
@@ -286,7 +292,7 @@ bool spread_out(Draft& draft, std::int64_t span, const Support& support, Dice& d
   return commit(draft, std::move(changed), support);
 }
 
-std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Dice dice) {
+std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Rng rng) {
   constexpr std::int64_t greatest = INT32_MAX;
   std::vector<std::pair<std::int64_t, std::int64_t>> wanted;
   for (const std::int64_t block :
@@ -294,7 +300,7 @@ std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Dice di
     for (const std::int64_t items : Index{1, 2, 3, 4, 7, 16, greatest})
       wanted.emplace_back(block, items);
   }
-  dice.shuffle(wanted);
+  rng.shuffle(wanted);
   wanted.insert(wanted.begin(),
                 {{1, 1}, {greatest, greatest}, {33, 3}, {greatest, 1}, {1, greatest}});
   std::vector<Case> cases;

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/dice.hpp"
 #include "generators/layouts.hpp"
+#include "generators/rng.hpp"
 #include "targets/support.hpp"
 
 namespace flipfold::conformance {
@@ -51,7 +51,7 @@ struct Option {
   double dense_share;
   double strided_share;
   /// Returns whether it applies to such a call.
-  bool (*add)(Draft&, const Support&, Dice&);
+  bool (*add)(Draft&, const Support&, Rng&);
   Feature name = Feature::other;
 };
 
@@ -59,13 +59,13 @@ struct Option {
 std::span<const Option> all_options();
 
 /// Adds it, if the call is then valid and declared.
-bool add_option(Draft& draft, const Option& option, const Support& support, Dice dice);
+bool add_option(Draft& draft, const Option& option, const Support& support, Rng rng);
 
 /// Spreads a few elements over about `span` elements of memory, if the line allows gaps.
-bool spread_out(Draft& draft, std::int64_t span, const Support& support, Dice& dice);
+bool spread_out(Draft& draft, std::int64_t span, const Support& support, Rng& rng);
 
 /// The call with each pair of `block_size` and `items_per_thread` that is worth trying: first both
 /// least, then both greatest, and then the rest. None if the line has neither knob.
-std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Dice dice);
+std::vector<Case> with_knob_pairs(const Case& c, const Support& support, Rng rng);
 
 }  // namespace flipfold::conformance

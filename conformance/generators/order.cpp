@@ -27,8 +27,8 @@ std::string_view clause_of_call(const Case& c) {
 
 class Maker {
  public:
-  Maker(const Kernel& kernel, const Dice& calls, const Dice& dice)
-      : kernel_(kernel), calls_(calls), dice_(dice) {}
+  Maker(const Kernel& kernel, const Rng& calls, const Rng& rng)
+      : kernel_(kernel), calls_(calls), rng_(rng) {}
 
   std::optional<ClauseCase> make(const Order& order) const {
     const Support& support = *signature_for(order).support;
@@ -50,26 +50,26 @@ class Maker {
     return kernel_.signatures[order.turn % std::ssize(kernel_.signatures)];
   }
 
-  static Case call_on(const Rung& rung, const Signature& signature, Dice& dice) {
+  static Case call_on(const CallTemplate& call_template, const Signature& signature, Rng& rng) {
     const auto distance = [&](const Case& c) {
       const std::size_t named = reduced_shape(c).size();
-      const bool fits = rung.dims == DimSet::none        ? named == 0
-                        : rung.dims == DimSet::single    ? named == 1
-                        : rung.dims == DimSet::split     ? named > 1
-                        : rung.dims == DimSet::high_rank ? c.shape.size() > 4 && named > 0
-                                                         : named > 0;
+      const bool fits = call_template.dims == DimSet::none        ? named == 0
+                        : call_template.dims == DimSet::single    ? named == 1
+                        : call_template.dims == DimSet::split     ? named > 1
+                        : call_template.dims == DimSet::high_rank ? c.shape.size() > 4 && named > 0
+                                                                  : named > 0;
       // Each kept dim doubles the cost of a case with many terms.
       const std::size_t kept =
-          rung.proportions == Proportions::many_terms ? c.shape.size() - named : 0;
+          call_template.proportions == Proportions::many_terms ? c.shape.size() - named : 0;
       return std::tuple(c.shape.empty(), !fits, !fits && named == 0, c.shape.size(), kept);
     };
     std::vector<Case> calls = signature.calls;
-    dice.shuffle(calls);
+    rng.shuffle(calls);
     return std::ranges::min(calls, {}, distance);
   }
 
   /// The lowest rank above 0 is the commonest, and gets most of the cases.
-  static Case drawn_call(const Order& order, const Signature& signature, Dice& dice) {
+  static Case drawn_call(const Order& order, const Signature& signature, Rng& rng) {
     std::vector<const Case*> calls;
     for (const Case& c : signature.calls) {
       const bool is_unusual = c.shape.empty() || (c.dims && c.dims->empty());
@@ -83,31 +83,31 @@ class Maker {
     const std::size_t lowest = std::max<std::size_t>(calls.front()->shape.size(), 1);
     const bool is_balanced = order.proportions == Proportions::balanced;
     const std::size_t more = order.call_turn == 0 || (order.size >= 1 << 22 && !is_balanced) ? 0
-                             : is_balanced ? dice.pick<std::size_t>({0, 1, 2, 32, 32})
-                                           : dice.pick<std::size_t>({0, 0, 0, 1, 1, 1, 2, 32});
+                             : is_balanced ? rng.pick<std::size_t>({0, 1, 2, 32, 32})
+                                           : rng.pick<std::size_t>({0, 0, 0, 1, 1, 1, 2, 32});
     std::erase_if(calls, [&](const Case* c) { return c->shape.size() > lowest + more; });
-    return *dice.pick(calls);
+    return *rng.pick(calls);
   }
 
   Case plain_call(const Order& order) const {
     const Signature& signature = signature_for(order);
-    Dice dice = calls_.fork("call").fork(order.call_turn);
-    Case c = order.rung != nullptr ? call_on(*order.rung, signature, dice)
-                                   : drawn_call(order, signature, dice);
+    Rng rng = calls_.fork("call").fork(order.call_turn);
+    Case c = order.call_template != nullptr ? call_on(*order.call_template, signature, rng)
+                                            : drawn_call(order, signature, rng);
 
     const auto forms = weighted_deck(signature.forms, [&](Form form) {
       if (order.length == Length::exact) return 1;
       return form == Form::shared ? (c.op ? 1 : 2) : form == Form::allocating ? (c.op ? 3 : 1) : 4;
     });
     c.form =
-        signature
-            .forms[dice_.fork("form").deal(forms, order.turn / std::ssize(kernel_.signatures))];
-    if (order.rung != nullptr && std::ranges::count(signature.forms, order.rung->form) != 0)
-      c.form = order.rung->form;
+        signature.forms[rng_.fork("form").deal(forms, order.turn / std::ssize(kernel_.signatures))];
+    if (order.call_template != nullptr &&
+        std::ranges::count(signature.forms, order.call_template->form) != 0)
+      c.form = order.call_template->form;
     if (c.element.dtype == DType::opaque)
       c.element =
           Element::opaque(order.is_large ? std::array{3, 3, 3, 12, 6, 12}[order.call_turn % 6]
-                                         : dice.pick({1, 3, 5, 6, 12, 88}));
+                                         : rng.pick({1, 3, 5, 6, 12, 88}));
     if (c.user && order.call_turn % 3 == 2) c.user = UserOperator::tally;
     return c;
   }
@@ -115,88 +115,88 @@ class Maker {
   /// The call with its extents, or nothing if the target declares no such size.
   std::optional<Draft> shaped(Case c, const Order& order, const Support& support) const {
     using enum Proportions;
-    Dice dice = dice_.fork("extents").fork(order.turn);
-    const Dice short_dice = calls_.fork("short extents").fork(order.call_turn);
+    Rng rng = rng_.fork("extents").fork(order.turn);
+    const Rng short_dice = calls_.fork("short extents").fork(order.call_turn);
     Proportions proportions =
         c.shape.size() > 4 && order.length != Length::exact ? balanced : order.proportions;
     if (proportions == no_terms && !support.allows("options", "empty")) proportions = many_outputs;
-    const bool takes_init = c.op == Op::min || c.op == Op::max;
-    if (proportions == no_terms && c.op && !detail::facts(*c.op).takes_empty && !takes_init)
-      proportions = many_outputs;
+    const bool needs_terms = c.op && !detail::facts(*c.op).takes_empty;
+    const bool takes_init = needs_terms && detail::facts(*c.op).takes_init;
+    if (proportions == no_terms && needs_terms && !takes_init) proportions = many_outputs;
     if (proportions == no_terms && (!c.op || c.user) && order.is_large) proportions = many_outputs;
     if (proportions == no_terms && takes_init) c.init = 1;
-    const bool far_apart = order.rung == nullptr && order.extras == Extras::one_option &&
-                           order.size >= 1 << 14 && dice.chance(0.3) &&
+    const bool far_apart = order.call_template == nullptr && order.extras == Extras::one_option &&
+                           order.size >= 1 << 14 && rng.chance(0.3) &&
                            support.allows("layouts", "gaps");
     // Where drawn dims share the size, the terms or the outputs alone are to come near it.
-    const bool is_doubled =
-        proportions == balanced && order.length == Length::any_length && order.rung == nullptr;
-    const std::int64_t size = far_apart ? dice.between(8, 300) : order.size * (is_doubled ? 2 : 1);
-    c.shape = draw_extents(c, proportions, size > 0 ? size : dice.log_between(1, 5000),
-                           order.length, short_dice, dice);
-    if (order.size == 0 && !c.shape.empty()) c.shape[dice.between(0, std::ssize(c.shape) - 1)] = 0;
+    const bool is_doubled = proportions == balanced && order.length == Length::any_length &&
+                            order.call_template == nullptr;
+    const std::int64_t size = far_apart ? rng.between(8, 300) : order.size * (is_doubled ? 2 : 1);
+    c.shape = draw_extents(c, proportions, size > 0 ? size : rng.log_between(1, 5000), order.length,
+                           short_dice, rng);
+    if (order.size == 0 && !c.shape.empty()) c.shape[rng.between(0, std::ssize(c.shape) - 1)] = 0;
     fit_elements(c, support);
     if (c.form == Form::shared && support.allows("out_layouts", "offset"))
       c.destination.offset =
-          dice.pick<std::int64_t>({0, 1, 1, 40, dice.between(0, element_count(c.shape) / 2)});
+          rng.pick<std::int64_t>({0, 1, 1, 40, rng.between(0, element_count(c.shape) / 2)});
     if (!support.allows(c) || !invalid_arguments(c, INT32_MAX).empty()) return std::nullopt;
     Draft draft(std::move(c));
-    if (far_apart) spread_out(draft, 4 * order.size, support, dice);
+    if (far_apart) spread_out(draft, 4 * order.size, support, rng);
     return draft;
   }
 
   /// Returns the clause of the last option that was added.
   std::string_view add_options(Draft& draft, const Order& order, const Support& support) const {
-    if (order.extras == Extras::none && order.rung == nullptr) return {};
+    if (order.extras == Extras::none && order.call_template == nullptr) return {};
     if (draft.in) return "view.strides";
-    Dice dice = calls_.fork("options").fork(order.call_turn);
+    Rng rng = calls_.fork("options").fork(order.call_turn);
     std::vector<std::string_view> clauses;
-    if (order.extras == Extras::one_option && order.rung == nullptr) {
+    if (order.extras == Extras::one_option && order.call_template == nullptr) {
       std::vector<Option> options(all_options().begin(), all_options().end());
-      dice.shuffle(options);
+      rng.shuffle(options);
       const auto added = std::find_if(options.begin(), options.end(), [&](const Option& option) {
-        return add_option(draft, option, support, dice);
+        return add_option(draft, option, support, rng);
       });
       return added == options.end() ? "" : added->clause;
     }
     for (const Option& option : all_options()) {
-      const Dice own(dice.word());
+      const Rng own(rng.word());
       const bool is_wanted =
-          order.rung != nullptr
-              ? std::ranges::count(order.rung->features, option.name) != 0
-              : dice.chance(order.extras == Extras::many_dense ? option.dense_share
-                                                               : option.strided_share);
+          order.call_template != nullptr
+              ? std::ranges::count(order.call_template->features, option.name) != 0
+              : rng.chance(order.extras == Extras::many_dense ? option.dense_share
+                                                              : option.strided_share);
       if (is_wanted && add_option(draft, option, support, own)) clauses.push_back(option.clause);
     }
-    return clauses.empty() || dice.chance(0.5) ? "" : dice.pick(clauses);
+    return clauses.empty() || rng.chance(0.5) ? "" : rng.pick(clauses);
   }
 
   std::string_view add_data(Case& c, const Order& order) const {
     const std::vector<DataKind> kinds = data_kinds(c);
     if (!order.surest_data) {
       const auto deck = weighted_deck(kinds, [](const DataKind& kind) { return kind.weight; });
-      const DataKind& kind = kinds[dice_.fork("kinds").deal(deck, order.turn)];
-      set_data(c, kind, dice_, order.turn);
+      const DataKind& kind = kinds[rng_.fork("kinds").deal(deck, order.turn)];
+      set_data(c, kind, rng_, order.turn);
       return kind.clause;
     }
     // One output has room for one set of needles, so each kind takes two turns.
     const std::size_t turns = kernel_.path == Path::whole && c.op ? 2 : 1;
     const std::size_t number = takes_the_next_data(c, order) ? *order.surest_data : 0;
     const DataKind& kind = kinds[number / turns % kinds.size()];
-    set_surest_data(c, kind, dice_, order.turn, number % turns);
+    set_surest_data(c, kind, rng_, order.turn, number % turns);
     return kind.clause;
   }
 
   const Kernel& kernel_;
-  Dice calls_;
-  Dice dice_;
+  Rng calls_;
+  Rng rng_;
 };
 
 }  // namespace
 
-std::optional<ClauseCase> make_case(const Kernel& kernel, const Order& order, const Dice& calls,
-                                    const Dice& dice) {
-  return Maker(kernel, calls, dice).make(order);
+std::optional<ClauseCase> make_case(const Kernel& kernel, const Order& order, const Rng& calls,
+                                    const Rng& rng) {
+  return Maker(kernel, calls, rng).make(order);
 }
 
 bool takes_the_next_data(const Case& c, const Order& order) {
@@ -204,7 +204,7 @@ bool takes_the_next_data(const Case& c, const Order& order) {
          c.map == Map::identity;
 }
 
-std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Dice& dice) {
+std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Rng& rng) {
   std::vector<ClauseCase> cases;
   const std::vector<DataKind> kinds = data_kinds(c);
   for (std::int64_t k = 0; k < std::ssize(kinds); ++k) {
@@ -213,7 +213,7 @@ std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const 
     for (std::int64_t turn = 0;
          turn < (varies ? std::max<std::int64_t>(sets, std::int64_t{rounds} * kinds[k].weight) : 1);
          ++turn)
-      set_data(cases.emplace_back(ClauseCase{kinds[k].clause, c}).call, kinds[k], dice.fork(k),
+      set_data(cases.emplace_back(ClauseCase{kinds[k].clause, c}).call, kinds[k], rng.fork(k),
                turn);
   }
   return cases;

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/dice.hpp"
-#include "generators/ladder.hpp"
+#include "generators/call_templates.hpp"
+#include "generators/rng.hpp"
 
 namespace flipfold::conformance {
 
@@ -36,20 +36,20 @@ struct Order {
   Extras extras = Extras::none;
   Length length = Length::any_length;
   bool is_large = false;
-  const Rung* rung = nullptr;  ///< What it has in place of drawn dims and options.
+  const CallTemplate* call_template = nullptr;  ///< What it has in place of drawn dims and options.
   /// In place of drawn data: how many cases have had the data that shows the most, before this one.
   std::optional<std::size_t> surest_data = {};
 };
 
 /// Nothing if the target declares no such case. `calls` is for all that might need a compile.
-std::optional<ClauseCase> make_case(const Kernel& kernel, const Order& order, const Dice& calls,
-                                    const Dice& dice);
+std::optional<ClauseCase> make_case(const Kernel& kernel, const Order& order, const Rng& calls,
+                                    const Rng& rng);
 
 /// Whether the case took its turn at the surest data. One with a map or with few terms does not,
 /// and takes the first kind.
 bool takes_the_next_data(const Case& c, const Order& order);
 
 /// A valid call with each kind of data that bears on it, `rounds` times over.
-std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Dice& dice);
+std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Rng& rng);
 
 }  // namespace flipfold::conformance

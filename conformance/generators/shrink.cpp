@@ -114,9 +114,7 @@ class Shrinker {
   /// Keeps only the wrong output's needles, and then only that output and one beside it.
   void focus_on_the_wrong_output() {
     if (!now().op || !best_.judgement.wrong) return;
-    const auto output = [&] {
-      return best_.judgement.wrong->position / (now().op == Op::minmax ? 2 : 1);
-    };
+    const auto output = [&] { return best_.judgement.wrong->position / results_of(now()); };
     if (!now().plants.empty()) attempt(with_plants_of(now(), output()));
     if (!best_.judgement.wrong || now().plants.empty()) return;
     Case c = now();

@@ -1,4 +1,5 @@
 // Makes a failing case smaller and plainer, whether it was drawn, swept or written by hand.
+// RapidCheck could shrink only those that it has drawn.
 #pragma once
 
 #include <cstdint>

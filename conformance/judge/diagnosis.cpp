@@ -6,6 +6,7 @@
 #include "core/reduce_plan.hpp"
 #include "core/reverse_plan.hpp"
 #include "flipfold/error.hpp"
+#include "operators/operator_checks.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -13,12 +14,8 @@ namespace {
 /// Longer than any example that needs no tile or vector to go wrong.
 constexpr std::int64_t few_elements = 16;
 
-/// Such a case is too slow to shrink, but for its size; and that did not help.
+/// Only the size of so large a case is shrunk. If it is still this large, the size is the cause.
 constexpr std::int64_t huge_elements = std::int64_t{1} << 28;
-
-bool is_any(const Case& c, std::initializer_list<Op> ops) {
-  return std::find(ops.begin(), ops.end(), c.op) != ops.end();
-}
 
 std::string clause_of_refusal(const Case& c, const std::string& argument) {
   const std::int64_t rank = std::ssize(c.shape);
@@ -78,16 +75,16 @@ bool has_literal(const Case& c, std::string_view part) {
 
 /// Of particular values of floats. Null if there are none.
 const char* clause_of_floats(const Case& c) {
+  if (!c.op) return nullptr;
+  const FloatClauses& clauses = checks_of(*c.op).float_clauses;
   const bool drawn = c.data.empty();
   const bool nan =
       has_literal(c, "nan") || (drawn && (c.values == Values::special || c.values == Values::bits));
   const bool zero = has_literal(c, "-0") || (drawn && c.values == Values::zeros);
-  if (is_any(c, {Op::min, Op::max, Op::minmax}))
-    return nan ? "reduce.extreme.nan" : zero ? "reduce.extreme.zero" : nullptr;
-  if (!is_any(c, {Op::sum, Op::mean, Op::prod})) return nullptr;
-  if (nan || has_literal(c, "inf")) return "float.special";
-  if (zero && c.op != Op::prod) return "reduce.sum.zero";
-  return c.element.size == 2 ? "reduce.half" : nullptr;
+  if (nan && clauses.nan != nullptr) return clauses.nan;
+  if (has_literal(c, "inf") && clauses.infinity != nullptr) return clauses.infinity;
+  if (zero && clauses.minus_zero != nullptr) return clauses.minus_zero;
+  return c.element.size == 2 ? clauses.half : nullptr;
 }
 
 const char* clause_of_exact_sum(const Case& c) {
@@ -108,18 +105,8 @@ const char* clause_of_user_operator(const Case& c) {
 const char* clause_of_operator(const Case& c, const Judgement& judgement) {
   const bool plain = c.data.empty() ? c.values == plain_values(c) : !c.op && c.data.front() == "1";
   const bool needs_length = plain && c.shape.size() <= 2 && element_count(c.shape) > few_elements;
-  if (is_any(c, {Op::min, Op::max, Op::minmax}))
-    return needs_length && c.element.size == 4 ? "view.size" : "reduce.extreme";
-  if (is_any(c, {Op::argmin, Op::argmax})) return "reduce.arg";
-  if (judgement.is_inexact() && c.op == Op::sum) return "float.sum.bound";
-  if (judgement.is_inexact() && !plain)
-    return c.op == Op::mean ? "float.mean.bound" : "float.prod.bound";
-  if (needs_length) return "view.size";
-  if (!c.op) return plain ? "reverse.dims" : "reverse.bits";
-  if (c.op == Op::mean) return "reduce.mean";
-  if (is_any(c, {Op::any, Op::all, Op::count})) return "reduce.truth";
-  if (!is_any(c, {Op::sum, Op::prod})) return "reduce.bits";
-  return plain || is_float(c.element.dtype) ? "reduce.sum" : "reduce.integer.wrap";
+  if (c.op) return checks_of(*c.op).clause(c, {plain, needs_length, judgement.is_inexact()});
+  return needs_length ? "view.size" : plain ? "reverse.dims" : "reverse.bits";
 }
 
 }  // namespace
@@ -161,10 +148,10 @@ std::string plan_kind(const Case& c) {
       in_place ? source : layout(destination_element(c), destination_shape(c), c.destination);
   std::string kind = "empty";
   if (c.op) {
-    const detail::Reducing reducing =
+    const detail::CheckedReduction checked =
         detail::checked_reduction(*c.op, source, reduce_options(c), destination.element().dtype);
     kind = detail::reduce_kind_names[static_cast<std::size_t>(
-        plan_reduce(reducing, destination, source).kind)];
+        plan_reduce(checked, destination, source).kind)];
   } else {
     const detail::ReversePlan plan = plan_reverse(
         destination, source, detail::checked_flips(c.shape, reverse_options(c)), in_place);

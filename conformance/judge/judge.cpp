@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "cases/runs.hpp"
-#include "clauses/clause.hpp"
 #include "judge/loops.hpp"
+#include "oracle/clause.hpp"
 
 namespace flipfold::conformance {
 namespace {

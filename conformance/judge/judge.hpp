@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "judge/comparison.hpp"
-#include "judge/verdict.hpp"
+#include "oracle/comparison.hpp"
+#include "oracle/verdict.hpp"
 #include "targets/target.hpp"
 
 namespace flipfold::conformance {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <functional>
 
-#include "clauses/clause.hpp"
 #include "judge/reference.hpp"
+#include "oracle/clause.hpp"
 #include "targets/device_target.hpp"
 
 namespace flipfold::conformance {

@@ -2,7 +2,7 @@
 // no code with the library, so no device is its own judge, and a property holds them to the oracle.
 #pragma once
 
-#include "judge/comparison.hpp"
+#include "oracle/comparison.hpp"
 
 namespace flipfold::conformance {
 

@@ -26,8 +26,8 @@ Memory reference_result(Case c, const Memory& before) {
 }  // namespace
 
 bool is_plain_float_sum(const Case& c) {
-  return (c.op == Op::sum || c.op == Op::mean) && is_float(destination_element(c).dtype) &&
-         !c.init && !c.exact;
+  return c.op && detail::facts(*c.op).combine == detail::Combine::add &&
+         is_float(destination_element(c).dtype) && !c.init && !c.exact;
 }
 
 std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {

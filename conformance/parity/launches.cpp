@@ -32,7 +32,7 @@ const detail::device::Traits& h100() {
                .compute_units = 132,
                .max_block_size = 1024},
       .queue_kind = Queue::Kind::cuda,
-      .max_argument_bytes = sizeof(detail::device::Arguments),
+      .max_argument_bytes = detail::device::Arguments::capacity,
       .groups_see_each_other = true};
   return traits;
 }

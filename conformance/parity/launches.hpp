@@ -6,7 +6,7 @@
 
 #include "cases/case.hpp"
 #include "device/launch.hpp"
-#include "parity/traffic.hpp"
+#include "targets/ceiling/traffic.hpp"
 
 namespace flipfold::conformance {
 

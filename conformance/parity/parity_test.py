@@ -8,7 +8,7 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "workers"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "runner"))
 from suite_test import Suite, mock  # noqa: E402
 
 LONG = "elements=1:8000000"

@@ -5,7 +5,7 @@
 
 #include "cases/memory.hpp"
 #include "cases/values.hpp"
-#include "judge/expectation.hpp"
+#include "oracle/expectation.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -15,9 +15,9 @@ constexpr std::int64_t least_traffic = std::int64_t{140} << 20;
 /// The most that the extents which are drawn may multiply to. One more is fitted to the traffic.
 constexpr std::int64_t most_drawn_elements = 1 << 21;
 
-class Dice {
+class Rng {
  public:
-  explicit Dice(std::uint64_t seed) : seed_(seed) {}
+  explicit Rng(std::uint64_t seed) : seed_(seed) {}
 
   std::int64_t below(std::int64_t count) {
     return static_cast<std::int64_t>(random_word(seed_, thrown_++) % count);
@@ -34,12 +34,12 @@ class Dice {
 };
 
 /// Grows the dim `free`, whose extent is 1, until the case is large.
-void fit_to_traffic(Case& c, std::size_t free, Dice& dice) {
+void fit_to_traffic(Case& c, std::size_t free, Rng& rng) {
   const bool reduced = c.op && std::count(c.dims->begin(), c.dims->end(), free) != 0;
   const std::int64_t read = element_count(c.shape) * c.element.size;
   const std::int64_t written =
       reduced ? 0 : element_count(destination_shape(c)) * destination_element(c).size;
-  c.shape[free] = 2 + (least_traffic + dice.below(least_traffic / 2)) / (read + written);
+  c.shape[free] = 2 + (least_traffic + rng.below(least_traffic / 2)) / (read + written);
 }
 
 /// `order` has the dims, outermost first.
@@ -54,43 +54,43 @@ Index strides_in(const Index& order, const Index& shape) {
 }
 
 /// A reverse one time in three, and otherwise any operator but `prod`, on a type that it takes.
-Case any_call(Dice& dice) {
+Case any_call(Rng& rng) {
   Case c;
-  const bool reverses = dice.below(3) == 0;
+  const bool reverses = rng.below(3) == 0;
   do {
-    c.element = static_cast<DType>(dice.below(static_cast<int>(DType::opaque)));
-    if (!reverses) c.op = static_cast<Op>(dice.below(std::ssize(detail::operator_facts)));
+    c.element = static_cast<DType>(rng.below(static_cast<int>(DType::opaque)));
+    if (!reverses) c.op = static_cast<Op>(rng.below(original_operators));
   } while (c.op && (c.op == Op::prod || !is_valid_recipe(c)));
   return c;
 }
 
-Case any_dense_array(Dice& dice) {
-  Case c = any_call(dice);
-  const std::int64_t rank = 1 + dice.below(6);
-  const std::int64_t free = dice.below(rank);
+Case any_dense_array(Rng& rng) {
+  Case c = any_call(rng);
+  const std::int64_t rank = 1 + rng.below(6);
+  const std::int64_t free = rng.below(rank);
   do {
     c.shape.clear();
     for (std::int64_t d = 0; d < rank; ++d) {
       c.shape.push_back(d == free ? 1
-                                  : dice.one_of({2, 3, 4, 5, 7, 8, 13, 16, 17, 31, 64, 97, 100, 251,
-                                                 256, 1021, 4096, 10007}));
+                                  : rng.one_of({2, 3, 4, 5, 7, 8, 13, 16, 17, 31, 64, 97, 100, 251,
+                                                256, 1021, 4096, 10007}));
     }
   } while (element_count(c.shape) > most_drawn_elements);
 
-  const std::int64_t set = 1 + dice.below((1 << rank) - 1);
+  const std::int64_t set = 1 + rng.below((1 << rank) - 1);
   c.dims.emplace();
   for (std::int64_t d = 0; d < rank; ++d) {
     if ((set >> d & 1) != 0) c.dims->push_back(d);
   }
-  fit_to_traffic(c, free, dice);
+  fit_to_traffic(c, free, rng);
 
   Index order(rank);
   std::iota(order.begin(), order.end(), 0);
-  switch (dice.below(3)) {
+  switch (rng.below(3)) {
     case 0: return c;
     case 1: std::reverse(order.begin(), order.end()); break;
     default:
-      for (std::int64_t d = 1; d < rank; ++d) std::swap(order[d], order[dice.below(d + 1)]);
+      for (std::int64_t d = 1; d < rank; ++d) std::swap(order[d], order[rng.below(d + 1)]);
   }
   c.source.strides = strides_in(order, c.shape);
   if (!c.op) c.destination.strides = c.source.strides;
@@ -98,22 +98,22 @@ Case any_dense_array(Dice& dice) {
 }
 
 /// In NHWC or NCHW, and one time in three cropped from larger ones.
-Case images(Dice& dice) {
+Case images(Rng& rng) {
   Case c;
-  c.element = dice.one_of({DType::u8, DType::f16, DType::f32});
-  if (dice.below(2) == 0) c.op = dice.one_of({Op::sum, Op::mean, Op::max, Op::minmax, Op::argmax});
-  const std::int64_t channels = dice.one_of({3, 3, 4, 21, 64});
-  const std::int64_t side = channels > 4 ? dice.one_of({7, 56, 129}) : dice.one_of({32, 224, 513});
-  const bool planar = dice.below(2) == 0;
+  c.element = rng.one_of({DType::u8, DType::f16, DType::f32});
+  if (rng.below(2) == 0) c.op = rng.one_of({Op::sum, Op::mean, Op::max, Op::minmax, Op::argmax});
+  const std::int64_t channels = rng.one_of({3, 3, 4, 21, 64});
+  const std::int64_t side = channels > 4 ? rng.one_of({7, 56, 129}) : rng.one_of({32, 224, 513});
+  const bool planar = rng.below(2) == 0;
   const std::int64_t y = planar ? 2 : 1;
   const std::int64_t x = y + 1;
   const std::int64_t channel = planar ? 1 : 3;
   c.shape = {1, side, side, side};
   c.shape[channel] = channels;
-  c.dims = c.op ? dice.one_of<Index>({{channel}, {y, x}, {0, y, x}, {1, 2, 3}})
-                : dice.one_of<Index>({{channel}, {y, x}, {x}, {y}});
-  fit_to_traffic(c, 0, dice);
-  if (dice.below(3) == 0) {
+  c.dims = c.op ? rng.one_of<Index>({{channel}, {y, x}, {0, y, x}, {1, 2, 3}})
+                : rng.one_of<Index>({{channel}, {y, x}, {x}, {y}});
+  fit_to_traffic(c, 0, rng);
+  if (rng.below(3) == 0) {
     Index whole = c.shape;
     whole[y] = whole[x] = side + side / 7;
     c.source.strides = row_major_strides(whole);
@@ -121,13 +121,13 @@ Case images(Dice& dice) {
   return c;
 }
 
-Case logits(Dice& dice) {
+Case logits(Rng& rng) {
   Case c;
-  c.element = dice.one_of({DType::f16, DType::f16, DType::bf16});
-  c.op = dice.one_of({Op::argmax, Op::max, Op::sum});
-  c.shape = {1, dice.one_of({10, 1000, 32000, 50257, 128256})};
+  c.element = rng.one_of({DType::f16, DType::f16, DType::bf16});
+  c.op = rng.one_of({Op::argmax, Op::max, Op::sum});
+  c.shape = {1, rng.one_of({10, 1000, 32000, 50257, 128256})};
   c.dims = {1};
-  fit_to_traffic(c, 0, dice);
+  fit_to_traffic(c, 0, rng);
   return c;
 }
 
@@ -136,11 +136,11 @@ Case logits(Dice& dice) {
 std::vector<std::string> random_case_lines(std::int64_t count, std::uint64_t seed) {
   std::vector<std::string> lines;
   for (std::int64_t n = 0; n < count; ++n) {
-    Dice dice(random_word(seed, n));
-    const std::int64_t kind = dice.below(20);
-    lines.push_back(to_string(kind == 0  ? logits(dice)
-                              : kind < 4 ? images(dice)
-                                         : any_dense_array(dice)));
+    Rng rng(random_word(seed, n));
+    const std::int64_t kind = rng.below(20);
+    lines.push_back(to_string(kind == 0  ? logits(rng)
+                              : kind < 4 ? images(rng)
+                                         : any_dense_array(rng)));
   }
   return lines;
 }

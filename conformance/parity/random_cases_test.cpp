@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "judge/expectation.hpp"
+#include "oracle/expectation.hpp"
 
 namespace flipfold::conformance {
 namespace {

@@ -86,7 +86,7 @@ std::optional<Judgement> ResultCheck::check_sums(const Block& result) {
       std::count(before_.source.strides.begin(), before_.source.strides.end(), 0) == 0;
   const SumBound bound(c, before_, zero_mean ? random_walk_bound : HUGE_VAL);
   const double per_magnitude = bound.per_magnitude();
-  const bool is_f32_sum = c.op == Op::sum && out.element.dtype == DType::f32;
+  const bool is_f32_sum = !detail::facts(*c.op).divides && out.element.dtype == DType::f32;
   for (std::int64_t i = 0; i < outputs; ++i) {
     const std::byte* const got = result.data() + out.first + i * out.element.size;
     // The oracle's arithmetic would take seconds over millions of outputs.

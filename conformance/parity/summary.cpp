@@ -7,54 +7,54 @@
 namespace flipfold::conformance {
 namespace {
 
-std::string against_peers(const Contest& contest, const Entry& own) {
+std::string against_peers(const CaseTimings& timings, const Entry& own) {
   std::string text = "no peer";
-  if (const Entry* const best = contest.best_rival(own)) {
+  if (const Entry* const best = timings.best_rival(own)) {
     text = fmt::format("{:13} {:>8}", best->target, format_duration(best->timing.median));
     if (own.is_timed()) {
       text += fmt::format("  {:5.2f}{}", own.timing.median / best->timing.median,
                           is_tie(own.timing, best->timing) ? " tie" : "");
     }
   }
-  for (const Entry& other : contest.entries) {
+  for (const Entry& other : timings.entries) {
     if (other.is_wrong()) text += fmt::format("  ({} is WRONG: {})", other.target, other.detail);
-    if (contest.beats_ceiling(other)) text += fmt::format("  ({} beat the ceiling)", other.target);
+    if (timings.beats_ceiling(other)) text += fmt::format("  ({} beat the ceiling)", other.target);
   }
   return text;
 }
 
-std::string own_columns(const Contest& contest, const Entry& own) {
+std::string own_columns(const CaseTimings& timings, const Entry& own) {
   if (!own.is_timed()) return own.is_wrong() ? "WRONG" : "unsupported";
   std::string text = fmt::format("{:>8}  {:5.0f}%  {:6.1f}", format_duration(own.timing.median),
                                  100 * own.timing.spread,
-                                 1e-9 * static_cast<double>(contest.bytes) / own.timing.median);
-  if (const Entry* const ceiling = contest.ceiling()) {
+                                 1e-9 * static_cast<double>(timings.bytes) / own.timing.median);
+  if (const Entry* const ceiling = timings.ceiling()) {
     text += fmt::format("  {:>8}  {:4.0f}%", format_duration(ceiling->timing.median),
                         100 * ceiling->timing.median / own.timing.median);
   }
   return text;
 }
 
-std::string means(const std::string& target, const Standing& standing) {
-  const auto over = [&](const Standing::Mean& mean) {
-    return fmt::format("over {} {}case{}", mean.cases, standing.of_large_cases ? "large " : "",
-                       mean.cases == 1 ? "" : "s");
+std::string means(const std::string& target, const TargetSummary& target_summary) {
+  const auto over = [&](const TargetSummary::Mean& mean) {
+    return fmt::format("over {} {}case{}", mean.cases,
+                       target_summary.of_large_cases ? "large " : "", mean.cases == 1 ? "" : "s");
   };
   std::vector<std::string> parts;
-  if (const auto& mean = standing.to_ceiling; mean.cases > 0)
+  if (const auto& mean = target_summary.to_ceiling; mean.cases > 0)
     parts.push_back(fmt::format("{:.0f}% of the ceiling {}", 100 / mean.ratio, over(mean)));
-  if (const auto& mean = standing.to_rival; mean.cases > 0)
+  if (const auto& mean = target_summary.to_rival; mean.cases > 0)
     parts.push_back(fmt::format("{:.2f} of the best peer's time {}", mean.ratio, over(mean)));
   return parts.empty() ? "" : fmt::format("{}: {}\n", target, fmt::join(parts, "; "));
 }
 
 /// Nothing for a few cases, whose table says as much.
-std::string shares(const std::string& target, const std::vector<Contest>& contests) {
-  std::vector<std::pair<double, const Contest*>> found;
-  for (const Contest& contest : contests) {
-    const Entry* const own = contest.find(target);
-    if (contest.is_large() && own != nullptr && own->is_timed() && contest.ceiling() != nullptr)
-      found.emplace_back(100 * contest.ceiling()->timing.median / own->timing.median, &contest);
+std::string shares(const std::string& target, const std::vector<CaseTimings>& cases_timed) {
+  std::vector<std::pair<double, const CaseTimings*>> found;
+  for (const CaseTimings& timings : cases_timed) {
+    const Entry* const own = timings.find(target);
+    if (timings.is_large() && own != nullptr && own->is_timed() && timings.ceiling() != nullptr)
+      found.emplace_back(100 * timings.ceiling()->timing.median / own->timing.median, &timings);
   }
   if (found.size() < 3) return "";
   std::sort(found.begin(), found.end());
@@ -68,12 +68,12 @@ std::string knob(const char* name, const std::optional<std::int64_t>& value) {
 }
 
 /// A line for each block size, and a column for each number of items.
-std::string sweep_table(const Contest& contest, const Entry& own) {
+std::string sweep_table(const CaseTimings& timings, const Entry& own) {
   std::string heads;
   std::string lines;
   const Entry* first = nullptr;
   const Entry* last = nullptr;
-  for (const Entry& point : contest.sweep) {
+  for (const Entry& point : timings.sweep) {
     if (point.target != own.target) continue;
     if (first == nullptr) first = &point;
     if (last == nullptr || point.block_size != last->block_size)
@@ -87,8 +87,8 @@ std::string sweep_table(const Contest& contest, const Entry& own) {
   }
   if (first == nullptr) return "";
   std::string text =
-      fmt::format("\n{} on {}\n{:18}{}{}\n", contest.case_line, own.target, "", heads, lines);
-  if (const Entry* const best = contest.best_point(own.target); best != nullptr && own.is_timed()) {
+      fmt::format("\n{} on {}\n{:18}{}{}\n", timings.case_line, own.target, "", heads, lines);
+  if (const Entry* const best = timings.best_point(own.target); best != nullptr && own.is_timed()) {
     text +=
         fmt::format("  best: {} {}, {:.2f} times as fast as the case as given{}\n",
                     knob("items_per_thread", best->items_per_thread),
@@ -100,23 +100,24 @@ std::string sweep_table(const Contest& contest, const Entry& own) {
 
 }  // namespace
 
-std::string summarise(const DeviceInfo& device, const std::vector<Contest>& contests) {
-  if (contests.empty()) return "";
+std::string summarise(const DeviceInfo& device, const std::vector<CaseTimings>& cases_timed) {
+  if (cases_timed.empty()) return "";
   std::size_t width = 4;
-  for (const Contest& contest : contests) width = std::max(width, contest.case_line.size());
-  const std::vector<std::string> targets = targets_of(contests);
+  for (const CaseTimings& timings : cases_timed) width = std::max(width, timings.case_line.size());
+  const std::vector<std::string> targets = targets_of(cases_timed);
   std::string text =
       fmt::format("{} ({}, {})\n{:{}}  {:>8}  spread    GB/s   ceiling  share  {:22}  ratio\n",
                   targets.front(), device.name, device.driver, "case", width, "time", "best peer");
-  for (const Contest& contest : contests) {
-    const Entry& own = contest.entries.front();
-    text += fmt::format("{:{}}  {:41}  {}\n", contest.case_line, width, own_columns(contest, own),
-                        against_peers(contest, own));
+  for (const CaseTimings& timings : cases_timed) {
+    const Entry& own = timings.entries.front();
+    text += fmt::format("{:{}}  {:41}  {}\n", timings.case_line, width, own_columns(timings, own),
+                        against_peers(timings, own));
   }
-  for (const std::string& target : targets) text += means(target, standing_of(target, contests));
-  text += shares(targets.front(), contests);
-  for (const Contest& contest : contests) {
-    for (const Entry& entry : contest.entries) text += sweep_table(contest, entry);
+  for (const std::string& target : targets)
+    text += means(target, summarize_target(target, cases_timed));
+  text += shares(targets.front(), cases_timed);
+  for (const CaseTimings& timings : cases_timed) {
+    for (const Entry& entry : timings.entries) text += sweep_table(timings, entry);
   }
   return text + "\n";
 }

@@ -62,19 +62,19 @@ class Finder {
   }
 
   void compare(const Arena& arena) {
-    for (const Contest& contest : arena.contests) {
-      for (const Entry& entry : contest.entries) {
+    for (const CaseTimings& timings : arena.cases_timed) {
+      for (const Entry& entry : timings.entries) {
         if (entry.role == Role::ceiling || !takes(entry.target)) continue;
         const Arena* const old =
             counterpart(baseline_.arenas, arena.origin.machine, [&](const Arena& one) {
-              const Contest* const same =
-                  one.device.id == arena.device.id ? one.find(contest.case_line) : nullptr;
+              const CaseTimings* const same =
+                  one.device.id == arena.device.id ? one.find(timings.case_line) : nullptr;
               return same != nullptr && same->find(entry.target) != nullptr;
             });
         if (old == nullptr) continue;
-        const Contest& was = *old->find(contest.case_line);
+        const CaseTimings& was = *old->find(timings.case_line);
         const bool times_compare = is_same_hardware(old->origin.machine, arena.origin.machine);
-        compare(title_of(entry.target, arena.libraries.at(entry.target), arena.place), was, contest,
+        compare(title_of(entry.target, arena.libraries.at(entry.target), arena.place), was, timings,
                 entry, times_compare);
       }
     }
@@ -87,8 +87,8 @@ class Finder {
       changes_.missing +=
           takes(column.result.target) ? static_cast<int>(column.result.clauses.size()) : 0;
     for (const Arena& arena : baseline_.arenas) {
-      for (const Contest& contest : arena.contests) {
-        for (const Entry& entry : contest.entries)
+      for (const CaseTimings& timings : arena.cases_timed) {
+        for (const Entry& entry : timings.entries)
           changes_.missing += entry.role != Role::ceiling && takes(entry.target) ? 1 : 0;
       }
     }
@@ -102,8 +102,8 @@ class Finder {
     return options_.subject.empty() || target == options_.subject;
   }
 
-  void compare(const std::string& title, const Contest& old, const Contest& now, const Entry& entry,
-               bool times_compare) {
+  void compare(const std::string& title, const CaseTimings& old, const CaseTimings& now,
+               const Entry& entry, bool times_compare) {
     const Entry& was = *old.find(entry.target);
     Change change{kind_of(was.verdict, entry.verdict),
                   title,

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t least_sizes = 3;
 
-std::string bar(const Arena& arena, const Contest& contest, const Entry& entry, double fastest,
+std::string bar(const Arena& arena, const CaseTimings& timings, const Entry& entry, double fastest,
                 bool leads) {
   const std::string name = escape_html(title_of(arena, entry.target));
   if (!entry.is_timed()) {
@@ -30,28 +30,28 @@ std::string bar(const Arena& arena, const Contest& contest, const Entry& entry, 
       : leads                     ? "own"
                                   : "peer",
       100 * fastest / entry.timing.median,
-      contest.bytes > 0 ? bandwidth_text(contest, entry) : format_duration(entry.timing.median));
+      timings.bytes > 0 ? bandwidth_text(timings, entry) : format_duration(entry.timing.median));
 }
 
 /// Cases that differ only in their first extent, under a line with N in its place.
-std::map<std::string, std::vector<const Contest*>> families_of(const Arena& arena,
-                                                               const Options& options) {
+std::map<std::string, std::vector<const CaseTimings*>> families_of(const Arena& arena,
+                                                                   const Options& options) {
   constexpr std::int64_t marker = 987654321012;
-  std::map<std::string, std::vector<const Contest*>> families;
-  for (const Contest& contest : arena.contests) {
+  std::map<std::string, std::vector<const CaseTimings*>> families;
+  for (const CaseTimings& timings : arena.cases_timed) {
     try {
-      Case c = parse_case(contest.case_line);
-      if (c.shape.empty() || contest.bytes == 0) continue;
+      Case c = parse_case(timings.case_line);
+      if (c.shape.empty() || timings.bytes == 0) continue;
       c.shape.front() = marker;
       std::string line = case_text(to_string(c), options);
       const std::string digits = std::to_string(marker);
-      families[line.replace(line.find(digits), digits.size(), "N")].push_back(&contest);
+      families[line.replace(line.find(digits), digits.size(), "N")].push_back(&timings);
     } catch (const InvalidArgument&) {
       continue;
     }
   }
-  for (auto& [line, contests] : families)
-    std::sort(contests.begin(), contests.end(),
+  for (auto& [line, cases_timed] : families)
+    std::sort(cases_timed.begin(), cases_timed.end(),
               [](auto* a, auto* b) { return a->bytes < b->bytes; });
   std::erase_if(families, [](const auto& family) {
     return family.second.size() < least_sizes ||
@@ -113,32 +113,32 @@ std::string mark(std::size_t series, double x, double y) {
 }
 
 std::string size_chart(const Arena& arena, const std::string& title,
-                       const std::vector<const Contest*>& contests) {
-  Axis x{static_cast<double>(contests.front()->bytes) / 1.5,
-         static_cast<double>(contests.back()->bytes) * 1.5, 40, 470};
+                       const std::vector<const CaseTimings*>& cases_timed) {
+  Axis x{static_cast<double>(cases_timed.front()->bytes) / 1.5,
+         static_cast<double>(cases_timed.back()->bytes) * 1.5, 40, 470};
   Axis y{HUGE_VAL, 0, 250, 8};
-  for (const Contest* const contest : contests) {
-    for (const Entry& entry : contest->entries) {
+  for (const CaseTimings* const timings : cases_timed) {
+    for (const Entry& entry : timings->entries) {
       if (!entry.is_timed()) continue;
-      y.low = std::min(y.low, bandwidth(*contest, entry) / 1.3);
-      y.high = std::max(y.high, bandwidth(*contest, entry) * 1.3);
+      y.low = std::min(y.low, bandwidth(*timings, entry) / 1.3);
+      y.high = std::max(y.high, bandwidth(*timings, entry) * 1.3);
     }
   }
   if (y.high == 0) return "";
 
   std::string svg;
   std::string legend;
-  std::vector<std::string> targets = targets_of(arena.contests);
+  std::vector<std::string> targets = targets_of(arena.cases_timed);
   targets.emplace_back("ceiling");
   for (std::size_t series = 0; series < targets.size(); ++series) {
     const bool is_ceiling = series + 1 == targets.size();
     std::string points;
     std::string marks;
-    for (const Contest* const contest : contests) {
-      const Entry* const entry = is_ceiling ? contest->ceiling() : contest->find(targets[series]);
+    for (const CaseTimings* const timings : cases_timed) {
+      const Entry* const entry = is_ceiling ? timings->ceiling() : timings->find(targets[series]);
       if (entry == nullptr || !entry->is_timed()) continue;
-      const double left = x(static_cast<double>(contest->bytes));
-      const double top = y(bandwidth(*contest, *entry));
+      const double left = x(static_cast<double>(timings->bytes));
+      const double top = y(bandwidth(*timings, *entry));
       points += fmt::format("{:.1f},{:.1f} ", left, top);
       if (!is_ceiling) marks += mark(series, left, top);
     }
@@ -162,16 +162,16 @@ std::string size_chart(const Arena& arena, const std::string& title,
 void write_bar_charts(HtmlWriter& out, const Arena& arena, const Options& options) {
   const std::string leader = leading_targets(arena, options).front();
   out.markup(R"(<div class="charts">)");
-  for (const Contest& contest : arena.contests) {
+  for (const CaseTimings& timings : arena.cases_timed) {
     double fastest = HUGE_VAL;
-    for (const Entry& entry : contest.entries)
+    for (const Entry& entry : timings.entries)
       fastest = entry.is_timed() ? std::min(fastest, entry.timing.median) : fastest;
-    std::vector<Entry> entries = contest.entries;
+    std::vector<Entry> entries = timings.entries;
     put_first(entries, [](const Entry& one) { return one.role == Role::ceiling; });
-    out.markup("<figure><figcaption><code>" + escape_html(case_text(contest.case_line, options)) +
+    out.markup("<figure><figcaption><code>" + escape_html(case_text(timings.case_line, options)) +
                "</code></figcaption><dl>");
     for (const Entry& entry : entries)
-      out.markup(bar(arena, contest, entry, fastest, entry.target == leader));
+      out.markup(bar(arena, timings, entry, fastest, entry.target == leader));
     out.markup("</dl></figure>\n");
   }
   out.markup("</div>\n");
@@ -179,8 +179,8 @@ void write_bar_charts(HtmlWriter& out, const Arena& arena, const Options& option
 
 void write_size_charts(HtmlWriter& out, const Arena& arena, const Options& options) {
   std::string charts;
-  for (const auto& [title, contests] : families_of(arena, options))
-    charts += size_chart(arena, title, contests);
+  for (const auto& [title, cases_timed] : families_of(arena, options))
+    charts += size_chart(arena, title, cases_timed);
   if (charts.empty()) return;
   out.paragraph({{"Bandwidth against size:", Style::strong},
                  " GB/s, by the bytes that a call moves. Both axes are logarithmic."});

@@ -75,13 +75,15 @@ void add_columns(std::vector<Column>& columns, ColumnPlaces& places, const Resul
 
 /// Only times from one run compare, so a case that an arena already has calls for another arena.
 bool can_join(const Arena& arena, const ResultFile& file, const Track& track) {
-  const auto is_taken = [&](const Contest& one) { return arena.find(one.case_line) != nullptr; };
+  const auto is_taken = [&](const CaseTimings& one) {
+    return arena.find(one.case_line) != nullptr;
+  };
   const auto has_changed = [&](const auto& library) {
     const auto known = arena.libraries.find(library.first);
     return known != arena.libraries.end() && known->second.version != library.second.version;
   };
   return is_same_build(arena.origin, file.origin) && is_same_device(arena.device, track.device) &&
-         std::none_of(track.contests.begin(), track.contests.end(), is_taken) &&
+         std::none_of(track.cases_timed.begin(), track.cases_timed.end(), is_taken) &&
          std::none_of(file.parity.libraries.begin(), file.parity.libraries.end(), has_changed);
 }
 
@@ -98,15 +100,15 @@ void add_arenas(std::vector<Arena>& arenas, const ResultFile& file, std::size_t 
                                     .device = track.device,
                                     .place = name_is_taken ? with_file(machine, file) : machine});
     }
-    for (Contest contest : track.contests) {
-      for (auto* const entries : {&contest.entries, &contest.sweep}) {
+    for (CaseTimings timings : track.cases_timed) {
+      for (auto* const entries : {&timings.entries, &timings.sweep}) {
         for (Entry& entry : *entries) {
           if (!track.device.emulated || !entry.is_timed()) continue;
           entry = {entry.target, entry.role, Verdict::unsupported,
                    "it is emulated, so its time means nothing"};
         }
       }
-      arena->add(std::move(contest), number);
+      arena->add(std::move(timings), number);
     }
     arena->libraries.insert(file.parity.libraries.begin(), file.parity.libraries.end());
     arena->complete = arena->complete && file.parity.complete;
@@ -130,17 +132,17 @@ std::vector<std::string> Column::doubts() const {
 
 bool Column::lacks_shards() const { return std::ssize(shards) < Shard(run.shard).count; }
 
-void Arena::add(Contest contest, std::size_t file) {
-  places.emplace(canonical(contest.case_line), contests.size());
-  places[contest.case_line] = contests.size();
-  contests.push_back(std::move(contest));
+void Arena::add(CaseTimings timings, std::size_t file) {
+  places.emplace(canonical(timings.case_line), cases_timed.size());
+  places[timings.case_line] = cases_timed.size();
+  cases_timed.push_back(std::move(timings));
   files.push_back(file);
 }
 
-const Contest* Arena::find(const std::string& case_line) const {
+const CaseTimings* Arena::find(const std::string& case_line) const {
   auto found = places.find(case_line);
   if (found == places.end()) found = places.find(canonical(case_line));
-  return found == places.end() ? nullptr : &contests[found->second];
+  return found == places.end() ? nullptr : &cases_timed[found->second];
 }
 
 const Library& Subject::library() const {
@@ -165,7 +167,7 @@ std::vector<Subject> Collection::subjects() const {
   std::vector<Subject> all;
   std::set<const Column*> paired;
   for (const Arena& arena : arenas) {
-    for (const std::string& target : targets_of(arena.contests)) {
+    for (const std::string& target : targets_of(arena.cases_timed)) {
       // `opencl` in one run may be `opencl:0` in another.
       const bool is_flipfold = arena.libraries.at(target).name == "flipfold";
       const auto column = std::find_if(columns.begin(), columns.end(), [&](const Column& one) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "files/results.hpp"
+#include "report/results.hpp"
 
 namespace flipfold::conformance::report {
 
@@ -23,22 +23,22 @@ struct Column {
   std::vector<std::string> doubts() const;
 };
 
-/// The contests on one device, each with another case.
+/// The cases timed on one device, each once.
 struct Arena {
   Origin origin;
   DeviceInfo device;
-  std::vector<Contest> contests = {};
-  std::vector<std::size_t> files = {};  ///< Which file each contest is from.
+  std::vector<CaseTimings> cases_timed = {};
+  std::vector<std::size_t> files = {};  ///< Which file each case is from.
   std::map<std::string, Library> libraries = {};
   bool complete = true;
   std::string place = {};
-  /// The place in `contests` of each case line, and of its canonical spelling.
+  /// The place in `cases_timed` of each case line, and of its canonical spelling.
   std::map<std::string, std::size_t> places = {};
 
-  void add(Contest contest, std::size_t file);
+  void add(CaseTimings timings, std::size_t file);
 
   /// Null if there is none. Two lines that mean the same case match.
-  const Contest* find(const std::string& case_line) const;
+  const CaseTimings* find(const std::string& case_line) const;
 };
 
 /// A target, with whichever of the two it has.

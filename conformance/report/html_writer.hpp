@@ -9,7 +9,8 @@ namespace flipfold::conformance::report {
 /// Text, fit for an element or an attribute of HTML or SVG.
 std::string escape_html(std::string_view text);
 
-/// One file, with no script and no reference to any other.
+/// One file, with no script and no reference to any other. It opens anywhere, and nothing in a
+/// result file can run.
 class HtmlWriter final : public Writer {
  public:
   explicit HtmlWriter(std::string title) : title_(std::move(title)) {}

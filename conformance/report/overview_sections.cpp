@@ -50,8 +50,8 @@ Cell conformance_cell(const Column* column) {
                    unless_none(unsupported, "unsupported"), unless_none(not_run, "not run")})}};
 }
 
-Cell rival_cell(const Standing& standing) {
-  const Standing::Mean& mean = standing.to_rival;
+Cell rival_cell(const TargetSummary& target_summary) {
+  const TargetSummary::Mean& mean = target_summary.to_rival;
   if (mean.cases == 0) return {{"– no peer", Style::absent}};
   const bool tie = mean.ties == mean.cases || is_tie({mean.ratio}, {1});
   return {ratio_span(mean.ratio, tie),
@@ -59,30 +59,33 @@ Cell rival_cell(const Standing& standing) {
                    unless_none(mean.slower(), "slower")})}};
 }
 
-Cell ceiling_cell(const Standing& standing) {
-  const Standing::Mean& mean = standing.to_ceiling;
+Cell ceiling_cell(const TargetSummary& target_summary) {
+  const TargetSummary::Mean& mean = target_summary.to_ceiling;
   if (mean.cases == 0) return {{"– no ceiling", Style::absent}};
   Cell cell{{percent(1 / mean.ratio), Style::strong},
-            {counted(mean.cases, standing.of_large_cases ? "large case" : "small case")}};
+            {counted(mean.cases, target_summary.of_large_cases ? "large case" : "small case")}};
   cell.bar = 1 / mean.ratio;
   return cell;
 }
 
 /// A wrong result is worse than any slow one.
-Cell worst_cell(const Subject& subject, const Standing& standing, const Options& options) {
-  for (const Contest& contest : subject.arena->contests) {
-    const Entry* const entry = contest.find(subject.target);
+Cell worst_cell(const Subject& subject, const TargetSummary& target_summary,
+                const Options& options) {
+  for (const CaseTimings& timings : subject.arena->cases_timed) {
+    const Entry* const entry = timings.find(subject.target);
     if (entry == nullptr || !entry->is_wrong()) continue;
-    return {{case_text(contest.case_line, options), Style::code},
-            {{"✗ wrong on " + counted(standing.wrong, "case"), Style::bad}}};
+    return {{case_text(timings.case_line, options), Style::code},
+            {{"✗ wrong on " + counted(target_summary.wrong, "case"), Style::bad}}};
   }
-  const Contest* const worst =
-      standing.to_ceiling.cases > 0 ? standing.to_ceiling.worst : standing.to_rival.worst;
+  const CaseTimings* const worst = target_summary.to_ceiling.cases > 0
+                                       ? target_summary.to_ceiling.worst
+                                       : target_summary.to_rival.worst;
   if (worst == nullptr) return {{"–", Style::absent}};
   const Entry& entry = *worst->find(subject.target);
   Cell cell{{case_text(worst->case_line, options), Style::code}};
-  if (standing.to_ceiling.cases > 0)
-    cell.second.emplace_back(percent(1 / standing.to_ceiling.worst_ratio) + " of the ceiling");
+  if (target_summary.to_ceiling.cases > 0)
+    cell.second.emplace_back(percent(1 / target_summary.to_ceiling.worst_ratio) +
+                             " of the ceiling");
   if (const Entry* const rival = worst->best_rival(entry)) {
     const Span ratio = ratio_span(entry.timing, rival->timing);
     cell.second.insert(cell.second.end(), {cell.second.empty() ? "" : "; ", ratio,
@@ -100,15 +103,16 @@ std::vector<Cell> overview_row(const Subject& subject, const Options& options) {
                                   library.name == "flipfold" ? "" : "on " + device.id,
                                   device.emulated ? "emulated" : ""})}},
                         conformance_cell(subject.column)};
-  const Standing standing =
-      subject.arena == nullptr ? Standing{} : standing_of(subject.target, subject.arena->contests);
-  if (standing.timed == 0) {
+  const TargetSummary target_summary =
+      subject.arena == nullptr ? TargetSummary{}
+                               : summarize_target(subject.target, subject.arena->cases_timed);
+  if (target_summary.timed == 0) {
     row.insert(row.end(), 2, Span("· not timed", Style::absent));
   } else {
-    row.insert(row.end(), {rival_cell(standing), ceiling_cell(standing)});
+    row.insert(row.end(), {rival_cell(target_summary), ceiling_cell(target_summary)});
   }
   row.push_back(subject.arena == nullptr ? Span("–", Style::absent)
-                                         : worst_cell(subject, standing, options));
+                                         : worst_cell(subject, target_summary, options));
   return row;
 }
 
@@ -141,17 +145,18 @@ std::string summary_lines(const Collection& results) {
   for (const Subject& subject : results.subjects()) {
     if (subject.library().name != "flipfold") continue;
     text += fmt::format("{}: {}", subject.target, conformance_cell(subject.column).first[0].text);
-    const Standing standing = subject.arena == nullptr
-                                  ? Standing{}
-                                  : standing_of(subject.target, subject.arena->contests);
-    if (standing.wrong > 0) text += "; ✗ wrong on " + counted(standing.wrong, "timed case");
-    if (standing.to_ceiling.cases > 0) {
-      const Cell share = ceiling_cell(standing);
+    const TargetSummary target_summary =
+        subject.arena == nullptr ? TargetSummary{}
+                                 : summarize_target(subject.target, subject.arena->cases_timed);
+    if (target_summary.wrong > 0)
+      text += "; ✗ wrong on " + counted(target_summary.wrong, "timed case");
+    if (target_summary.to_ceiling.cases > 0) {
+      const Cell share = ceiling_cell(target_summary);
       text += fmt::format("; {} of the memory ceiling on {}", share.first[0].text,
                           share.second[0].text);
     }
-    if (standing.to_rival.cases > 0)
-      text += "; against the best peer: " + rival_cell(standing).first[0].text;
+    if (target_summary.to_rival.cases > 0)
+      text += "; against the best peer: " + rival_cell(target_summary).first[0].text;
     text += "\n";
   }
   return text;

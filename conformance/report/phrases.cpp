@@ -112,12 +112,12 @@ std::string percent(double share) {
   return fmt::format("{:.{}f}%", 100 * share, share < 0.0995 ? 1 : 0);
 }
 
-double bandwidth(const Contest& contest, const Entry& entry) {
-  return entry.is_timed() ? 1e-9 * static_cast<double>(contest.bytes) / entry.timing.median : 0;
+double bandwidth(const CaseTimings& timings, const Entry& entry) {
+  return entry.is_timed() ? 1e-9 * static_cast<double>(timings.bytes) / entry.timing.median : 0;
 }
 
-std::string bandwidth_text(const Contest& contest, const Entry& entry) {
-  const double rate = bandwidth(contest, entry);
+std::string bandwidth_text(const CaseTimings& timings, const Entry& entry) {
+  const double rate = bandwidth(timings, entry);
   return rate == 0 ? "" : fmt::format("{:.{}f}", rate, rate >= 99.95 ? 0 : rate >= 0.995 ? 1 : 2);
 }
 

@@ -38,9 +38,9 @@ Span ratio_span(const Timing& own, const Timing& other);
 /// The median, with its spread; or why there is none. `entry` is null if it was not run.
 Cell time_cell(const Entry* entry);
 std::string percent(double share);
-/// In GB/s, or 0 if the contest does not say its bytes.
-double bandwidth(const Contest& contest, const Entry& entry);
-std::string bandwidth_text(const Contest& contest, const Entry& entry);
+/// In GB/s, or 0 if the result file does not give the case's bytes.
+double bandwidth(const CaseTimings& timings, const Entry& entry);
+std::string bandwidth_text(const CaseTimings& timings, const Entry& entry);
 
 /// As std::stable_partition, whose version in libstdc++ 12 makes Clang warn.
 template <class T>

@@ -24,7 +24,7 @@ void write_speed(HtmlWriter& out, const Arena& arena, const Options& options) {
   write_sweeps(out, arena, options);
   out.paragraph({{"Every target on every case:", Style::strong}, " GB/s, so longer is faster."});
   write_bar_charts(out, arena, options);
-  for (const std::string& target : targets_of(arena.contests)) {
+  for (const std::string& target : targets_of(arena.cases_timed)) {
     if (std::find(leading.begin(), leading.end(), target) != leading.end()) continue;
     out.open_fold("The table of " + target);
     write_speed_table(out, arena, target, options);

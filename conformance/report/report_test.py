@@ -282,7 +282,7 @@ class Files(InFolder):
         )
 
     def test_stored_results_keep_opening(self):
-        stored = sorted(str(path) for path in (ROOT / "conformance/files/format_1").glob("*.json"))
+        stored = sorted(str(path) for path in (ROOT / "conformance/report/format_1").glob("*.json"))
         self.assertEqual(len(stored), 2)
         self.run_report(0, *stored, "-o", "r.md")
         page = (self.folder / "r.md").read_text()

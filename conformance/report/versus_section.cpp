@@ -16,15 +16,15 @@ struct Opponent {
   bool in_same_run = false;
 };
 
-/// From the same contest if it is there, or else the same run, or else the same machine.
+/// From the same timings if it is there, or else the same run, or else the same machine.
 Opponent find_opponent(const Collection& results, const Arena& home, std::size_t index,
                        const std::string& target) {
   Opponent best;
   for (const Arena& arena : results.arenas) {
-    const Contest* const contest = arena.find(home.contests[index].case_line);
-    const Entry* const entry = contest == nullptr ? nullptr : contest->find(target);
+    const CaseTimings* const timings = arena.find(home.cases_timed[index].case_line);
+    const Entry* const entry = timings == nullptr ? nullptr : timings->find(target);
     if (entry == nullptr) continue;
-    const bool in_same_run = arena.files[contest - arena.contests.data()] == home.files[index];
+    const bool in_same_run = arena.files[timings - arena.cases_timed.data()] == home.files[index];
     const int nearness = &arena == &home                               ? 3
                          : in_same_run                                 ? 2
                          : arena.origin.machine == home.origin.machine ? 1
@@ -65,12 +65,12 @@ bool write_table(Writer& out, const Collection& results, const Arena& arena,
   Table table{
       Table::Look::figures,
       {"Case", title_of(arena, options.subject), "", "Ratio", "GB/s", "Share of the ceiling"}};
-  Standing::Mean mean;
+  TargetSummary::Mean mean;
   const Arena* theirs = nullptr;
   bool in_one_run = true;
-  for (std::size_t i = 0; i < arena.contests.size(); ++i) {
-    const Contest& contest = arena.contests[i];
-    const Entry* const own = contest.find(options.subject);
+  for (std::size_t i = 0; i < arena.cases_timed.size(); ++i) {
+    const CaseTimings& timings = arena.cases_timed[i];
+    const Entry* const own = timings.find(options.subject);
     if (own == nullptr) continue;
     const Opponent other = find_opponent(results, arena, i, options.versus);
     if (other.entry != nullptr) theirs = other.arena;
@@ -78,13 +78,13 @@ bool write_table(Writer& out, const Collection& results, const Arena& arena,
         (other.entry == nullptr || !other.entry->is_timed()))
       continue;
     const bool both = own->is_timed() && other.entry != nullptr && other.entry->is_timed();
-    if (both) mean.add(contest, own->timing, other.entry->timing);
+    if (both) mean.add(timings, own->timing, other.entry->timing);
     in_one_run = in_one_run && (!both || other.in_same_run);
-    const Entry* const ceiling = own->is_timed() ? contest.ceiling() : nullptr;
+    const Entry* const ceiling = own->is_timed() ? timings.ceiling() : nullptr;
     table.rows.push_back(
-        {Span(case_text(contest.case_line, options), Style::code), time_cell(own),
+        {Span(case_text(timings.case_line, options), Style::code), time_cell(own),
          time_cell(other.entry), both ? ratio_span(own->timing, other.entry->timing) : "",
-         Span(bandwidth_text(contest, *own)),
+         Span(bandwidth_text(timings, *own)),
          Span(ceiling == nullptr ? "" : percent(ceiling->timing.median / own->timing.median))});
   }
   if (theirs == nullptr) return false;

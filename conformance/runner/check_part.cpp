@@ -9,7 +9,7 @@
 #include "flipfold/error.hpp"
 #include "judge/diagnosis.hpp"
 #include "runner/pace.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {

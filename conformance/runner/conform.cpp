@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "flipfold/error.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 

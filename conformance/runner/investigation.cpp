@@ -5,7 +5,7 @@
 #include "generators/edits.hpp"
 #include "generators/shrink.hpp"
 #include "judge/diagnosis.hpp"
-#include "workers/interrupt.hpp"
+#include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
 namespace {

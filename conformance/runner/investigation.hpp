@@ -9,7 +9,7 @@
 
 #include "generators/kernel_cases.hpp"
 #include "runner/result.hpp"
-#include "workers/worker_target.hpp"
+#include "targets/worker_target.hpp"
 
 namespace flipfold::conformance {
 

@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "clauses/clause.hpp"
 #include "generators/kernels.hpp"
 #include "generators/level.hpp"
 #include "judge/judge.hpp"
+#include "oracle/clause.hpp"
 #include "runner/tally.hpp"
 
 namespace flipfold::conformance {

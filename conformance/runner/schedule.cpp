@@ -67,7 +67,8 @@ bool needs_f64(const Case& c) {
     return element == DType::f64 || element == DType::c128;
   };
   return is_wide(c.element) || is_wide(destination_element(c)) ||
-         (c.op == Op::mean && !is_float(c.element.dtype));
+         (c.op && detail::facts(*c.op).result == detail::ResultRule::floating &&
+          !is_float(c.element.dtype));
 }
 
 Schedule::Schedule(const Declaration& declared, const Selection& selection)
@@ -115,7 +116,7 @@ std::vector<CellName> Schedule::cells() const {
 /// A hunt's first rounds are short, so that even a short hunt goes over every kernel.
 void Schedule::add_round() {
   const int round = rounds_++;
-  const Dice dice = round == 0 ? Dice(selection_.seed) : Dice(selection_.seed).fork(round);
+  const Rng rng = round == 0 ? Rng(selection_.seed) : Rng(selection_.seed).fork(round);
   const double full = selection_.level == Level::quick      ? quick_effort
                       : selection_.level == Level::thorough ? thorough_effort
                                                             : 1;
@@ -123,13 +124,13 @@ void Schedule::add_round() {
       selection_.hunts ? std::min(full, std::ldexp(2 * quick_effort, std::min(round, 20))) : full;
 
   std::vector<Part> parts;
-  add_users_cases(dice, parts);
+  add_users_cases(rng, parts);
   if (selection_.users_cases.empty() && (round == 0 || effort == full)) {
     const Level level = effort == full ? selection_.level : Level::quick;
     for (const Clause* const clause : selection_.clauses) {
       parts.push_back(
           {clause->id,
-           [this, clause, level, dice] { return clause_cases(*clause, declared_, level, dice); },
+           [this, clause, level, rng] { return clause_cases(*clause, declared_, level, rng); },
            level == Level::quick ? 0.02 : 0.1, clause});
     }
   }
@@ -139,19 +140,19 @@ void Schedule::add_round() {
     most_kernels = std::max(most_kernels, kernels.size());
   for (std::size_t index = 0; index < most_kernels; ++index) {
     for (const std::vector<Kernel>& kernels : kernels_) {
-      if (index < kernels.size()) add_kernel(kernels, index, effort, dice, parts);
+      if (index < kernels.size()) add_kernel(kernels, index, effort, rng, parts);
     }
   }
-  if (round > 0) dice.fork("order").shuffle(parts);
+  if (round > 0) rng.fork("order").shuffle(parts);
   for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
     parts[i].is_required = round == 0;
     if (selection_.shard.has(i)) waiting_.push_back(std::move(parts[i]));
   }
 }
 
-void Schedule::add_users_cases(const Dice& dice, std::vector<Part>& parts) const {
+void Schedule::add_users_cases(const Rng& rng, std::vector<Part>& parts) const {
   for (const Case& given : selection_.users_cases) {
-    const auto cases = [this, &given, dice] {
+    const auto cases = [this, &given, rng] {
       const Case c = in_declared_form(given, declared_.supports).value_or(given);
       std::vector<ClauseCase> all{{find_clause(diagnose(c, {}, INT32_MAX))->id, c}};
       if (support_for(declared_.supports, c) == nullptr || !invalid_arguments(c, INT32_MAX).empty())
@@ -159,7 +160,7 @@ void Schedule::add_users_cases(const Dice& dice, std::vector<Part>& parts) const
       // A cheap call gets more places for its needles.
       const double rounds = std::clamp(0.05 / cost_of(c, {.seconds_per_call = 5e-4}), 1.0, 30.0);
       for (ClauseCase& one :
-           with_each_kind_of_data(c, static_cast<int>(rounds), dice.fork(to_string(given))))
+           with_each_kind_of_data(c, static_cast<int>(rounds), rng.fork(to_string(given))))
         all.push_back(std::move(one));
       return all;
     };
@@ -169,7 +170,7 @@ void Schedule::add_users_cases(const Dice& dice, std::vector<Part>& parts) const
 }
 
 void Schedule::add_kernel(const std::vector<Kernel>& kernels, std::size_t index, double effort,
-                          const Dice& dice, std::vector<Part>& parts) const {
+                          const Rng& rng, std::vector<Part>& parts) const {
   const Kernel& kernel = kernels[index];
   if (!selection_.takes(kernel.signatures.front().calls.front())) return;
   // At the quick level, a target that compiles has only a sample of each operator's kernels.
@@ -181,8 +182,8 @@ void Schedule::add_kernel(const std::vector<Kernel>& kernels, std::size_t index,
   const auto slices = static_cast<std::size_t>(
       std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));
   for (std::size_t slice = 0; slice < slices; ++slice) {
-    const auto cases = [&kernel, budget, dice, slice, slices] {
-      std::vector<ClauseCase> all = kernel_cases(kernel, budget, dice);
+    const auto cases = [&kernel, budget, rng, slice, slices] {
+      std::vector<ClauseCase> all = kernel_cases(kernel, budget, rng);
       std::vector<ClauseCase> taken;
       for (std::size_t i = 0, group = 0; i < all.size(); ++i) {
         group += all[i].follows_the_last ? 0 : 1;

@@ -1,5 +1,6 @@
 // A run, as parts that workers take in turn: one for each clause, and one or more for each kernel
-// that the target declares.
+// that the target declares. Their results add up in any order, so threads and shards give what one
+// worker would.
 #pragma once
 
 #include <deque>
@@ -41,9 +42,9 @@ class Schedule {
 
  private:
   void add_round();
-  void add_users_cases(const Dice& dice, std::vector<Part>& parts) const;
+  void add_users_cases(const Rng& rng, std::vector<Part>& parts) const;
   void add_kernel(const std::vector<Kernel>& kernels, std::size_t index, double effort,
-                  const Dice& dice, std::vector<Part>& parts) const;
+                  const Rng& rng, std::vector<Part>& parts) const;
 
   const Declaration& declared_;
   const Selection& selection_;

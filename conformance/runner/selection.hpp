@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "clauses/clause.hpp"
 #include "generators/level.hpp"
+#include "oracle/clause.hpp"
 
 namespace flipfold::conformance {
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "cases/words.hpp"
-#include "clauses/clause.hpp"
 #include "core/text.hpp"
+#include "oracle/clause.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -88,6 +88,8 @@ Support::Support(std::string_view line) {
       }
     }
   }
+  const Words& ops = vocabulary().at("ops");  // The first is reverse.
+  words_.try_emplace("ops", ops.begin(), ops.begin() + 1 + original_operators);
 }
 
 const Words& Support::words_of(std::string_view key) { return vocabulary().at(key); }
@@ -126,7 +128,9 @@ bool Support::allows_result(const Case& c) const {
 }
 
 std::optional<DType> Support::narrow_positions(const Case& c) const {
-  const bool counts = c.op == Op::argmin || c.op == Op::argmax || c.op == Op::count;
+  using enum detail::ResultRule;
+  const bool counts =
+      c.op && (detail::facts(*c.op).result == position || detail::facts(*c.op).result == tally);
   if (!counts || c.dtype || c.out_type || allows("results", "default")) return std::nullopt;
   const std::int64_t terms = element_count(reduced_shape(c));
   if (allows("results", "u32") && terms <= UINT32_MAX) return DType::u32;
@@ -207,9 +211,10 @@ const Support* support_for(std::span<const Support> supports, const Case& c) {
 std::string everything(const DeviceInfo& device) {
   // On the CPU, each work-item of a group is a thread of the system.
   return fmt::format(
-      "features=exact,operator,group items_per_thread=1:1024 block_size=1:{} threads=1:1024 "
+      "ops={} features=exact,operator,group items_per_thread=1:1024 block_size=1:{} threads=1:1024 "
       "group_size=1:{}",
-      device.max_block_size, device.id == "cpu" ? 40 : device.max_block_size);
+      fmt::join(vocabulary().at("ops"), ","), device.max_block_size,
+      device.id == "cpu" ? 40 : device.max_block_size);
 }
 
 std::string_view op_name(const std::optional<Op>& op) { return op ? name(*op) : "reverse"; }

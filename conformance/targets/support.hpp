@@ -12,7 +12,7 @@
 
 #include "cases/case.hpp"
 #include "flipfold/device.hpp"
-#include "judge/expectation.hpp"
+#include "oracle/expectation.hpp"
 
 namespace flipfold::conformance {
 
@@ -25,7 +25,8 @@ class Support {
   /// All that a key can take.
   static const std::vector<std::string_view>& words_of(std::string_view key);
 
-  /// A key that the line leaves out allows every word, except that `features` then allows none.
+  /// A key that the line leaves out allows every word, except that `features` then allows none, and
+  /// `ops` only reverse and the original operators.
   bool allows(std::string_view key, std::string_view word) const;
   bool allows_recipe(const std::optional<Op>& op, Element element) const;
   bool has_features(bool exact, bool user_operator, bool group) const;

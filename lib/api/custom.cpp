@@ -5,7 +5,7 @@
 namespace flipfold::detail {
 namespace {
 
-/// A call that is checked, but for its destination.
+/// A call's arguments, all checked except the destination.
 struct Checked {
   explicit Checked(const CustomCall& call)
       : backend(backend_of(call.x)),

@@ -85,7 +85,7 @@ TEST(ExactOnCpu, IgnoresTheCallersRoundingModeAndLeavesItAsItWas) {
   EXPECT_EQ(mode, FE_DOWNWARD);
 }
 
-TEST(ExactOnCpu, RecountsMoreTermsThanABinHolds) {
+TEST(ExactOnCpu, FallsBackOnMoreTermsThanABinHolds) {
   // The largest and the least of one bin, with each sign in turn.
   constexpr int half = 5'000'000;
   std::vector<float> terms(2 * half + 1, 0x1.fffffep8F);

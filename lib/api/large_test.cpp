@@ -83,7 +83,7 @@ TEST_F(LargeOnOpenCl, Dense) { expect_the_largest_dense_array(device()); }
 TEST_F(LargeOnOpenCl, Counts) { expect_counts_past_32_bits(device()); }
 TEST_F(LargeOnOpenCl, Offsets) { expect_offsets_past_32_bits(device()); }
 
-// The stand-in would take many minutes over the first two.
+// The emulator would take many minutes over the first two.
 using LargeOnCuda = testing::OnCuda;
 TEST_F(LargeOnCuda, Dense) { expect_the_largest_dense_array(device()); }
 TEST_F(LargeOnCuda, Counts) { expect_counts_past_32_bits(device()); }

@@ -1,4 +1,5 @@
-// Axes are what is left of dims once the planner has dropped, sorted and merged them.
+// An axis is one loop of a plan: what is left of the dims once the planner has dropped those of
+// extent 1, sorted the rest and merged neighbours. It has an extent, and a stride for each operand.
 #pragma once
 
 #include <cstdint>
@@ -6,116 +7,186 @@
 #include <string>
 #include <utility>
 
+#include "core/text.hpp"
 #include "flipfold/inline_vector.hpp"
 #include "flipfold/layout.hpp"
 
 namespace flipfold::detail {
 
-/// A loop of `extent` steps, each of which moves by `in` on the input side and by `out` on the
-/// output side. Each plan says what its two sides count.
-struct Axis {
-  std::int64_t extent;
-  std::int64_t in;
-  std::int64_t out;
+// No member of an axis has a default, so that a list of axes leaves its unused slots alone.
 
-  bool operator==(const Axis&) const = default;
+/// An axis of a copy. Its strides are in bytes.
+struct MoveAxis {
+  std::int64_t extent;
+  std::int64_t source;
+  std::int64_t destination;
+
+  static constexpr void for_each_stride(const auto& visit) {
+    visit(&MoveAxis::source);
+    visit(&MoveAxis::destination);
+  }
+};
+
+/// An axis of a reduction's input. A stride that the reduction does not use is 0.
+struct ReduceAxis {
+  std::int64_t extent;
+  std::int64_t source;    ///< In bytes.
+  std::int64_t second;    ///< In bytes, of the other array of a `zip`.
+  std::int64_t output;    ///< In outputs, if the axis is kept.
+  std::int64_t position;  ///< In logical positions, if it is reduced and the operator needs them.
+
+  static constexpr void for_each_stride(const auto& visit) {
+    visit(&ReduceAxis::source);
+    visit(&ReduceAxis::second);
+    visit(&ReduceAxis::output);
+    visit(&ReduceAxis::position);
+  }
+  bool operator==(const ReduceAxis&) const = default;
+};
+
+constexpr ReduceAxis kept_axis(std::int64_t extent, std::int64_t source, std::int64_t output) {
+  return {extent, source, 0, output, 0};
+}
+constexpr ReduceAxis reduced_axis(std::int64_t extent, std::int64_t source, std::int64_t position) {
+  return {extent, source, 0, 0, position};
+}
+
+/// An axis of a reduction's destination. Its stride is in bytes.
+struct ResultAxis {
+  std::int64_t extent;
+  std::int64_t destination;
+
+  static constexpr void for_each_stride(const auto& visit) { visit(&ResultAxis::destination); }
 };
 
 /// Outermost first. The spare slot is for the bytes of an element, or the parts of a complex one.
+template <class Axis>
 using Axes = InlineVector<Axis, max_rank + 1>;
+using MoveAxes = Axes<MoveAxis>;
+using ReduceAxes = Axes<ReduceAxis>;
+using ResultAxes = Axes<ResultAxis>;
+
+/// Names one of an axis's strides, as `&MoveAxis::source` does.
+template <class Axis>
+using Stride = std::int64_t Axis::*;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 /// The product of the extents.
-inline std::int64_t volume(const Axes& axes) {
+template <class Axis>
+std::int64_t volume(const Axes<Axis>& axes) {
   std::int64_t product = 1;
   for (const Axis& axis : axes) product *= axis.extent;
   return product;
 }
 
-/// The axis that steps through `axis` in chunks of `size`. The last chunk may be partial.
-constexpr Axis in_chunks(const Axis& axis, std::int64_t size) {
-  if (size >= axis.extent) return {axis.extent == 0 ? 0 : 1, 0, 0};
-  return {ceil_div(axis.extent, size), axis.in * size, axis.out * size};
+/// An axis of `extent` steps, each as long as `factor` steps of `axis`.
+template <class Axis>
+constexpr Axis scaled(const Axis& axis, std::int64_t extent, std::int64_t factor) {
+  Axis result{};
+  result.extent = extent;
+  Axis::for_each_stride([&](Stride<Axis> stride) { result.*stride = axis.*stride * factor; });
+  return result;
 }
 
-/// A key for `sort_axes`. Broadcast axes go outermost, which leaves the innermost place to one that
-/// can be loaded.
-inline std::int64_t distance(const Axis& axis) {
-  return axis.in == 0 ? INT64_MAX : std::abs(axis.in);
+/// An axis of one step.
+template <class Axis>
+inline constexpr Axis unit_axis = scaled(Axis{}, 1, 0);
+
+/// The axis that steps through `axis` in chunks of `size`. The last chunk may be partial.
+template <class Axis>
+constexpr Axis in_chunks(const Axis& axis, std::int64_t size) {
+  if (size >= axis.extent) return scaled(axis, axis.extent == 0 ? 0 : 1, 0);
+  return scaled(axis, ceil_div(axis.extent, size), size);
+}
+
+/// How far apart an axis's elements lie in the source. A broadcast axis counts as the furthest, so
+/// that sorting leaves the innermost place to an axis that can be loaded.
+std::int64_t distance(const auto& axis) {
+  return axis.source == 0 ? INT64_MAX : std::abs(axis.source);
 }
 
 /// Puts the largest key first. Stable and free of allocation, which std::stable_sort is not.
-void sort_axes(Axes& axes, auto key) {
+template <class Axis>
+void sort_axes(Axes<Axis>& axes, auto key) {
   for (int i = 1; i < axes.size(); ++i) {
     for (int j = i; j > 0 && key(axes[j - 1]) < key(axes[j]); --j) std::swap(axes[j - 1], axes[j]);
   }
 }
 
-/// Drops axes of extent 1, and joins neighbours that step like one axis on both sides.
-void merge_axes(Axes& axes);
-
-inline void merge_to_at_least_one(Axes& axes) {
-  merge_axes(axes);
-  if (axes.empty()) axes.push_back({1, 0, 0});
+/// Drops axes of extent 1, and joins neighbours that step like one axis in every operand.
+template <class Axis>
+void merge_axes(Axes<Axis>& axes) {
+  int count = 0;
+  for (Axis axis : axes) {
+    if (axis.extent == 1) continue;
+    bool joins = count > 0;
+    Axis::for_each_stride([&](Stride<Axis> stride) {
+      joins = joins && axes[count - 1].*stride == axis.*stride * axis.extent;
+    });
+    if (joins) axis.extent *= axes[--count].extent;
+    axes[count++] = axis;
+  }
+  axes.truncate(count);
 }
 
-/// No system has smaller pages.
-inline constexpr std::int64_t least_page_bytes = 4096;
-
-/// Whether a whole page may lie between two elements of `layout`.
-bool has_holes(const Layout& layout);
+template <class Axis>
+void merge_to_at_least_one(Axes<Axis>& axes) {
+  merge_axes(axes);
+  if (axes.empty()) axes.push_back(unit_axis<Axis>);
+}
 
 using flipfold::to_string;
-/// As in "8x(32,4) 8x(4,0)": extent, then the two strides.
-std::string to_string(const Axes& axes);
 
-/// Visits the positions of some axes in row-major order. It divides only when it is placed.
+/// As in "8x(32,4) 8x(4,0)": each extent, and two of its strides.
+template <class Axis>
+std::string to_string(const Axes<Axis>& axes, Stride<Axis> first, Stride<Axis> second) {
+  std::string text;
+  for (const Axis& axis : axes)
+    text += concat(text.empty() ? "" : " ", axis.extent, "x(", axis.*first, ",", axis.*second, ")");
+  return text.empty() ? "none" : text;
+}
+
+/// Visits the indices of some axes in row-major order. `odometer->source` is the offset that it has
+/// reached in the source, and so on for each stride. Only its constructor divides.
+template <class Axis>
 class Odometer {
  public:
-  /// Starts at the `position`th. `axes` must outlive the odometer.
-  Odometer(const Axes& axes, std::int64_t position) : axes_(axes) {
+  /// Starts at the `number`th index. `axes` must outlive the odometer.
+  Odometer(const Axes<Axis>& axes, std::int64_t number) : axes_(axes) {
     for (int d = axes.size() - 1; d >= 0; --d) {
-      std::int64_t& index = index_[static_cast<std::size_t>(d)];
-      index = 0;
-      if (position == 0) continue;
-      index = position % axes[d].extent;
-      position /= axes[d].extent;
-      in_ += index * axes[d].in;
-      out_ += index * axes[d].out;
+      index_[d] = 0;
+      if (number == 0) continue;
+      move(d, number % axes[d].extent);
+      number /= axes[d].extent;
     }
   }
 
-  std::int64_t in() const { return in_; }
-  std::int64_t out() const { return out_; }
-  std::int64_t index(int axis) const { return index_[static_cast<std::size_t>(axis)]; }
+  const Axis& offsets() const { return offsets_; }
+  const Axis* operator->() const { return &offsets_; }
+  std::int64_t index(int axis) const { return index_[axis]; }
 
   void advance() { step(axes_.size() - 1); }
-
   /// Skips what is left of the innermost axis.
   void next_row() { step(axes_.size() - 2); }
 
  private:
+  void move(int d, std::int64_t steps) {
+    const Axis& axis = axes_[d];
+    index_[d] += steps;
+    Axis::for_each_stride([&](Stride<Axis> stride) { offsets_.*stride += steps * axis.*stride; });
+  }
+
   /// Steps the axis `innermost`, with carry, and rewinds those inside it.
   void step(int innermost) {
     for (int d = axes_.size() - 1; d >= 0; --d) {
-      const Axis& axis = axes_[d];
-      std::int64_t& index = index_[static_cast<std::size_t>(d)];
-      if (d <= innermost && index + 1 < axis.extent) {
-        ++index;
-        in_ += axis.in;
-        out_ += axis.out;
-        return;
-      }
-      in_ -= index * axis.in;
-      out_ -= index * axis.out;
-      index = 0;
+      if (d <= innermost && index_[d] + 1 < axes_[d].extent) return move(d, 1);
+      if (index_[d] != 0) move(d, -index_[d]);
     }
   }
 
-  const Axes& axes_;
-  std::int64_t in_ = 0;
-  std::int64_t out_ = 0;
+  const Axes<Axis>& axes_;
+  Axis offsets_{};
   std::array<std::int64_t, max_rank + 1> index_;
 };
 

@@ -1,4 +1,5 @@
-// A call that has been checked and planned: all that a back end is given.
+// A call that has been checked and planned: all that a back end is given. Running, preparing and
+// explaining therefore share one path.
 #pragma once
 
 #include <optional>

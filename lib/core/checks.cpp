@@ -7,6 +7,24 @@
 #include "core/text.hpp"
 
 namespace flipfold::detail {
+namespace {
+
+struct Dim {
+  std::int64_t extent;
+  std::int64_t stride;  ///< In bytes, with no sign.
+};
+
+Axes<Dim> innermost_first(const Layout& layout) {
+  Axes<Dim> dims;
+  for (int d = 0; d < layout.rank(); ++d) {
+    if (layout.shape()[d] > 1)
+      dims.push_back({layout.shape()[d], std::abs(layout.byte_strides()[d])});
+  }
+  sort_axes(dims, [](const Dim& dim) { return -dim.stride; });
+  return dims;
+}
+
+}  // namespace
 
 int checked_dim(std::string_view argument, std::int64_t dim, int rank) {
   if (rank == 0) refuse(argument, " names dim ", dim, ", but an array of rank 0 has no dims");
@@ -48,20 +66,25 @@ void check_destination(const Layout& destination, Element element, const Shape& 
   }
   if (destination.is_dense()) return;
 
-  Axes axes;
-  for (int d = 0; d < shape.size(); ++d) {
-    if (shape[d] > 1) axes.push_back({shape[d], 0, std::abs(destination.byte_strides()[d])});
-  }
-  sort_axes(axes, [](const Axis& axis) { return -axis.out; });
   std::int64_t span = element.size;
-  for (const Axis& axis : axes) {
-    if (axis.out < span) {
+  for (const auto [extent, stride] : innermost_first(destination)) {
+    if (stride < span) {
       refuse("destination may overlap itself: with shape ", to_string(shape), " and byte strides ",
-             to_string(destination.byte_strides()), ", the stride of ", axis.out,
+             to_string(destination.byte_strides()), ", the stride of ", stride,
              " must be at least ", span, ", the span of the smaller ones");
     }
-    span += axis.out * (axis.extent - 1);
+    span += stride * (extent - 1);
   }
+}
+
+bool has_holes(const Layout& layout) {
+  if (layout.high() - layout.low() < least_page_bytes) return false;
+  std::int64_t span = layout.element().size;
+  for (const auto [extent, stride] : innermost_first(layout)) {
+    if (stride - span >= least_page_bytes) return true;
+    span += stride * (extent - 1);
+  }
+  return false;
 }
 
 int checked_knob(std::string_view knob, std::optional<std::int64_t> value, int limit) {

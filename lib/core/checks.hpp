@@ -43,6 +43,12 @@ Knobs checked_knobs(const auto& options, const DeviceInfo& device) {
           checked_knob("threads", options.threads, max_threads), options.pool};
 }
 
+/// No system has smaller pages.
+inline constexpr std::int64_t least_page_bytes = 4096;
+
+/// Whether a whole page may lie between two elements of `layout`.
+bool has_holes(const Layout& layout);
+
 enum class Overlap : std::uint8_t { none, same_view, partial };
 
 /// Compares the byte ranges of two views on one device.

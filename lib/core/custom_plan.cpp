@@ -48,25 +48,33 @@ Shape result_shape(const Shape& source, DimSet dims, bool keepdims) {
 }
 
 CustomPlan plan_custom(const CustomCall& call, DimSet dims, const Layout& destination) {
-  const auto axis_of = [&](std::int64_t dim) {
-    const auto d = static_cast<int>(dim);
-    const bool empty = call.x.size() == 0;
-    return Axis{call.x.shape()[d], empty ? 0 : call.x.layout().byte_strides()[d],
-                empty ? 0 : call.y.layout().byte_strides()[d]};
+  struct KeptDim {
+    ReduceAxis input;
+    std::int64_t destination;
   };
   CustomPlan plan{.reduction = call.reduction, .kept = {}, .reduced = {}, .result = {}};
+  Axes<KeptDim> kept;
+  const bool empty = call.x.size() == 0;
   for (int d = 0, out_dim = 0; d < call.x.rank(); ++d) {
+    const ReduceAxis axis{call.x.shape()[d], empty ? 0 : call.x.layout().byte_strides()[d],
+                          empty ? 0 : call.y.layout().byte_strides()[d], 0, 0};
     if (contains(dims, d)) {
-      plan.reduced.push_back(axis_of(d));
-    } else {  // Until they are sorted, `in` is the dim.
-      plan.result.push_back({call.x.shape()[d], d, destination.byte_strides()[out_dim]});
+      plan.reduced.push_back(axis);
+    } else {
+      kept.push_back({axis, destination.byte_strides()[out_dim]});
     }
     if (!contains(dims, d) || call.options.keepdims) ++out_dim;
   }
-  sort_axes(plan.result, [&](const Axis& axis) { return distance(axis_of(axis.in)); });
-  for (Axis& axis : plan.result) plan.kept.push_back(axis_of(std::exchange(axis.in, 0)));
-  if (call.reduction->signature().commutative) sort_axes(plan.reduced, distance);
-  for (Axes* const axes : {&plan.kept, &plan.reduced, &plan.result}) merge_to_at_least_one(*axes);
+
+  sort_axes(kept, [](const KeptDim& dim) { return distance(dim.input); });
+  for (const KeptDim& dim : kept) {
+    plan.kept.push_back(dim.input);
+    plan.result.push_back({dim.input.extent, dim.destination});
+  }
+  if (call.reduction->signature().commutative) sort_axes(plan.reduced, distance<ReduceAxis>);
+  merge_to_at_least_one(plan.kept);
+  merge_to_at_least_one(plan.reduced);
+  merge_to_at_least_one(plan.result);
   return plan;
 }
 
@@ -75,7 +83,8 @@ std::string to_string(const CustomPlan& plan) {
   return concat("plan: custom; ", types.commutative ? "in any order" : "in order", ", to ",
                 to_string(types.total.element),
                 plan.reduction->init() != nullptr ? " with init" : "", "; kept ",
-                to_string(plan.kept), "; reduced ", to_string(plan.reduced), "\n");
+                to_string(plan.kept, &ReduceAxis::source, &ReduceAxis::second), "; reduced ",
+                to_string(plan.reduced, &ReduceAxis::source, &ReduceAxis::second), "\n");
 }
 
 }  // namespace flipfold::detail

@@ -17,9 +17,9 @@ struct CustomPlan {
   std::shared_ptr<const CustomReduction> reduction;
 
   /// Each of the three has at least one axis.
-  Axes kept;     ///< `in` is in bytes of the first array, and `out` in bytes of the second.
-  Axes reduced;  ///< The same.
-  Axes result;   ///< `out` is in bytes of the destination.
+  ReduceAxes kept;
+  ReduceAxes reduced;
+  ResultAxes result;
 
   std::int64_t outputs() const { return volume(kept); }
   std::int64_t terms() const { return volume(reduced); }

@@ -3,7 +3,11 @@
 // An exact sum has two stages. The first reads at memory speed and keeps an estimate for each
 // output: two f64s, and a bound on how far their sum is from the true one. If every number within
 // the bound rounds alike, that is the result. If not, the output is marked as in doubt, and the
-// second stage recounts it in an integer that is wide enough for any sum.
+// second stage, the fallback, adds its terms again in an integer that is wide enough for any sum.
+//
+// The mark is a reserved NaN in the destination. It needs no memory, and a device need not tell the
+// host about it before the fallback is queued. The CPU and the devices each have their own code for
+// both stages: the CPU's is the reference for theirs, and uses 128-bit limbs that never carry.
 #pragma once
 
 #include <cstdint>

@@ -6,8 +6,11 @@
 
 namespace flipfold::detail {
 
-/// How far from what it reads a walk over memory should prefetch. The answer is one distance for
-/// the whole walk: some steps of its innermost loop that is long enough for few to miss its end.
+/// Chooses the prefetch distance for a nest of loops over memory: some steps of the innermost loop
+/// that is long enough for few prefetches to miss its end.
+///
+/// The hardware's prefetcher does not follow short rows, and falls behind a loop that has work to
+/// do. One distance for the whole call costs the loops no arithmetic.
 class Lookahead {
  public:
   /// No more than a second-level cache holds. A walk that reads less needs no prefetching.
@@ -22,33 +25,39 @@ class Lookahead {
     if (stride == span_ && span_ != 0) {
       loops_.back().extent *= extent;
     } else {
-      loops_.push_back({extent, stride, 0});
+      loops_.push_back({extent, stride});
     }
     span_ = extent * stride;
   }
 
-  void add(const Axes& axes, std::int64_t Axis::* side = &Axis::in) {
-    for (int d = axes.size() - 1; d >= 0; --d) add(axes[d].extent, axes[d].*side);
+  template <class Axis>
+  void add(const Axes<Axis>& axes, Stride<Axis> stride = &Axis::source) {
+    for (int d = axes.size() - 1; d >= 0; --d) add(axes[d].extent, axes[d].*stride);
   }
 
   /// In bytes, and of either sign.
   std::int64_t distance() const {
     std::int64_t bytes = bytes_;
-    for (const Axis& loop : loops_) {
+    for (const Loop& loop : loops_) {
       const std::int64_t steps = ceil_div(least_bytes, bytes);
       bytes *= loop.extent;
-      if (loop.extent >= 16 * steps || bytes > most_bytes) return steps * loop.in;
+      if (loop.extent >= 16 * steps || bytes > most_bytes) return steps * loop.stride;
     }
     return 0;
   }
 
  private:
+  struct Loop {
+    std::int64_t extent;
+    std::int64_t stride;
+  };
+
   /// Enough to cover the latency of memory.
   static constexpr std::int64_t least_bytes = 4096;
 
   std::int64_t bytes_;
   std::int64_t span_ = 0;  ///< Of the outermost loop.
-  Axes loops_;             ///< Innermost first.
+  Axes<Loop> loops_;       ///< Innermost first.
 };
 
 }  // namespace flipfold::detail

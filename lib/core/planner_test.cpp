@@ -16,8 +16,8 @@ std::string reverse_plan(const Layout& source, const ReverseOptions& options,
 }
 
 ReducePlan reduce_plan(Op op, const Layout& source, const ReduceOptions& options) {
-  const Reducing reducing = checked_reduction(op, source, options, std::nullopt);
-  return plan_reduce(reducing, Layout(reducing.type, reducing.shape), source);
+  const CheckedReduction checked = checked_reduction(op, source, options, std::nullopt);
+  return plan_reduce(checked, Layout(checked.type, checked.shape), source);
 }
 
 TEST(ReversePlan, MergesNeighbouringFlippedDims) {
@@ -68,8 +68,12 @@ TEST(ReducePlan, NamesTheLayout) {
 
 TEST(ReducePlan, MergesATransposedArrayForASumAndNotForASearch) {
   const Layout transposed(f32, {100, 50}, {1, 100});
-  EXPECT_EQ(to_string(reduce_plan(Op::sum, transposed, {}).reduced), "5000x(4,0)");
-  EXPECT_EQ(to_string(reduce_plan(Op::argmax, transposed, {}).reduced), "50x(400,1) 100x(4,50)");
+  const auto reduced = [&](Op op) {
+    return to_string(reduce_plan(op, transposed, {}).reduced, &ReduceAxis::source,
+                     &ReduceAxis::position);
+  };
+  EXPECT_EQ(reduced(Op::sum), "5000x(4,0)");
+  EXPECT_EQ(reduced(Op::argmax), "50x(400,1) 100x(4,50)");
 }
 
 TEST(ReducePlan, LowersOperatorsToFewRecipes) {

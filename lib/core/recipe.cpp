@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "core/default_arithmetic.hpp"
@@ -19,21 +20,32 @@ constexpr DType real_part(DType type) {
   return type == DType::c64 ? DType::f32 : DType::f64;
 }
 
-void check_input(Op op, Element input, Map map) {
-  const bool bitwise = facts(op).combine >= Combine::bit_and;
+/// The operators that pass a test, as in "sum, mean and min".
+std::string operators_that(const auto& pass) {
+  std::string names;
+  for (const OperatorFacts& op : operator_facts) {
+    if (std::invoke(pass, op)) names += concat(names.empty() ? "" : ", ", op.name);
+  }
+  const std::size_t last = names.rfind(", ");
+  return last == std::string::npos ? names : names.replace(last, 2, " and ");
+}
+
+void check_input(const OperatorFacts& op, Element input, Map map) {
+  const auto takes_complex = [](const OperatorFacts& one) { return one.inputs == Inputs::numbers; };
   if (input.dtype == DType::opaque) {
     refuse("type is ", to_string(input), ", which can be reversed but not reduced");
   }
-  if (is_complex(input.dtype) && op != Op::sum) {
-    refuse("type is ", name(input.dtype),
-           ", and the only reduction of complex numbers is sum, not ", name(op));
+  if (is_complex(input.dtype) && !takes_complex(op)) {
+    refuse("type is ", name(input.dtype), ", and the only reduction of complex numbers is ",
+           operators_that(takes_complex), ", not ", op.name);
   }
-  if (bitwise && is_float(input.dtype)) {
-    refuse("type is ", name(input.dtype), ", but ", name(op), " takes only integers and bool");
+  if (op.inputs == Inputs::integers && is_float(input.dtype)) {
+    refuse("type is ", name(input.dtype), ", but ", op.name, " takes only integers and bool");
   }
-  if (map != Map::identity && (!facts(op).takes_map || is_complex(input.dtype))) {
-    refuse("map is ", name(map), ", but ", name(op), " of ", name(input.dtype),
-           " takes none: maps are for sum, mean, min and max of real types");
+  if (map != Map::identity && (!op.takes_map || is_complex(input.dtype))) {
+    refuse("map is ", name(map), ", but ", op.name, " of ", name(input.dtype),
+           " takes none: maps are for ", operators_that(&OperatorFacts::takes_map),
+           " of real types");
   }
 }
 
@@ -44,7 +56,7 @@ InlineVector<DType, 4> allowed_result_types(Op op, DType input) {
   };
   allow(result_type(op, input));
   const ResultRule rule = facts(op).result;
-  if ((rule != ResultRule::widened && rule != ResultRule::average) || is_complex(input)) {
+  if ((rule != ResultRule::widened && rule != ResultRule::floating) || is_complex(input)) {
     return allowed;
   }
   if (rule == ResultRule::widened && input != DType::boolean) allow(input);
@@ -55,7 +67,7 @@ InlineVector<DType, 4> allowed_result_types(Op op, DType input) {
 
 /// The spec's accumulator type: what `init` must fit.
 DType accumulator_type(Op op, DType input, DType result) {
-  if (op == Op::mean && !is_float(input)) return DType::f64;
+  if (facts(op).result == ResultRule::floating && !is_float(input)) return DType::f64;
   const DType type = facts(op).result == ResultRule::position ? input : result;
   return is_16_bit_float(type) ? DType::f32 : real_part(type);
 }
@@ -107,7 +119,10 @@ std::array<std::uint64_t, 2> checked_init(const Scalar& init, DType accumulator,
 }
 
 void check_exact(Op op, DType input, std::int64_t terms) {
-  if (op != Op::sum) refuse("exact is set, but only sum takes it, not ", name(op));
+  if (!facts(op).takes_exact) {
+    refuse("exact is set, but only ", operators_that(&OperatorFacts::takes_exact),
+           " takes it, not ", name(op));
+  }
   if (!is_float(real_part(input))) {
     refuse("exact is set, but it is for floats, and the type is ", name(input));
   }
@@ -127,7 +142,7 @@ void compare_in_16_bits(Recipe& recipe) {
 
 DType checked_result_type(Op op, Element input, Map map, std::optional<DType> requested,
                           std::string_view argument) {
-  check_input(op, input, map);
+  check_input(facts(op), input, map);
   const auto allowed = allowed_result_types(op, input.dtype);
   if (!requested) return allowed[0];
   if (std::find(allowed.begin(), allowed.end(), *requested) == allowed.end()) {
@@ -148,7 +163,7 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
                 .work = accumulator == DType::boolean ? DType::u8 : accumulator,
                 .combine = rules.combine,
                 .output = real_part(result),
-                .divide = op == Op::mean,
+                .divide = rules.divides,
                 .exact = options.exact};
   if (options.exact) check_exact(op, input, terms);
 
@@ -164,44 +179,40 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
       refuse("source is empty along dims, and ", rules.name, " of nothing is undefined",
              rules.takes_init ? " without an init" : "");
     }
-    recipe.has_init = rules.combine == Combine::add;  // Sums start from -0; an empty one is +0.
+    recipe.has_init = facts(rules.combine).starts_negative;  // That `init` is +0.
   }
 
-  if (input == DType::boolean || rules.result == ResultRule::truth || op == Op::count) {
+  if (input == DType::boolean || rules.result == ResultRule::truth ||
+      rules.result == ResultRule::tally) {
     recipe.map = Map::nonzero;
   } else if (recipe.map == Map::abs && is_unsigned(input)) {
     recipe.map = Map::identity;
   }
-  if (input == DType::boolean && op == Op::bit_and) recipe.combine = Combine::min;
-  if (input == DType::boolean && op == Op::bit_or) recipe.combine = Combine::max;
+  if (input == DType::boolean) recipe.combine = facts(rules.combine).on_booleans;
 
-  if (recipe.combine == Combine::add || recipe.combine == Combine::multiply) {
+  if (facts(recipe.combine).method == Method::arithmetic) {
     // Wrapping at the end gives what wrapping at each step would.
     if (size_of(recipe.work) < 4) recipe.work = integer_type(4, is_signed(recipe.work));
     // A mean of narrow integers is both faster and exact as an integer sum, while that fits.
     const bool fits = size_of(input) <= 4 && recipe.map != Map::square &&
                       terms < (std::int64_t{1} << (63 - 8 * size_of(input)));
     if (recipe.divide && !is_float(input) && fits) recipe.work = DType::i64;
-  } else if (is_16_bit_float(input) && is_float(recipe.work) && recipe.map <= Map::abs) {
+  } else if (is_16_bit_float(input) && is_float(recipe.work) &&
+             (recipe.map == Map::identity || recipe.map == Map::abs)) {
     compare_in_16_bits(recipe);
   }
   return recipe;
 }
 
-Keying keying(const Recipe& recipe, bool least) {
+KeyEncoding key_encoding(const Recipe& recipe, bool least) {
   // The largest magnitude is nonzero if any element is, and the smallest if all are.
   const bool truth = recipe.output == DType::boolean;
   const bool float_abs = recipe.map == Map::abs && is_float(recipe.input);
   const DType type = truth ? integer_type(size_of(recipe.input), false) : recipe.work;
-  Keying result{type, truth || float_abs || recipe.map == Map::identity, key_code(type, least)};
+  KeyEncoding result{type, truth || float_abs || recipe.map == Map::identity,
+                     key_code(type, least)};
   if (is_float(recipe.input) && (truth || float_abs)) result.code.mask = sign_bit(type) - 1;
   return result;
-}
-
-std::string_view name(Combine combine) {
-  constexpr std::array names{"add",    "multiply", "min",     "max",    "minmax",
-                             "argmin", "argmax",   "bit_and", "bit_or", "bit_xor"};
-  return names[static_cast<std::size_t>(combine)];
 }
 
 std::string to_string(const Recipe& recipe) {

@@ -1,5 +1,6 @@
-// The arithmetic of a reduction, apart from its layout. Fourteen operators over fifteen types come
-// down to a few recipes, so that few kernels exist.
+// A recipe is the arithmetic of a reduction, apart from its layout. Many operators and types share
+// a recipe, so that few kernels exist: `mean` and `count` are sums, `any` and `all` are a maximum
+// and a minimum, and signed arithmetic is unsigned.
 #pragma once
 
 #include <array>
@@ -29,10 +30,9 @@ struct Recipe {
   /// The bits of a `work` value, for even and for odd outputs: the two parts of a complex number.
   std::array<std::uint64_t, 2> init{};
 
-  /// Whether the result is a position and not a value.
-  bool indexed() const { return combine == Combine::argmin || combine == Combine::argmax; }
-  /// Whether `combine` compares values.
-  bool ordered() const { return combine >= Combine::min && combine <= Combine::argmax; }
+  bool needs_position() const { return facts(combine).needs_position; }
+  bool compares() const { return facts(combine).method == Method::comparison; }
+  int results() const { return facts(combine).results; }
 };
 
 /// Checks that `op` takes this input and map, and can give the `requested` type if there is one.
@@ -44,19 +44,19 @@ DType checked_result_type(Op op, Element input, Map map, std::optional<DType> re
 Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& options,
                    std::int64_t terms);
 
-/// How an ordered recipe makes keys of its elements.
-struct Keying {
+/// How a recipe that compares makes keys of its elements.
+struct KeyEncoding {
   DType type;   ///< The type whose bits are keyed.
   bool direct;  ///< Those are the input's own bits, and `code.mask` stands in for the map.
   KeyCode code;
 };
 
 /// `least` picks the side: min and argmin, or the first half of minmax.
-Keying keying(const Recipe& recipe, bool least);
+KeyEncoding key_encoding(const Recipe& recipe, bool least);
 
 using flipfold::name;
 using flipfold::to_string;
-std::string_view name(Combine combine);
+constexpr std::string_view name(Combine combine) { return facts(combine).name; }
 std::string to_string(const Recipe& recipe);
 
 }  // namespace flipfold::detail

@@ -13,72 +13,77 @@ constexpr std::int64_t narrow_columns = 32;
 /// Below this many elements in the two innermost axes, gathering beats stepping between them.
 constexpr std::int64_t small_panel = 32;
 
-/// Takes kept axes whose `out` is the destination's stride, and makes `kept` and `result` of them.
-void number_outputs(ReducePlan& plan, const Axes& kept) {
-  plan.kept = plan.result = kept;
+/// Makes `kept` and `result` of the kept dims, by numbering the outputs in their order.
+void number_outputs(ReducePlan& plan, const MoveAxes& kept) {
   std::int64_t outputs = 1;
-  for (int d = kept.size() - 1; d >= 0; --d) {
-    plan.kept[d].out = outputs;
-    plan.result[d].in = 0;
-    outputs *= kept[d].extent;
+  for (const MoveAxis& axis : kept) {
+    plan.kept.push_back(kept_axis(axis.extent, axis.source, 0));
+    plan.result.push_back({axis.extent, axis.destination});
   }
+  for (int d = kept.size() - 1; d >= 0; outputs *= kept[d--].extent) plan.kept[d].output = outputs;
   merge_to_at_least_one(plan.kept);
   merge_to_at_least_one(plan.result);
 }
 
 }  // namespace
 
-Reducing checked_reduction(Op op, const Layout& source, const ReduceOptions& options,
-                           std::optional<DType> destination) {
-  Reducing reducing;
-  reducing.op = op;
-  reducing.dims = checked_dims("dims", options.dims, source.rank());
-  reducing.keepdims = options.keepdims;
-  reducing.type = checked_result_type(op, source.element(), options.map,
-                                      options.dtype ? options.dtype : destination,
-                                      options.dtype ? "dtype" : "destination type");
+CheckedReduction checked_reduction(Op op, const Layout& source, const ReduceOptions& options,
+                                   std::optional<DType> destination) {
+  CheckedReduction checked;
+  checked.dims = checked_dims("dims", options.dims, source.rank());
+  checked.keepdims = options.keepdims;
+  checked.type = checked_result_type(op, source.element(), options.map,
+                                     options.dtype ? options.dtype : destination,
+                                     options.dtype ? "dtype" : "destination type");
   std::int64_t terms = 1;
   for (int d = 0; d < source.rank(); ++d) {
-    const bool reduced = contains(reducing.dims, d);
+    const bool reduced = contains(checked.dims, d);
     if (reduced) terms *= source.shape()[d];
-    if (!reduced || options.keepdims) reducing.shape.push_back(reduced ? 1 : source.shape()[d]);
+    if (!reduced || options.keepdims) checked.shape.push_back(reduced ? 1 : source.shape()[d]);
   }
-  if (op == Op::minmax) reducing.shape.push_back(2);
-  reducing.recipe = make_recipe(op, source.element().dtype, reducing.type, options, terms);
-  return reducing;
+  const int results = facts(facts(op).combine).results;
+  if (results > 1) checked.shape.push_back(results);
+  checked.recipe = make_recipe(op, source.element().dtype, checked.type, options, terms);
+  return checked;
 }
 
-ReducePlan plan_reduce(const Reducing& reducing, const Layout& destination, const Layout& source) {
+ReducePlan plan_reduce(const CheckedReduction& checked, const Layout& destination,
+                       const Layout& source) {
   ReducePlan plan;
-  plan.recipe = reducing.recipe;
-  plan.in_end = source.high();
-  plan.in_has_holes = has_holes(source);
+  plan.recipe = checked.recipe;
+  plan.source_end = source.high();
+  plan.source_has_holes = has_holes(source);
   int out_dim = destination.rank();
-  if (reducing.op == Op::minmax) plan.pair_stride = destination.byte_strides()[--out_dim];
+  if (plan.recipe.results() > 1) plan.pair_stride = destination.byte_strides()[--out_dim];
 
-  Axes kept;
-  std::int64_t position_stride = plan.recipe.indexed() ? 1 : 0;
+  MoveAxes kept;
+  const bool needs_position = plan.recipe.needs_position();
+  std::int64_t positions = needs_position ? 1 : 0;
   for (int d = source.rank() - 1; d >= 0; --d) {
-    const bool reduced = contains(reducing.dims, d);
-    if (!reduced || reducing.keepdims) --out_dim;
-    Axis axis{source.shape()[d], source.size() == 0 ? 0 : source.byte_strides()[d],
-              reduced ? position_stride : destination.byte_strides()[out_dim]};
-    if (reduced) position_stride *= axis.extent;
-    if (axis.extent == 1) continue;
-
-    // Reading forwards is faster. A search for the first position keeps its direction, though.
-    if (axis.in < 0 && !(reduced && plan.recipe.indexed())) {
-      plan.in_offset += (axis.extent - 1) * axis.in;
-      if (!reduced) plan.out_offset += (axis.extent - 1) * axis.out;
-      axis = {axis.extent, -axis.in, -axis.out};
+    const bool reduced = contains(checked.dims, d);
+    if (!reduced || checked.keepdims) --out_dim;
+    if (source.shape()[d] == 1) continue;
+    MoveAxis axis{source.shape()[d], source.size() == 0 ? 0 : source.byte_strides()[d],
+                  reduced ? 0 : destination.byte_strides()[out_dim]};
+    // Every built-in operator commutes, so an axis may be read forwards, which is faster. Only a
+    // search for the first position keeps its direction.
+    if (axis.source < 0 && !(reduced && needs_position)) {
+      plan.source_offset += (axis.extent - 1) * axis.source;
+      plan.destination_offset += (axis.extent - 1) * axis.destination;
+      axis = scaled(axis, axis.extent, -1);
     }
-    (reduced ? plan.reduced : kept).push_back(axis);
+    if (reduced) {
+      plan.reduced.push_back(reduced_axis(axis.extent, axis.source, positions));
+      positions *= axis.extent;
+    } else {
+      kept.push_back(axis);
+    }
   }
 
-  sort_axes(plan.reduced, distance);
+  sort_axes(plan.reduced, distance<ReduceAxis>);
   merge_to_at_least_one(plan.reduced);
-  sort_axes(kept, distance);
-  if (is_complex(reducing.type)) {
+  sort_axes(kept, distance<MoveAxis>);
+  if (is_complex(checked.type)) {
     kept.push_back({2, size_of(plan.recipe.input), size_of(plan.recipe.output)});
   }
   number_outputs(plan, kept);
@@ -86,12 +91,12 @@ ReducePlan plan_reduce(const Reducing& reducing, const Layout& destination, cons
   return plan;
 }
 
-ReduceKind classify(const Axes& kept, const Axes& reduced, std::int64_t size) {
-  const Axis& across = kept.back();
-  const Axis& along = reduced.back();
+ReduceKind classify(const ReduceAxes& kept, const ReduceAxes& reduced, std::int64_t size) {
+  const ReduceAxis& across = kept.back();
+  const ReduceAxis& along = reduced.back();
   if (volume(kept) == 0 || volume(reduced) == 0) return ReduceKind::general;
 
-  if (along.in == size) {
+  if (along.source == size) {
     if (along.extent > short_row_elements && along.extent * size > short_row_bytes) {
       return ReduceKind::rows;
     }
@@ -100,18 +105,19 @@ ReduceKind classify(const Axes& kept, const Axes& reduced, std::int64_t size) {
     }
     return across.extent == 1 ? ReduceKind::rows : ReduceKind::general;
   }
-  if (across.in == size) {
+  if (across.source == size) {
     if (across.extent >= narrow_columns) return ReduceKind::columns;
     if (along.extent * across.extent < small_panel) return ReduceKind::general;
-    return along.in == across.extent * size ? ReduceKind::narrow_columns : ReduceKind::columns;
+    return along.source == across.extent * size ? ReduceKind::narrow_columns : ReduceKind::columns;
   }
   return ReduceKind::general;
 }
 
 std::string to_string(const ReducePlan& plan) {
   return concat("plan: ", reduce_kind_names[static_cast<std::size_t>(plan.kind)], "; ",
-                to_string(plan.recipe), "; kept ", to_string(plan.kept), "; reduced ",
-                to_string(plan.reduced), "\n");
+                to_string(plan.recipe), "; kept ",
+                to_string(plan.kept, &ReduceAxis::source, &ReduceAxis::output), "; reduced ",
+                to_string(plan.reduced, &ReduceAxis::source, &ReduceAxis::position), "\n");
 }
 
 }  // namespace flipfold::detail

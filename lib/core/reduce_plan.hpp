@@ -31,24 +31,23 @@ struct ReducePlan {
   Recipe recipe;
 
   /// Each of the three has at least one axis, and the smallest input stride last.
-  Axes kept;     ///< `in` is in bytes; `out` counts outputs.
-  Axes reduced;  ///< `in` is in bytes; `out` counts logical positions if the recipe is indexed.
-  Axes result;   ///< `out` is in bytes.
+  ReduceAxes kept;
+  ReduceAxes reduced;
+  ResultAxes result;
 
   /// In bytes from each array's first element.
-  std::int64_t in_offset = 0;
-  std::int64_t out_offset = 0;
-  std::int64_t in_end = 0;       ///< Just past the input's last byte.
-  bool in_has_holes = false;     ///< A page before `in_end` may hold none of the input.
-  std::int64_t pair_stride = 0;  ///< For minmax, from a minimum to its maximum.
+  std::int64_t source_offset = 0;
+  std::int64_t destination_offset = 0;
+  std::int64_t source_end = 0;    ///< Just past the input's last byte.
+  bool source_has_holes = false;  ///< A page before `source_end` may hold none of the input.
+  std::int64_t pair_stride = 0;   ///< From an output's first result to its second, if it has two.
 
   std::int64_t outputs() const { return volume(kept); }
   std::int64_t terms() const { return volume(reduced); }
 };
 
-/// A reduction whose arguments have been checked, but for its destination and knobs.
-struct Reducing {
-  Op op;
+/// A reduction's arguments, all checked except the destination and the knobs.
+struct CheckedReduction {
   DimSet dims;
   bool keepdims;
   DType type;  ///< The result's.
@@ -57,13 +56,14 @@ struct Reducing {
 };
 
 /// `destination` is the type of the array that will take the result, if there is one already.
-Reducing checked_reduction(Op op, const Layout& source, const ReduceOptions& options,
-                           std::optional<DType> destination);
+CheckedReduction checked_reduction(Op op, const Layout& source, const ReduceOptions& options,
+                                   std::optional<DType> destination);
 
-ReducePlan plan_reduce(const Reducing& reducing, const Layout& destination, const Layout& source);
+ReducePlan plan_reduce(const CheckedReduction& checked, const Layout& destination,
+                       const Layout& source);
 
 /// Names the layout of `kept` and `reduced`, for elements of `size` bytes.
-ReduceKind classify(const Axes& kept, const Axes& reduced, std::int64_t size);
+ReduceKind classify(const ReduceAxes& kept, const ReduceAxes& reduced, std::int64_t size);
 
 std::string to_string(const ReducePlan& plan);
 

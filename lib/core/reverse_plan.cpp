@@ -14,51 +14,51 @@ constexpr std::int64_t max_mirrored_cell = 16;
 
 /// Elements on both sides, before the planner has looked for cells.
 struct Region {
-  std::int64_t in_offset = 0;
-  std::int64_t out_offset = 0;
-  Axes axes;
+  std::int64_t source_offset = 0;
+  std::int64_t destination_offset = 0;
+  MoveAxes axes;
 
   void flip_input(int d) {
-    in_offset += (axes[d].extent - 1) * axes[d].in;
-    axes[d].in = -axes[d].in;
+    source_offset += (axes[d].extent - 1) * axes[d].source;
+    axes[d].source = -axes[d].source;
   }
 
   void narrow(int d, std::int64_t start, std::int64_t stop) {
-    in_offset += start * axes[d].in;
-    out_offset += start * axes[d].out;
+    source_offset += start * axes[d].source;
+    destination_offset += start * axes[d].destination;
     axes[d].extent = stop - start;
   }
 
   /// Orders the axes as the output lies in memory, so that writes always go forwards.
   void normalise() {
     for (int d = 0; d < axes.size(); ++d) {
-      if (axes[d].out >= 0) continue;
+      if (axes[d].destination >= 0) continue;
       flip_input(d);
-      out_offset += (axes[d].extent - 1) * axes[d].out;
-      axes[d].out = -axes[d].out;
+      destination_offset += (axes[d].extent - 1) * axes[d].destination;
+      axes[d].destination = -axes[d].destination;
     }
-    sort_axes(axes, [](const Axis& axis) { return axis.out; });
+    sort_axes(axes, [](const MoveAxis& axis) { return axis.destination; });
     merge_axes(axes);
   }
 };
 
 /// Whether the axes from `first` on cover one gapless block of the input, in any order.
-bool dense_on_input(const Axes& axes, int first, std::int64_t cell) {
-  Axes block;
+bool dense_on_input(const MoveAxes& axes, int first, std::int64_t cell) {
+  MoveAxes block;
   for (int d = first; d < axes.size(); ++d) block.push_back(axes[d]);
-  sort_axes(block, [](const Axis& axis) { return -std::abs(axis.in); });
-  for (const Axis& axis : block) {
-    if (std::abs(axis.in) != cell) return false;
+  sort_axes(block, [](const MoveAxis& axis) { return -std::abs(axis.source); });
+  for (const MoveAxis& axis : block) {
+    if (std::abs(axis.source) != cell) return false;
     cell *= axis.extent;
   }
   return true;
 }
 
 /// The first of the innermost axes that fit in one shuffled cell, or `axes.size()` if none does.
-int first_shuffled_axis(const Axes& axes, std::int64_t cell) {
+int first_shuffled_axis(const MoveAxes& axes, std::int64_t cell) {
   int first = axes.size();
   std::int64_t bytes = cell;
-  for (int d = axes.size() - 1; d >= 0 && axes[d].out == bytes; --d) {
+  for (int d = axes.size() - 1; d >= 0 && axes[d].destination == bytes; --d) {
     bytes *= axes[d].extent;
     if (bytes > max_shuffled_cell) break;
     if (dense_on_input(axes, d, cell)) first = d;
@@ -68,37 +68,38 @@ int first_shuffled_axis(const Axes& axes, std::int64_t cell) {
 
 /// Makes the axes from `first` on part of the cell.
 void shuffle_within_cell(Move& move, int first) {
-  Axes inner;
+  MoveAxes inner;
   std::int64_t lowest = 0;
   for (int d = first; d < move.axes.size(); ++d) {
     inner.push_back(move.axes[d]);
-    lowest += std::min<std::int64_t>(0, (move.axes[d].extent - 1) * move.axes[d].in);
+    lowest += std::min<std::int64_t>(0, (move.axes[d].extent - 1) * move.axes[d].source);
   }
   inner.push_back({move.cell, 1, 1});
   move.axes.truncate(first);
-  move.in_offset += lowest;
+  move.source_offset += lowest;
   move.cell = volume(inner);
   move.shuffled = true;
   Odometer byte(inner, 0);
   for (std::int64_t i = 0; i < move.cell; ++i, byte.advance()) {
-    move.order[static_cast<std::size_t>(i)] = static_cast<std::uint8_t>(byte.in() - lowest);
+    move.order[static_cast<std::size_t>(i)] = static_cast<std::uint8_t>(byte->source - lowest);
   }
 }
 
 /// Takes the innermost bytes that stay in order off `axes`, and returns how many they are.
-std::int64_t take_cell(Axes& axes, std::int64_t element) {
-  if (axes.empty() || axes.back().in != element || axes.back().out != element) return element;
+std::int64_t take_cell(MoveAxes& axes, std::int64_t element) {
+  if (axes.empty() || axes.back().source != element || axes.back().destination != element)
+    return element;
   const std::int64_t cell = axes.back().extent * element;
   axes.pop_back();
   return cell;
 }
 
 /// If the input is nearer to dense along another axis than along the row, puts it next to the row.
-bool pair_for_transpose(Axes& axes) {
-  const auto step = [](const Axis& axis) { return axis.in == 0 ? INT64_MAX : std::abs(axis.in); };
-  Axis* const nearest = std::min_element(
-      axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) { return step(a) < step(b); });
-  if (step(*nearest) >= std::abs(axes.back().in)) return false;
+bool pair_for_transpose(MoveAxes& axes) {
+  MoveAxis* const nearest = std::min_element(
+      axes.begin(), axes.end(),
+      [&](const MoveAxis& a, const MoveAxis& b) { return distance(a) < distance(b); });
+  if (distance(*nearest) >= std::abs(axes.back().source)) return false;
   std::rotate(nearest, nearest + 1, axes.end() - 1);
   return true;
 }
@@ -110,7 +111,7 @@ MoveKind classify(Move& move) {
     return MoveKind::runs;
   }
   if (move.axes.empty()) move.axes.push_back({1, move.cell, move.cell});
-  if (move.row().out == move.cell && std::abs(move.row().in) == move.cell) {
+  if (move.row().destination == move.cell && std::abs(move.row().source) == move.cell) {
     return move.shuffled ? MoveKind::short_rows : MoveKind::rows;
   }
   return pair_for_transpose(move.axes) ? MoveKind::transposed : MoveKind::general;
@@ -121,8 +122,8 @@ void add_move(ReversePlan& plan, MoveMode mode, Region region, std::int64_t elem
   region.normalise();
   Move& move = plan.moves.grow();
   move.mode = mode;
-  move.in_offset = region.in_offset;
-  move.out_offset = region.out_offset;
+  move.source_offset = region.source_offset;
+  move.destination_offset = region.destination_offset;
   move.axes = region.axes;
   move.cell = take_cell(move.axes, element);
   move.shuffled = false;
@@ -139,11 +140,11 @@ void add_in_place_moves(ReversePlan& plan, Region region, std::int64_t element) 
   while (true) {
     region.normalise();
     const auto* flipped = std::find_if(region.axes.begin(), region.axes.end(),
-                                       [](const Axis& axis) { return axis.in < 0; });
+                                       [](const MoveAxis& axis) { return axis.source < 0; });
     if (flipped == region.axes.end()) return;
     const auto d = static_cast<int>(flipped - region.axes.begin());
 
-    Axes outside_cell = region.axes;
+    MoveAxes outside_cell = region.axes;
     const std::int64_t cell = take_cell(outside_cell, element);
     if (first_shuffled_axis(outside_cell, cell) <= d) {
       add_move(plan, MoveMode::rewrite, region, element);
@@ -209,11 +210,11 @@ ReversePlan plan_reverse(const Layout& destination, const Layout& source, const 
 std::string to_string(const ReversePlan& plan) {
   std::string text = plan.moves.empty() ? "plan: nothing to move\n" : "";
   for (const Move& move : plan.moves) {
-    text +=
-        concat("plan: ", move_kind_names[static_cast<std::size_t>(move.kind)], "; ",
-               move_mode_names[static_cast<std::size_t>(move.mode)],
-               move.shuffled ? " shuffled" : "", " cells of ", move.cell, " B from byte ",
-               move.in_offset, " to byte ", move.out_offset, "; axes ", to_string(move.axes), "\n");
+    text += concat("plan: ", move_kind_names[static_cast<std::size_t>(move.kind)], "; ",
+                   move_mode_names[static_cast<std::size_t>(move.mode)],
+                   move.shuffled ? " shuffled" : "", " cells of ", move.cell, " B from byte ",
+                   move.source_offset, " to byte ", move.destination_offset, "; axes ",
+                   to_string(move.axes, &MoveAxis::source, &MoveAxis::destination), "\n");
   }
   return text;
 }

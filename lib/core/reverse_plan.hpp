@@ -41,17 +41,17 @@ struct Move {
   MoveKind kind;
   MoveMode mode;
   /// Where the first cell is, in bytes from each array's first element.
-  std::int64_t in_offset;
-  std::int64_t out_offset;
+  std::int64_t source_offset;
+  std::int64_t destination_offset;
   /// At least one. Strides are in bytes, and positive on the output side.
-  Axes axes;
+  MoveAxes axes;
   /// The bytes that move together: one or more elements, dense on both sides. 1 for `runs`.
   std::int64_t cell;
   /// If `shuffled`, byte `i` of an output cell is byte `order[i]` of the input cell.
   bool shuffled;
   std::array<std::uint8_t, max_shuffled_cell> order;
 
-  const Axis& row() const { return axes.back(); }
+  const MoveAxis& row() const { return axes.back(); }
   std::int64_t bytes() const { return volume(axes) * cell; }
 };
 

@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "core/text.hpp"
-#include "cpu/default_pool.hpp"
-#include "cpu/host_memory.hpp"
+#include "cpu/reverse/run_move.hpp"
 #include "cpu/run_custom.hpp"
-#include "cpu/run_move.hpp"
 #include "cpu/run_reduce.hpp"
-#include "cpu/team.hpp"
+#include "cpu/runtime/default_pool.hpp"
+#include "cpu/runtime/host_memory.hpp"
+#include "cpu/runtime/team.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -60,17 +60,15 @@ class CpuBackend final : public Backend {
   }
 
   std::string explain(const Call& call) const override {
-    if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
-      return describe(team(*plan, call.operands), "");
-    }
-    if (const auto* const plan = std::get_if<CustomPlan>(&call.plan)) {
-      return concat("cpu: threads=", team(*plan, call.operands).size(), "\n");
-    }
+    const auto line = [&](const auto& plan) {
+      const Team threads = team(plan, call.operands);
+      return describe(threads, explain_schedule(plan, threads));
+    };
+    if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) return line(*plan);
+    if (const auto* const plan = std::get_if<CustomPlan>(&call.plan)) return line(*plan);
     std::string text;
-    for (const Move& move : std::get<ReversePlan>(call.plan).moves) {
-      text += describe(team(move, call.operands),
-                       is_large(move) && can_stream(move) ? "; streaming stores" : "");
-    }
+    for (const Move& move : std::get<ReversePlan>(call.plan).moves)
+      text += describe(team(move, call.operands), explain_schedule(move, is_large(move)));
     return text;
   }
 
@@ -132,8 +130,8 @@ class CpuBackend final : public Backend {
 
   bool is_large(const Move& move) const { return move.bytes() >= tuning_.streaming_bytes; }
 
-  static std::string describe(const Team& team, std::string_view more) {
-    return concat("cpu: ", simd_targets().front(), "; threads=", team.size(), more, "\n");
+  static std::string describe(const Team& team, std::string_view schedule) {
+    return concat("cpu: ", simd_targets().front(), "; threads=", team.size(), "; ", schedule, "\n");
   }
 
   Tuning tuning_;

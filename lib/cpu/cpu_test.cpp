@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/fold_kernels.hpp"
+#include "cpu/simd/fold.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold {
@@ -128,15 +128,16 @@ TEST(IntegerMean, IsTheCorrectlyRoundedQuotient) {
 }
 
 // An array with such a step between rows would take billions of elements for each column.
-TEST(Leaders, TakePositionsThatAreFarApart) {
+TEST(ArgState, TakePositionsThatAreFarApart) {
   constexpr std::int64_t down = (std::int64_t{5} << 32) + 0xf0000000;
   const std::array<std::int16_t, 8> keys{7, -1, 3};
   const std::array<std::int16_t, 8> rows{2, 1, 30'000};
   std::array<std::int64_t, 8> best{7, 0, 2};
   std::array<std::int64_t, 8> positions{3 * down, 4, 5};
   detail::cpu::key_kernels(DType::i16)
-      .offer_columns({best.data(), positions.data(), false}, std::as_bytes(std::span(keys)).data(),
-                     std::as_bytes(std::span(rows)).data(), 3, 9, down);
+      .update_from_columns({best.data(), positions.data(), false},
+                           std::as_bytes(std::span(keys)).data(),
+                           std::as_bytes(std::span(rows)).data(), 3, 9, down);
   EXPECT_EQ((std::array{positions[0], positions[1], positions[2]}),
             (std::array<std::int64_t, 3>{2 * down + 9, 4, 30'000 * down + 9}));
 }
@@ -149,6 +150,24 @@ TEST(NarrowSum, DoesNotOverflowItsStages) {
             rows * 65535U);
   EXPECT_EQ(sum(view(low, {rows, 2}), {.dims = {0}, .threads = 1}).to_vector(),
             std::vector(2, rows * -32768));
+}
+
+TEST(Schedule, IsPrintedByExplain) {
+  const std::vector<int> numbers = counting(large);
+  const auto explained = [&](Op op, const Shape& shape, const Dims& dims) {
+    const auto source = view(numbers.data(), shape);
+    const ReduceOptions options{.dims = dims, .threads = 2};
+    return explain_reduce(op, reduce(op, source, options), source, options);
+  };
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "threads=1; loop: one row",
+                      explained(Op::sum, {1000}, {0}));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring,
+                      "threads=2; loop: columns, into cascade; lanes=64 tiles=1 steps=8 parts=8",
+                      explained(Op::sum, {16384, 64}, {0}));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "loop: transposed, into best position",
+                      explained(Op::argmax, {10000, 3}, {1}));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "loop: rows, converted, into cascade",
+                      explained(Op::prod, {100, 100}, {1}));
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-// Shares tiles among threads. With too few tiles to go round, each tile's steps are split into
-// parts, and the calling thread merges the parts in order.
 #include "cpu/run_reduce.hpp"
 
 #include <algorithm>
@@ -8,45 +6,49 @@
 #include <optional>
 #include <type_traits>
 
-#include "cpu/estimates.hpp"
-#include "cpu/panel_reader.hpp"
-#include "cpu/recounts.hpp"
-#include "cpu/totals.hpp"
-#include "cpu/winners.hpp"
+#include "cpu/exact/compensated_sum.hpp"
+#include "cpu/exact/exact_fallback.hpp"
+#include "cpu/reduce/arg_accumulator.hpp"
+#include "cpu/reduce/cascade.hpp"
+#include "cpu/reduce/panel_reader.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
 
 /// What the threads of a call share.
-struct Walk {
+struct Run {
   const ReducePlan& plan;
-  const Tiling& tiling;
-  bool converts;
+  const ReduceSchedule& schedule;
   std::byte* destination;
   const std::byte* source;
   bool streams = false;
   std::atomic<bool>* doubts = nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
 };
 
-/// One thread's means of working on tiles.
+/// One thread's side of a Partition: it reads panels into an accumulator, and writes the results.
 template <class Accumulator>
 class Worker {
  public:
-  static std::int64_t scratch_bytes(const Walk& walk) {
-    const std::int64_t width = walk.tiling.most_lanes();
-    return Accumulator::scratch_bytes(width) + PanelReader::scratch_bytes(width) +
-           Placer::scratch_bytes(walk.plan) + ResultWriter::scratch_bytes(width) +
-           (walk.tiling.woven ? LaneMap::scratch_bytes(width) : 0);
+  static std::int64_t scratch_bytes(const Run& run) {
+    const Tiling& tiling = run.schedule.tiling;
+    const std::int64_t width = tiling.most_lanes();
+    return Accumulator::scratch_bytes(run.plan.recipe, width) + PanelReader::scratch_bytes(width) +
+           OutputScatter::scratch_bytes(run.plan) + ResultWriter::scratch_bytes(width) +
+           (tiling.interleaved ? LaneMap::scratch_bytes(run.plan.recipe, width) : 0);
   }
 
-  Worker(const Walk& walk, Arena arena)
-      : tiling_(walk.tiling),
-        doubts_(walk.doubts),
-        accumulator_(walk.plan.recipe, arena, tiling_.most_lanes()),
-        reader_(walk.plan, tiling_, walk.converts, walk.source, arena),
-        placer_(walk.plan, walk.destination, walk.streams, arena),
-        writer_(walk.plan, placer_, arena, tiling_.most_lanes()) {
-    if (tiling_.woven) lane_map_.emplace(tiling_.weave, arena, tiling_.most_lanes());
+  /// `saved` has a slot of `slot_bytes` for each part.
+  Worker(const Run& run, Arena arena, std::byte* saved, std::int64_t slot_bytes)
+      : tiling_(run.schedule.tiling),
+        doubts_(run.doubts),
+        saved_(saved),
+        slot_bytes_(slot_bytes),
+        accumulator_(run.plan.recipe, arena, tiling_.most_lanes()),
+        reader_(run.plan, tiling_, run.schedule.converts, run.source, arena),
+        scatter_(run.plan, run.destination, run.streams, arena),
+        writer_(run.plan, scatter_, arena, tiling_.most_lanes()) {
+    if (tiling_.interleaved)
+      lane_map_.emplace(tiling_.interleaving, run.plan.recipe, arena, tiling_.most_lanes());
   }
 
   void do_tiles(std::int64_t first, std::int64_t last) {
@@ -60,148 +62,156 @@ class Worker {
   }
 
   void do_part(std::int64_t number, std::int64_t first_step, std::int64_t last_step,
-               std::byte* state) {
+               std::int64_t slot) {
     const Odometer tile(tiling_.tiles, number);
     if (!wants(tile)) return;
     take_steps(tile, first_step, last_step);
-    accumulator_.save(state);
+    accumulator_.save(saved_ + slot * slot_bytes_);
   }
 
-  void merge_parts(std::int64_t number, const std::byte* states, std::int64_t parts,
-                   std::int64_t state_bytes) {
+  void merge_parts(std::int64_t number, std::int64_t first_slot, std::int64_t parts) {
     const Odometer tile(tiling_.tiles, number);
     if (!wants(tile)) return;
     accumulator_.start(tiling_.lanes(tile));
-    for (std::int64_t p = 0; p < parts; ++p) accumulator_.merge(states + p * state_bytes);
+    for (std::int64_t p = 0; p < parts; ++p)
+      accumulator_.merge(saved_ + (first_slot + p) * slot_bytes_);
     finish(tile);
   }
 
  private:
-  bool wants([[maybe_unused]] const Odometer& tile) {
-    if constexpr (std::is_same_v<Accumulator, Recounts>) {
-      return accumulator_.choose(writer_, tile.out(), tiling_.lanes(tile));
+  bool wants([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
+    if constexpr (std::is_same_v<Accumulator, ExactFallback>) {
+      return accumulator_.choose(writer_, tile->output, tiling_.lanes(tile));
     }
     return true;
   }
 
-  void finish(const Odometer& tile) {
-    if constexpr (requires { &Accumulator::unweave; }) {
-      if (lane_map_) accumulator_.unweave(*lane_map_, tiling_.outputs(tile));
+  void finish(const Odometer<ReduceAxis>& tile) {
+    if constexpr (requires { &Accumulator::deinterleave; }) {
+      if (lane_map_) accumulator_.deinterleave(*lane_map_, tiling_.outputs(tile));
     }
-    accumulator_.finish(writer_, tile.out());
-    if constexpr (std::is_same_v<Accumulator, Estimates>) {
+    accumulator_.finish(writer_, tile->output);
+    if constexpr (std::is_same_v<Accumulator, CompensatedSum>) {
       if (accumulator_.has_doubts()) doubts_->store(true, std::memory_order_relaxed);
     }
   }
 
-  void take_steps(const Odometer& tile, std::int64_t first, std::int64_t last) {
+  void take_steps(const Odometer<ReduceAxis>& tile, std::int64_t first, std::int64_t last) {
     accumulator_.start(reader_.start(tile));
     Odometer step(tiling_.steps, first);
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
       const Panel& panel = reader_.read(step);
-      switch (tiling_.reading) {
-        case Reading::rows: accumulator_.add_rows(panel); break;
-        case Reading::all: accumulator_.add_all(panel); break;
-        default: accumulator_.add_columns(panel); break;
+      switch (tiling_.loop) {
+        case Loop::rows: accumulator_.add_rows(panel); break;
+        case Loop::all: accumulator_.add_all(panel); break;
+        case Loop::columns:
+        case Loop::transposed:
+        case Loop::gathered: accumulator_.add_columns(panel); break;
       }
     }
   }
 
   const Tiling& tiling_;
   std::atomic<bool>* doubts_;
+  std::byte* saved_;
+  std::int64_t slot_bytes_;
   Accumulator accumulator_;
   PanelReader reader_;
-  Placer placer_;
+  OutputScatter scatter_;
   ResultWriter writer_;
   std::optional<LaneMap> lane_map_;
 };
 
 template <class Accumulator>
-void run_with(const Walk& walk, const Team& team) {
-  const std::int64_t width = walk.tiling.most_lanes();
-  const std::int64_t tiles = volume(walk.tiling.tiles);
-  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(walk);
-  if (team.size() == 1) {
-    const Scratch scratch(worker_bytes);
-    Worker<Accumulator>(walk, Arena(scratch.data())).do_tiles(0, tiles);
-    return;
-  }
-
-  const std::int64_t steps = volume(walk.tiling.steps);
-  const std::int64_t parts = std::min(ceil_div(team.jobs_wanted(), tiles), steps);
-  const bool split = parts > 1;
-  const std::int64_t jobs = split ? tiles * parts : std::min(tiles, 4 * team.jobs_wanted());
-  const std::int64_t state_bytes = Accumulator::state_bytes(width);
-  const Scratch scratch(team.size() * worker_bytes + (split ? jobs * state_bytes : 0));
-  std::byte* const states = scratch.data() + team.size() * worker_bytes;
-
-  JobQueue queue(jobs);
-  team.run([&](int member) {
-    Worker<Accumulator> worker(walk, Arena(scratch.data() + member * worker_bytes));
-    team.take_jobs(queue, member, [&](std::int64_t job) {
-      if (split) {
-        const std::int64_t part = job % parts;
-        worker.do_part(job / parts, share_start(steps, parts, part),
-                       share_start(steps, parts, part + 1), states + job * state_bytes);
-      } else {
-        worker.do_tiles(share_start(tiles, jobs, job), share_start(tiles, jobs, job + 1));
-      }
-    });
+void run_with(const Run& run, const Team& team) {
+  const Partition& partition = run.schedule.partition;
+  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(run);
+  const std::int64_t slot_bytes =
+      Accumulator::state_bytes(run.plan.recipe, run.schedule.tiling.most_lanes());
+  const Scratch scratch(team.size() * worker_bytes + partition.saved_parts() * slot_bytes);
+  partition.run(team, [&](int member) {
+    return Worker<Accumulator>(run, Arena(scratch.data() + member * worker_bytes),
+                               scratch.data() + team.size() * worker_bytes, slot_bytes);
   });
-  if (!split) return;
+}
 
-  Worker<Accumulator> worker(walk, Arena(scratch.data()));
-  for (std::int64_t tile = 0; tile < tiles; ++tile) {
-    worker.merge_parts(tile, states + tile * parts * state_bytes, parts, state_bytes);
+void follow(const Run& run, const Team& team) {
+  switch (run.schedule.accumulator) {
+    case AccumulatorKind::cascade: return run_with<CascadeAccumulator>(run, team);
+    case AccumulatorKind::min_max: return run_with<MinMaxAccumulator>(run, team);
+    case AccumulatorKind::arg: return run_with<ArgAccumulator>(run, team);
+    case AccumulatorKind::compensated_sum: return run_with<CompensatedSum>(run, team);
+    case AccumulatorKind::exact_fallback: return run_with<ExactFallback>(run, team);
   }
 }
 
-/// One output of one short row is a single panel, which takes less time to fold than to tile.
+AccumulatorKind accumulator_for(const Recipe& recipe) {
+  if (recipe.exact) return AccumulatorKind::compensated_sum;
+  if (recipe.needs_position()) return AccumulatorKind::arg;
+  return recipe.compares() && recipe.results() == 2 ? AccumulatorKind::min_max
+                                                    : AccumulatorKind::cascade;
+}
+
+bool must_convert(const Recipe& recipe, AccumulatorKind kind) {
+  if (kind == AccumulatorKind::exact_fallback) return true;
+  return !(recipe.exact ? CompensatedSum::reads_input : CascadeAccumulator::reads_input)(recipe);
+}
+
+/// One output of one short row is a single panel, which takes less time to fold than to schedule.
 bool is_one_row(const ReducePlan& plan) {
   return plan.kind == ReduceKind::rows && plan.reduced.size() == 1 && plan.outputs() == 1 &&
-         plan.terms() <= max_row_length;
+         plan.terms() <= max_row_length && !plan.recipe.exact &&
+         facts(plan.recipe.combine).words == 1 && CascadeAccumulator::reads_input(plan.recipe);
 }
 
 void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte* source) {
-  alignas(cache_line)
-      std::array<std::byte, Totals::scratch_bytes(1) + ResultWriter::scratch_bytes(1)>
-          scratch;
+  constexpr std::int64_t bytes =
+      CascadeAccumulator::one_word_bytes(CascadeAccumulator::max_levels, 1) +
+      ResultWriter::scratch_bytes(1);
+  alignas(cache_line) std::array<std::byte, bytes> scratch;
   Arena arena(scratch.data());
-  Totals totals(plan.recipe, arena, 1);
-  Placer placer(plan, destination, false, arena);
+  CascadeAccumulator totals(plan.recipe, arena, 1);
+  OutputScatter scatter(plan, destination, false, arena);
   totals.start(1);
-  totals.add_rows({source + plan.in_offset, source + plan.in_end, 1, plan.terms(), 0});
-  totals.finish(ResultWriter(plan, placer, arena, 1), 0);
-}
-
-void run_exact(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-               const Team& team) {
-  std::atomic<bool> doubts = false;
-  const bool converts = !Estimates::reads_input(plan.recipe);
-  const Tiling tiling(plan, converts, team.jobs_wanted());
-  run_with<Estimates>({plan, tiling, converts, destination, source, false, &doubts}, team);
-  if (!doubts) return;
-  const Tiling narrow(plan, true, team.jobs_wanted(), Recounts::max_width);
-  run_with<Recounts>({plan, narrow, true, destination, source}, team);
+  totals.add_rows({source + plan.source_offset, source + plan.source_end, 1, plan.terms(), 0});
+  totals.finish(ResultWriter(plan, scatter, arena, 1), 0);
 }
 
 }  // namespace
 
+ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team)
+    : ReduceSchedule(plan, team, accumulator_for(plan.recipe)) {}
+
+ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team, AccumulatorKind kind)
+    : accumulator(kind),
+      converts(must_convert(plan.recipe, kind)),
+      tiling(plan, converts, team.jobs_wanted(),
+             kind == AccumulatorKind::exact_fallback ? ExactFallback::max_width : max_tile_width),
+      partition(volume(tiling.tiles), volume(tiling.steps), team) {}
+
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-                const Team& team, bool streaming) {
-  if (plan.recipe.exact) return run_exact(plan, destination, source, team);
-  const bool converts = !Totals::reads_input(plan.recipe);
-  const bool has_totals = !plan.recipe.indexed() && plan.recipe.combine != Combine::minmax;
-  if (has_totals && !converts && is_one_row(plan)) return run_one_row(plan, destination, source);
-  const Tiling tiling(plan, converts, team.jobs_wanted());
-  const Walk walk{plan, tiling, converts, destination, source, streaming};
-  if (has_totals) {
-    run_with<Totals>(walk, team);
-  } else if (plan.recipe.indexed()) {
-    run_with<Winners>(walk, team);
-  } else {
-    run_with<Extremes>(walk, team);
-  }
+                const Team& team, bool streams) {
+  if (is_one_row(plan)) return run_one_row(plan, destination, source);
+  std::atomic<bool> doubts = false;
+  // The second stage of an exact sum reads the results back, so they stay in the cache.
+  follow({plan, {plan, team}, destination, source, streams && !plan.recipe.exact, &doubts}, team);
+  if (doubts)
+    follow({plan, {plan, team, AccumulatorKind::exact_fallback}, destination, source}, team);
+}
+
+std::string explain_schedule(const ReducePlan& plan, const Team& team) {
+  constexpr std::array accumulator_names{"cascade", "min and max", "best position",
+                                         "compensated sum", "exact fallback"};
+  if (plan.outputs() == 0) return "no outputs";
+  if (is_one_row(plan)) return "loop: one row";
+  const ReduceSchedule schedule(plan, team);
+  const Tiling& tiling = schedule.tiling;
+  return concat("loop: ", tiling.interleaved ? "interleaved " : "",
+                loop_names[static_cast<std::size_t>(tiling.loop)],
+                schedule.converts ? ", converted" : "", ", into ",
+                accumulator_names[static_cast<std::size_t>(schedule.accumulator)],
+                "; lanes=", tiling.most_lanes(), " ", to_string(schedule.partition),
+                " prefetch=", tiling.ahead);
 }
 
 }  // namespace flipfold::detail::cpu

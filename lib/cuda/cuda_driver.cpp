@@ -57,6 +57,8 @@ struct CudaKernel final : device::Kernel {
 };
 
 /// The null stream is the legacy one, since the symbols that are loaded are not the `_ptsz` ones.
+/// It is the device's own queue, so a program that names no stream gets the order that it would
+/// from its own kernels.
 CUstream stream_of(const Queue& queue) { return static_cast<CUstream>(queue.handle); }
 
 CUdeviceptr pointer_to(Address address) {
@@ -109,6 +111,7 @@ class CudaDriver final : public device::Driver {
   // stream's handle can be given out again while its work still runs.
   std::uint64_t identify(const Queue& queue) override {
     refuse_capture(queue);
+    // Not the handle, which can stand for one stream per thread, or be reused while its work runs.
     unsigned long long identity = 0;
     call(api_.cuStreamGetId, stream_of(queue), &identity);
     return identity;
@@ -213,7 +216,7 @@ class CudaDriver final : public device::Driver {
 device::Traits gpu_traits(const DeviceInfo& info) {
   // A kernel's parameters may take 4 KiB, which holds the arguments at any rank.
   constexpr std::int64_t argument_bytes = 4096 - 3 * sizeof(CUdeviceptr);
-  static_assert(sizeof(device::Arguments) <= argument_bytes);
+  static_assert(device::Arguments::capacity <= argument_bytes);
   return {.info = info,
           .queue_kind = Queue::Kind::cuda,
           .max_argument_bytes = argument_bytes,

@@ -1,4 +1,4 @@
-// Working with a caller's pointers, streams and graphs. These run on a GPU and on the stand-in.
+// Working with a caller's pointers, streams and graphs. These run on a GPU and on the emulator.
 #include "flipfold/cuda.hpp"
 
 #include <gtest/gtest.h>

@@ -1,11 +1,14 @@
 // The geometry of kernels/custom.cl.
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "core/lookahead.hpp"
 #include "core/text.hpp"
 #include "device/launch.hpp"
-#include "device/shares.hpp"
+#include "device/macros.hpp"
+#include "device/partition.hpp"
+#include "device/results.hpp"
+#include "kernel_text.hpp"
 
 namespace flipfold::detail::device {
 namespace {
@@ -20,25 +23,22 @@ constexpr std::int64_t max_group_bytes = std::int64_t{512} << 10;
 
 /// What one pass reads: the caller's arrays, or the totals of the pass before.
 struct Pass {
-  Axes kept;
-  Axes reduced;
+  ReduceAxes kept;
+  ReduceAxes reduced;
   ValueType x;
   ValueType y;
   std::int64_t x_offset;
   std::int64_t y_offset;
   bool merging;
 
-  bool is_dense(const Axis& axis) const { return axis.in == x.size() && axis.out == y.size(); }
+  bool is_dense(const ReduceAxis& axis) const {
+    return axis.source == x.size() && axis.second == y.size();
+  }
 };
 
-Axes in_packs(Axes axes, std::int64_t pack) {
-  axes.back() = in_chunks(axes.back(), pack);
-  return axes;
-}
-
 /// What the address of every whole pack of one array is a multiple of.
-int alignment_of(const Pass& pass, int pack, std::int64_t Axis::* side) {
-  const bool first = side == &Axis::in;
+int alignment_of(const Pass& pass, int pack, Stride<ReduceAxis> side) {
+  const bool first = side == &ReduceAxis::source;
   const std::int64_t start =
       first ? pass.x_offset | pack * pass.x.size() : pass.y_offset | pack * pass.y.size();
   return std::min(common_alignment(start, pass.kept, side),
@@ -48,11 +48,11 @@ int alignment_of(const Pass& pass, int pack, std::int64_t Axis::* side) {
 void choose_pack(CustomVariant& variant, const Pass& pass, std::int64_t total_size,
                  const Defaults& defaults) {
   const std::int64_t size = std::max(pass.x.size(), pass.y.size());
-  const Axis& along = pass.reduced.back();
+  const ReduceAxis& along = pass.reduced.back();
   variant.x_alignment = pass.x.alignment;
   variant.y_alignment = pass.y.alignment;
   variant.across =
-      variant.shaping.block == 1 && pass.is_dense(pass.kept.back()) && volume(pass.reduced) > 0;
+      variant.config.block == 1 && pass.is_dense(pass.kept.back()) && volume(pass.reduced) > 0;
   if (variant.across) {
     variant.pack = power_of_two_up_to(defaults.column_pack_bytes / std::max(size, total_size));
     variant.narrow =
@@ -64,85 +64,83 @@ void choose_pack(CustomVariant& variant, const Pass& pass, std::int64_t total_si
 
   // Several packs to a row, since a partial one is taken a term at a time.
   variant.pack = power_of_two_up_to(
-      std::min({pack_bytes(defaults.row_pack_bytes, variant.shaping) / size,
+      std::min({pack_bytes(defaults.row_pack_bytes, variant.config) / size,
                 defaults.row_pack_bytes * 8 / total_size,
                 variant.text->commutative ? max_commutative_pack : max_ordered_pack, along.extent,
                 std::max(along.extent / 4, 16 / size)}));
   if (!defaults.aligns_packs) return;
   for (;; variant.pack /= 2) {
-    variant.x_alignment = alignment_of(pass, variant.pack, &Axis::in);
-    variant.y_alignment = alignment_of(pass, variant.pack, &Axis::out);
+    variant.x_alignment = alignment_of(pass, variant.pack, &ReduceAxis::source);
+    variant.y_alignment = alignment_of(pass, variant.pack, &ReduceAxis::second);
     if (variant.pack == 1 || variant.x_alignment == access_bytes(variant.pack * pass.x.size()))
       return;
   }
 }
 
-void add_init(Arguments& arguments, const CustomReduction& reduction) {
-  const std::int64_t size = reduction.signature().total.size();
-  const auto* const bytes = static_cast<const std::byte*>(reduction.init());
-  for (std::int64_t at = 0; at < size; at += 8) {
-    std::uint64_t word = 0;
-    if (bytes != nullptr) std::memcpy(&word, bytes + at, std::min<std::int64_t>(8, size - at));
-    arguments.add_64_bits(word);
-  }
-  arguments.add_index(bytes != nullptr ? 1 : 0);
-}
-
 Launch choose_launch(const CustomPlan& plan, const Pass& pass, CustomVariant variant,
                      const Operands& operands, const Traits& traits) {
   const std::int64_t total_size = plan.reduction->signature().total.size();
-  Shaping& shaping = variant.shaping;
+  LaunchConfig& config = variant.config;
   variant.kept_rank = pass.kept.size();
   variant.reduced_rank = pass.reduced.size();
   variant.merging = pass.merging;
   choose_pack(variant, pass, total_size, traits.defaults);
   const std::int64_t pack = variant.pack * std::max(pass.x.size(), pass.y.size());
-  choose_items(shaping, traits.defaults.reduce_items, pack, operands.knobs, traits);
-  const Axes slots = in_packs(pass.kept, variant.across ? variant.pack : 1);
-  const Axes steps = in_packs(pass.reduced, variant.across ? 1 : variant.pack);
+  choose_items(config, traits.defaults.reduce_items, pack, operands.knobs, traits);
+  const ReduceAxes slots = in_packs(pass.kept, variant.across ? variant.pack : 1);
+  const ReduceAxes steps = in_packs(pass.reduced, variant.across ? 1 : variant.pack);
 
   const bool adjacent = steps_are_adjacent(slots, steps);
-  const Shares shares = share({.slots = volume(slots),
-                               .steps = volume(steps),
-                               .threads = variant.active,
-                               .items = shaping.items,
-                               .item_bytes = pack,
-                               .step_terms = 1,
-                               .members_adjacent = adjacent,
-                               .merging = pass.merging},
-                              operands.knobs, traits);
-  variant.teams = shares.team > 1;
+  const WorkPartition partition = partition_work({.slots = volume(slots),
+                                                  .steps = volume(steps),
+                                                  .threads = variant.active,
+                                                  .items = config.items,
+                                                  .item_bytes = pack,
+                                                  .step_terms = 1,
+                                                  .members_adjacent = adjacent,
+                                                  .merging = pass.merging},
+                                                 operands.knobs, traits);
+  variant.teams = partition.team > 1;
   variant.members_adjacent = adjacent && variant.teams;
   if (variant.text->commutative && !variant.across)
-    choose_bands(shaping, pack, volume(steps), traits);
-  shaping.wide_index = std::max({reach(pass.kept, &Axis::in) + reach(pass.reduced, &Axis::in),
-                                 reach(pass.kept, &Axis::out) + reach(pass.reduced, &Axis::out),
-                                 reach(plan.result, &Axis::out), volume(pass.reduced),
-                                 shares.groups()}) >= traits.narrow_index_limit;
+    choose_bands(config, pack, volume(steps), traits);
+  config.wide_index =
+      std::max({reach(pass.kept, &ReduceAxis::source) + reach(pass.reduced, &ReduceAxis::source),
+                reach(pass.kept, &ReduceAxis::second) + reach(pass.reduced, &ReduceAxis::second),
+                reach(plan.result, &ResultAxis::destination), volume(pass.reduced),
+                partition.groups()}) >= traits.narrow_index_limit;
 
-  Arguments arguments(shaping.wide_index);
-  for (const std::int64_t offset : {operands.destination.offset, pass.x_offset, pass.y_offset}) {
-    arguments.add_64_bits(static_cast<std::uint64_t>(offset));
-  }
-  for (const auto side : {&Axis::in, &Axis::out}) {
+  const auto ahead = [&](Stride<ReduceAxis> stride) {
     Lookahead walk(pack);
-    walk.add(steps, side);
-    walk.add(slots, side);
-    arguments.add_64_bits(static_cast<std::uint64_t>(walk.distance()));
-  }
-  add_init(arguments, *plan.reduction);
-  for (const std::int64_t index : {plan.outputs(), volume(slots), volume(steps)})
-    arguments.add_index(index);
-  shares.add_to(arguments);
-  arguments.add_index(pass.kept.back().extent);
-  arguments.add_index(pass.reduced.back().extent);
-  for (const Axes* const axes : {&slots, &steps, &plan.result}) arguments.add_axes(*axes);
-  shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  return {.variant = variant,
-          .groups = shares.groups(),
-          .grid = grid_for(shares.groups(), traits),
-          .arguments = arguments,
-          .scratch_bytes = shares.parts == 1 ? 0 : shares.parts * plan.outputs() * total_size};
+    walk.add(steps, stride);
+    walk.add(slots, stride);
+    return walk.distance();
+  };
+  Arguments arguments(config.wide_index);
+  arguments.add_i64("destination_offset", operands.destination.offset);
+  arguments.add_i64("x_offset", pass.x_offset);
+  arguments.add_i64("y_offset", pass.y_offset);
+  arguments.add_i64("x_ahead", ahead(&ReduceAxis::source));  // From a pack to the one to prefetch.
+  arguments.add_i64("y_ahead", ahead(&ReduceAxis::second));
+  // As words, since a user's type may have members that an argument cannot.
+  arguments.add_bytes("init", plan.reduction->init(), total_size);
+  arguments.add_index("has_init", plan.reduction->init() != nullptr);
+  arguments.add_index("outputs", plan.outputs());
+  arguments.add_index("slots", volume(slots));
+  arguments.add_index("steps", volume(steps));
+  partition.add_to(arguments);
+  arguments.add_index("kept_extent", pass.kept.back().extent);
+  arguments.add_index("reduced_extent", pass.reduced.back().extent);
+  arguments.add_axes("SlotAxis", "slot_axes", slots,
+                     {{"source", &ReduceAxis::source}, {"second", &ReduceAxis::second}});
+  arguments.add_axes("StepAxis", "step_axes", steps,
+                     {{"source", &ReduceAxis::source}, {"second", &ReduceAxis::second}});
+  add_result_axes(arguments, plan.result);
+
+  Launch launch = make_launch(variant, partition.groups(), arguments, traits);
+  launch.second = BufferRole::second_source;
+  add_scratch(launch, false, partition.parts, plan.outputs() * total_size);
+  return launch;
 }
 
 /// What every pass shares. It refuses what the device cannot do.
@@ -170,7 +168,7 @@ CustomVariant checked_variant(const CustomReduction& reduction, const Knobs& kno
            max_group_bytes / largest);
   }
   const std::int64_t room = traits.local_bytes / types.total.size();
-  return {.shaping = {.block = block},
+  return {.config = {.block = block},
           .text = text,
           .active = block <= room ? block : power_of_two_up_to(room)};
 }
@@ -185,23 +183,40 @@ void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
   const std::int64_t outputs = plan.outputs();
   if (outputs == 0) return;
 
-  Pass pass{plan.kept, plan.reduced,           types.x,
-            types.y,   operands.source.offset, operands.second.offset,
-            false};
-  for (Store input = Store::source;; input = launches.back().output) {
-    Launch& launch = launches.emplace_back(choose_launch(plan, pass, variant, operands, traits));
-    launch.input = input;
-    launch.second = pass.merging ? input : Store::second_source;
-    if (launch.scratch_bytes == 0) return;
-    launch.output = totals_after(input);
+  const std::int64_t row = outputs * types.total.size();
+  add_passes(launches, row, [&](std::int64_t parts) {
+    Pass pass{plan.kept, plan.reduced,           types.x,
+              types.y,   operands.source.offset, operands.second.offset,
+              false};
+    if (parts != 0) {  // The one array of states stands for both.
+      const std::int64_t size = outputs == 1 ? 0 : types.total.size();
+      pass = {{}, {}, types.total, types.total, 0, 0, true};
+      pass.kept.push_back({outputs, size, size, 0, 0});
+      pass.reduced.push_back({parts, row, row, 0, 0});
+    }
+    return choose_launch(plan, pass, variant, operands, traits);
+  });
+}
 
-    // The totals lie as a dense [parts][outputs].
-    const std::int64_t size = outputs == 1 ? 0 : types.total.size();
-    const std::int64_t row = outputs * types.total.size();
-    pass = {{}, {}, types.total, types.total, 0, 0, true};
-    pass.kept.push_back({outputs, size, size});
-    pass.reduced.push_back({launch.scratch_bytes / row, row, row});
-  }
+std::string describe(Macros& out, const CustomVariant& custom) {
+  const DeviceText& user = *custom.text;
+  out.define("State", user.total_type);
+  out.define("X", custom.merging ? user.total_type : user.x_type);
+  out.define("Y", custom.merging ? user.total_type : user.y_type);
+  out.define("lift(x, y)", custom.merging ? "(x)" : user.lift);
+  out.define("combine", user.combine);
+  out.define("COMMUTATIVE", user.commutative);
+  out.define("PACK", custom.pack);
+  out.define("PACK_LEVELS", std::countr_zero(static_cast<unsigned>(custom.pack)));
+  out.define("X_ALIGNMENT", custom.x_alignment);
+  out.define("Y_ALIGNMENT", custom.y_alignment);
+  out.define("ACTIVE", custom.active);
+  out.define("ACROSS", custom.across);
+  out.define("NARROW", custom.narrow);
+  out.define("TEAMS", custom.teams);
+  out.define("MEMBERS_ADJACENT", custom.members_adjacent);
+  return concat(kernel_text::teams_cl, kernel_text::collectives_h, user.code,
+                kernel_text::custom_cl);
 }
 
 }  // namespace flipfold::detail::device

@@ -90,22 +90,23 @@ std::unique_lock<std::mutex> DeviceBackend::lock() const {
 void DeviceBackend::make_program(Program& program, const Call& call,
                                  std::unique_lock<std::mutex>& held) {
   const DefaultArithmetic arithmetic;
-  while (const auto missing = try_program(program, call, call.operands.knobs.block_size == 0)) {
+  while (const Launch* const missing =
+             try_program(program, call, call.operands.knobs.block_size == 0)) {
     driver_->refuse_capture(call.queue);
+    const auto launch = std::make_unique<Launch>(*missing);  // Another call may reuse `program`.
     held.unlock();
-    kernels_.build(*missing);
+    kernels_.build(*launch);
     held.lock();
   }
 }
 
-std::optional<Variant> DeviceBackend::try_program(Program& program, const Call& call,
-                                                  bool block_is_ours) {
+const Launch* DeviceBackend::try_program(Program& program, const Call& call, bool block_is_ours) {
   choose_launches(program.launches, call, traits_, profile_);
   program.kernels.clear();
   for (const Launch& launch : program.launches) {
     Kernel* const kernel = kernels_.find(launch.variant);
-    if (kernel == nullptr) return launch.variant;
-    const int block = shaping_of(launch.variant).block;
+    if (kernel == nullptr) return &launch;
+    const int block = config_of(launch.variant).block;
     if (block > kernel->max_block_size()) {
       if (!block_is_ours || kernel->max_block_size() < 1) {
         refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
@@ -117,7 +118,7 @@ std::optional<Variant> DeviceBackend::try_program(Program& program, const Call& 
     }
     program.kernels.push_back(kernel);
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 void DeviceBackend::submit(const Program& program, const Operands& operands, Workspace& workspace,
@@ -125,12 +126,12 @@ void DeviceBackend::submit(const Program& program, const Operands& operands, Wor
   driver_->begin(queue);
   for (std::size_t i = 0; i < program.launches.size(); ++i) {
     const Launch& launch = program.launches[i];
-    const Shaping& shaping = shaping_of(launch.variant);
+    const LaunchConfig& config = config_of(launch.variant);
     driver_->launch(
         *program.kernels[i],
-        {launch.grid, shaping.block, workspace.memory(launch.output, operands),
+        {launch.grid, config.block, workspace.memory(launch.output, operands),
          workspace.memory(launch.input, operands), launch.arguments.bytes(),
-         shaping.arguments_in_memory,
+         config.arguments_in_memory,
          launch.second ? std::optional(workspace.memory(*launch.second, operands)) : std::nullopt},
         queue);
   }

@@ -62,7 +62,7 @@ class DeviceBackend final : public Backend {
   void make_program(Program& program, const Call& call, std::unique_lock<std::mutex>& held);
   /// The same from the kernels that there are. Returns the first that is missing, if any. A block
   /// that the caller did not choose shrinks to what each kernel allows.
-  std::optional<Variant> try_program(Program& program, const Call& call, bool block_is_ours);
+  const Launch* try_program(Program& program, const Call& call, bool block_is_ours);
   /// Needs the mutex.
   void submit(const Program& program, const Operands& operands, Workspace& workspace,
               const Queue& queue);

@@ -11,11 +11,11 @@ Kernel* KernelCache::find(const Variant& variant) {
   return entry.is_built ? entry.kernel.get() : nullptr;
 }
 
-void KernelCache::build(const Variant& variant) {
-  Entry& entry = entry_of(variant);
+void KernelCache::build(const Launch& launch) {
+  Entry& entry = entry_of(launch.variant);
   const std::scoped_lock lock(entry.building);
   if (entry.is_built) return;
-  run_on_large_stack([&] { entry.kernel = load_or_compile(variant); });
+  run_on_large_stack([&] { entry.kernel = load_or_compile(launch); });
   entry.is_built = true;
 }
 
@@ -24,8 +24,8 @@ KernelCache::Entry& KernelCache::entry_of(const Variant& variant) {
   return entries_[variant];
 }
 
-std::unique_ptr<Kernel> KernelCache::load_or_compile(const Variant& variant) const {
-  const std::string source = specialise(variant, driver_.prelude(), info_.has_f64);
+std::unique_ptr<Kernel> KernelCache::load_or_compile(const Launch& launch) const {
+  const std::string source = specialise(launch, driver_.prelude(), info_.has_f64);
   const std::string key =
       concat(info_.name, "\n", info_.driver, "\n", driver_.options(), "\n", source);
   if (const auto binary = disk_cache_.find(key)) {
@@ -35,7 +35,7 @@ std::unique_ptr<Kernel> KernelCache::load_or_compile(const Variant& variant) con
   try {
     kernel = driver_.compile(source);
   } catch (const DeviceError& error) {
-    const auto* const custom = std::get_if<CustomVariant>(&variant);
+    const auto* const custom = std::get_if<CustomVariant>(&launch.variant);
     if (custom != nullptr) custom->text->blame(error.what(), info_.id);
     throw;
   }

@@ -7,7 +7,7 @@
 
 #include "device/disk_cache.hpp"
 #include "device/driver.hpp"
-#include "device/variant.hpp"
+#include "device/launch.hpp"
 
 namespace flipfold::detail::device {
 
@@ -21,7 +21,7 @@ class KernelCache {
   Kernel* find(const Variant& variant);
 
   /// Loads or compiles it, or waits for the thread that is doing so.
-  void build(const Variant& variant);
+  void build(const Launch& launch);
 
  private:
   struct Entry {
@@ -31,7 +31,7 @@ class KernelCache {
   };
 
   Entry& entry_of(const Variant& variant);
-  std::unique_ptr<Kernel> load_or_compile(const Variant& variant) const;
+  std::unique_ptr<Kernel> load_or_compile(const Launch& launch) const;
 
   Driver& driver_;
   const DeviceInfo& info_;

@@ -1,52 +1,23 @@
-// A launch is plain data: choosing one needs a device's traits and not the device.
+// A launch is one run of one kernel: its variant, its grid, its buffers and its arguments. It is
+// plain data: choosing one needs a device's traits and not the device.
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "core/backend.hpp"
+#include "device/arguments.hpp"
 #include "device/profile.hpp"
 #include "device/traits.hpp"
 #include "device/variant.hpp"
 
 namespace flipfold::detail::device {
 
-/// The largest total of a user's operator. Its `init` is an argument.
-inline constexpr int max_total_bytes = 1024;
-
-/// The bytes of a kernel's `Arguments` struct, appended in the order of its members.
-class Arguments {
- public:
-  explicit Arguments(bool wide_index = false) : wide_index_(wide_index) {}
-
-  void add_64_bits(std::uint64_t bits) { append(bits, 8); }
-  void add_index(std::int64_t index) {
-    append(static_cast<std::uint64_t>(index), wide_index_ ? 8 : 4);
-  }
-  void add_divisor(std::int64_t divisor);
-  void add_axes(const Axes& axes);
-  /// For numbers inside a tile, which have 32 bits whatever an index has.
-  void add_small(std::int64_t number) { append(static_cast<std::uint64_t>(number), 4); }
-  void add_small_divisor(std::int64_t divisor);
-
-  /// With the struct's padding.
-  std::span<const std::byte> bytes() const { return {bytes_.data(), (size_ + 7) / 8 * 8}; }
-
- private:
-  void append(std::uint64_t bits, std::size_t size);
-
-  bool wide_index_;
-  std::size_t size_ = 0;
-  std::array<std::byte, std::size_t{8} * (28 + 4 * 2 * (max_rank + 2)) + max_total_bytes> bytes_;
-};
-
 /// What a launch reads or writes. The first four are scratch, and number a Workspace's buffers.
-enum class Store : std::uint8_t {
+enum class BufferRole : std::uint8_t {
   even_totals,
   odd_totals,
   temporary,
@@ -56,21 +27,16 @@ enum class Store : std::uint8_t {
   destination
 };
 
-/// The scratch that a pass writes, if it reads `input`.
-inline Store totals_after(Store input) {
-  return input == Store::even_totals ? Store::odd_totals : Store::even_totals;
-}
-
 struct Launch {
   Variant variant;
   std::int64_t groups = 0;  ///< The shares of the work.
   std::int64_t grid = 0;    ///< The groups that take them.
   Arguments arguments;
-  Store input = Store::source;
-  Store output = Store::destination;
-  std::optional<Store> second = std::nullopt;  ///< Another input, for a kernel that takes one.
-  std::int64_t scratch_bytes = 0;              ///< How much is written, if the output is scratch.
-  std::int64_t ticket_bytes = 0;               ///< How much of `Store::tickets` is used.
+  BufferRole input = BufferRole::source;
+  BufferRole output = BufferRole::destination;
+  std::optional<BufferRole> second = std::nullopt;  ///< Another input, for a kernel that takes one.
+  std::int64_t scratch_bytes = 0;  ///< How much is written, if the output is scratch.
+  std::int64_t ticket_bytes = 0;   ///< How much of `BufferRole::tickets` is used.
 
   // These only describe it.
   std::int64_t thread_steps = 0;  ///< The most that a thread of kernels/reduce.cl takes of a slot.
@@ -84,6 +50,10 @@ void choose_launches(std::vector<Launch>& launches, const Call& call, const Trai
 
 std::string to_string(const Launch& launch);
 
+/// The kernel's whole program: its macros, the driver's prelude, its arguments and its text. It
+/// depends only on the launch's variant.
+std::string specialise(const Launch& launch, std::string_view prelude, bool has_f64);
+
 // What follows is shared by the geometries of the kernels.
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits);
@@ -92,10 +62,10 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
 
 /// Words of `size` bytes to copy, with their places in the two buffers.
 struct Words {
-  Axes axes;
+  MoveAxes axes;
   int size;
-  std::int64_t in_offset;
-  std::int64_t out_offset;
+  std::int64_t source_offset;
+  std::int64_t destination_offset;
 };
 
 // Each of these two is nothing if the array, the knobs or the device do not allow tiles.
@@ -104,8 +74,9 @@ std::optional<Launch> tile_move_launch(const Words& words, const Knobs& knobs,
 std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator& op,
                                          const Operands& operands, const Traits& traits);
 
-void add_recount_launches(std::vector<Launch>& launches, const ReducePlan& plan, const Operator& op,
-                          const Operands& operands, const Traits& traits);
+void add_exact_fallback_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                                 const Operator& op, const Operands& operands,
+                                 const Traits& traits);
 void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
                          const Operands& operands, const Traits& traits);
 
@@ -113,10 +84,28 @@ void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
 int block_for(const Traits& traits, const Knobs& knobs);
 
 /// Sets `items`, which the caller may have chosen, and `batch`, for items of `bytes` bytes.
-void choose_items(Shaping& shaping, int default_items, std::int64_t bytes, const Knobs& knobs,
+void choose_items(LaunchConfig& config, int default_items, std::int64_t bytes, const Knobs& knobs,
                   const Traits& traits);
 
-std::int64_t grid_for(std::int64_t groups, const Traits& traits);
+/// A launch of `groups` shares of work, whose arguments are complete.
+Launch make_launch(const Variant& variant, std::int64_t groups, const Arguments& arguments,
+                   const Traits& traits);
+
+/// Adds the passes of a reduction. A pass that splits each output's terms into parts leaves their
+/// states in scratch, as a dense [parts][outputs] with rows of `part_bytes`, and the next pass
+/// merges them. `choose_launch(parts)` gives the pass that merges so many, or the first pass for 0.
+void add_passes(std::vector<Launch>& launches, std::int64_t part_bytes, const auto& choose_launch) {
+  using enum BufferRole;
+  std::int64_t parts = 0;
+  for (BufferRole input = source;; input = launches.back().output) {
+    Launch& launch = launches.emplace_back(choose_launch(parts));
+    launch.input = input;
+    if (parts != 0 && launch.second == second_source) launch.second = input;
+    if (launch.scratch_bytes == 0) return;
+    launch.output = input == even_totals ? odd_totals : even_totals;
+    parts = launch.scratch_bytes / part_bytes;
+  }
+}
 
 /// How many groups keep the device busy.
 inline std::int64_t groups_wanted(const Traits& traits) {
@@ -127,18 +116,37 @@ inline std::int64_t groups_wanted(const Traits& traits) {
 int power_of_two_up_to(std::int64_t limit);
 
 /// The width of an item, from one of the Defaults' widths.
-int pack_bytes(int alone, const Shaping& shaping);
+int pack_bytes(int alone, const LaunchConfig& config);
 
 /// Sets the bands and their bursts, for a thread that takes a run of `items` of `pack` bytes.
-void choose_bands(Shaping& shaping, std::int64_t pack, std::int64_t items, const Traits& traits);
+void choose_bands(LaunchConfig& config, std::int64_t pack, std::int64_t items,
+                  const Traits& traits);
 
-/// The largest power of two, up to 16, that divides `offset` and one side's strides.
-int common_alignment(std::int64_t offset, const Axes& axes, std::int64_t Axis::* side);
+/// The widest accesses that a pack of this many bytes could be made of: the largest power of two,
+/// up to 16, that divides it.
+inline int access_bytes(std::int64_t pack) { return static_cast<int>((pack | 16) & -(pack | 16)); }
 
-/// The widest accesses that a pack of this many bytes could be made of.
-inline int access_bytes(std::int64_t pack) { return common_alignment(pack, {}, &Axis::in); }
+/// The same for `offset` and one operand's strides, all at once.
+template <class Axis>
+int common_alignment(std::int64_t offset, const Axes<Axis>& axes, Stride<Axis> stride) {
+  for (const Axis& axis : axes) offset |= axis.*stride;
+  return access_bytes(offset);
+}
 
-/// How far one side's offsets can get from the first.
-std::int64_t reach(const Axes& axes, std::int64_t Axis::* side);
+/// How far one operand's offsets can get from the first.
+template <class Axis>
+std::int64_t reach(const Axes<Axis>& axes, Stride<Axis> stride) {
+  std::int64_t sum = 0;
+  for (const Axis& axis : axes)
+    sum += std::abs(axis.*stride) * std::max<std::int64_t>(axis.extent - 1, 0);
+  return sum;
+}
+
+/// The axes with the last taken `pack` elements at a time.
+template <class Axis>
+Axes<Axis> in_packs(Axes<Axis> axes, std::int64_t pack) {
+  axes.back() = in_chunks(axes.back(), pack);
+  return axes;
+}
 
 }  // namespace flipfold::detail::device

@@ -27,9 +27,9 @@ Launch first_launch(const Call& call, const Traits& traits) {
 
 Launch first_reduce(const Layout& source, const Dims& dims, const Knobs& knobs = {},
                     const Traits& traits = gpu()) {
-  const Reducing reducing = checked_reduction(Op::sum, source, {.dims = dims}, std::nullopt);
+  const CheckedReduction checked = checked_reduction(Op::sum, source, {.dims = dims}, std::nullopt);
   return first_launch(
-      {plan_reduce(reducing, Layout(reducing.type, reducing.shape), source), {{}, {}, knobs}, {}},
+      {plan_reduce(checked, Layout(checked.type, checked.shape), source), {{}, {}, knobs}, {}},
       traits);
 }
 
@@ -40,13 +40,30 @@ Launch first_move(const Layout& source, const Dims& dims, const Knobs& knobs = {
       {plan_reverse(source, source, flips, false), {{}, {.offset = offset}, knobs}, {}}, gpu());
 }
 
+TEST(Arguments, DeclareWhatTheyPackAndWriteOutTheirPadding) {
+  ResultAxes axes;
+  axes.push_back({2, 40});
+  axes.push_back({4, -8});
+  Arguments arguments;
+  arguments.add_index("count", 7);
+  arguments.add_axes("Axis", "axes", axes, {{"destination", &ResultAxis::destination}});
+  arguments.add_i32("last", 9);
+  arguments.finish();
+  EXPECT_EQ(arguments.declarations(),
+            "typedef struct {\n  Divisor extent;\n  Index destination;\n  i32 padding_5;\n} Axis;\n"
+            "typedef struct {\n  Index count;\n  i32 padding_1;\n  Axis axes[2];\n  i32 last;\n"
+            "  i32 padding_8;\n} Arguments;\n");
+  const std::array<std::int32_t, 12> words{7, 0, 2, 1, 40, 0, 4, 1, -8, 0, 9, 0};
+  EXPECT_TRUE(std::ranges::equal(arguments.bytes(), std::as_bytes(std::span(words))));
+}
+
 TEST(Launch, FollowsBothKnobsOnEveryPath) {
   const auto expect_follows = [](const auto& launch) {
     const Launch plain = launch(Knobs{.items_per_thread = 1, .block_size = 32});
     const Launch items = launch(Knobs{.items_per_thread = 7, .block_size = 32});
     const Launch block = launch(Knobs{.items_per_thread = 1, .block_size = 129});
-    EXPECT_EQ(shaping_of(items.variant).items, 7);
-    EXPECT_EQ(shaping_of(block.variant).block, 129);
+    EXPECT_EQ(config_of(items.variant).items, 7);
+    EXPECT_EQ(config_of(block.variant).block, 129);
     EXPECT_LT(items.groups, plain.groups) << to_string(items);
     EXPECT_LT(block.groups, plain.groups) << to_string(block);
   };
@@ -79,7 +96,7 @@ TEST(Launch, MakesAnItemOneAccessAsWideAsBothSidesAlignAndKeepsAsManyBytesInFlig
     EXPECT_EQ(move.cells * move.word, width);
     EXPECT_EQ(move.in_alignment, width);
     EXPECT_EQ(move.out_alignment, width);
-    EXPECT_EQ(move.shaping.batch * width, 32);
+    EXPECT_EQ(move.config.batch * width, 32);
   }
 }
 
@@ -92,7 +109,7 @@ TEST(Launch, ReducesByPacksThatAreAlignedTo8BytesAndOtherwiseByTiles) {
       const auto reduce = std::get<ReduceVariant>(variant(width));
       EXPECT_EQ(reduce.pack.elements() * 4, width);
       EXPECT_EQ(reduce.in_alignment, width);
-      EXPECT_EQ(reduce.shaping.batch * width, 64);
+      EXPECT_EQ(reduce.config.batch * width, 64);
     }
     EXPECT_TRUE(std::holds_alternative<TileReduceVariant>(variant(4)));
   }
@@ -104,8 +121,8 @@ TEST(Launch, GivesATileTheKnobsOrElseTakesPacks) {
                             Knobs{.items_per_thread = 16, .block_size = 1024},
                             Knobs{.items_per_thread = 1, .block_size = 1}}) {
     for (const Launch& launch : {first_move(odd, {1}, knobs), first_reduce(odd, {0}, knobs)}) {
-      EXPECT_EQ(shaping_of(launch.variant).items, knobs.items_per_thread);
-      EXPECT_EQ(shaping_of(launch.variant).block, knobs.block_size);
+      EXPECT_EQ(config_of(launch.variant).items, knobs.items_per_thread);
+      EXPECT_EQ(config_of(launch.variant).block, knobs.block_size);
       EXPECT_EQ(to_string(launch).find("tiles") != std::string::npos, knobs.block_size == 50);
     }
   }
@@ -113,10 +130,10 @@ TEST(Launch, GivesATileTheKnobsOrElseTakesPacks) {
 
 TEST(Launch, LeavesTheMergeToTheLastGroupOnlyWhereGroupsSeeEachOther) {
   Traits traits = gpu();
-  EXPECT_EQ(first_reduce({f32, {1 << 20}}, {0}, {}, traits).output, Store::even_totals);
+  EXPECT_EQ(first_reduce({f32, {1 << 20}}, {0}, {}, traits).output, BufferRole::even_totals);
   traits.groups_see_each_other = true;
   const Launch launch = first_reduce({f32, {1 << 20}}, {0}, {}, traits);
-  EXPECT_EQ(launch.output, Store::destination);
+  EXPECT_EQ(launch.output, BufferRole::destination);
   EXPECT_EQ(launch.ticket_bytes, ticket_counter_bytes + 4 * launch.groups);
 }
 
@@ -148,9 +165,9 @@ TEST(Launch, FoldsAPackIntoOneLaneOnlyWhileThatLaneStaysShort) {
 }
 
 TEST(Launch, UsesWideIndicesOnlyWhereTheyAreNeeded) {
-  EXPECT_FALSE(shaping_of(first_reduce({f32, {1 << 28}}, {0}).variant).wide_index);
-  EXPECT_TRUE(shaping_of(first_reduce({f32, {1 << 29}}, {0}).variant).wide_index);
-  EXPECT_TRUE(shaping_of(first_move({u8, {2}, {1LL << 31}}, {0}).variant).wide_index);
+  EXPECT_FALSE(config_of(first_reduce({f32, {1 << 28}}, {0}).variant).wide_index);
+  EXPECT_TRUE(config_of(first_reduce({f32, {1 << 29}}, {0}).variant).wide_index);
+  EXPECT_TRUE(config_of(first_move({u8, {2}, {1LL << 31}}, {0}).variant).wide_index);
 }
 
 TEST(Launch, RefusesF64ArithmeticOnADeviceWithNone) {

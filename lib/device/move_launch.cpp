@@ -4,6 +4,8 @@
 
 #include "core/lookahead.hpp"
 #include "device/launch.hpp"
+#include "device/macros.hpp"
+#include "kernel_text.hpp"
 
 namespace flipfold::detail::device {
 namespace {
@@ -16,9 +18,9 @@ constexpr std::int64_t cache_line = 64;
 
 /// A move with its place in the buffers.
 struct Sides {
-  std::int64_t in_offset;
-  std::int64_t out_offset;
-  Axes axes;
+  std::int64_t source_offset;
+  std::int64_t destination_offset;
+  MoveAxes axes;
   std::int64_t cell;
 };
 
@@ -37,9 +39,10 @@ void choose_words(MoveVariant& variant, Sides& sides, const Move& move) {
   const bool runs = move.kind == MoveKind::runs;
   const std::int64_t whole = runs ? sides.axes.back().extent : sides.cell;
   if (runs) sides.axes.pop_back();
-  const int word = std::min({order_granularity(move),
-                             common_alignment(sides.in_offset | whole, sides.axes, &Axis::in),
-                             common_alignment(sides.out_offset, sides.axes, &Axis::out)});
+  const int word =
+      std::min({order_granularity(move),
+                common_alignment(sides.source_offset | whole, sides.axes, &MoveAxis::source),
+                common_alignment(sides.destination_offset, sides.axes, &MoveAxis::destination)});
   if (runs) {
     sides.axes.push_back({whole / word, word, word});
     sides.cell = word;
@@ -66,43 +69,42 @@ int cells_per_pack(const Sides& sides, int word, int wanted_bytes) {
 /// Streaming stores take whole lines in any order, which frees the reads to rise through memory.
 void read_forwards(Sides& sides) {
   for (int d = 0; d + 1 < sides.axes.size(); ++d) {
-    Axis& axis = sides.axes[d];
-    if (axis.in >= 0 || sides.axes.back().in < 0) continue;
-    sides.in_offset += (axis.extent - 1) * axis.in;
-    sides.out_offset += (axis.extent - 1) * axis.out;
-    axis = {axis.extent, -axis.in, -axis.out};
+    MoveAxis& axis = sides.axes[d];
+    if (axis.source >= 0 || sides.axes.back().source < 0) continue;
+    sides.source_offset += (axis.extent - 1) * axis.source;
+    sides.destination_offset += (axis.extent - 1) * axis.destination;
+    axis = scaled(axis, axis.extent, -1);
   }
 }
 
 /// What the addresses of whole packs of `cells` cells are multiples of.
 struct Alignments {
-  int in;
-  int out;
+  int source;
+  int destination;
 };
 
 Alignments alignments(const Sides& sides, int cells) {
-  Axes axes = sides.axes;
-  const bool mirrored = axes.back().in < 0;
-  axes.back() = in_chunks(axes.back(), cells);
+  const MoveAxes axes = in_packs(sides.axes, cells);
+  const bool mirrored = sides.axes.back().source < 0;
   const std::int64_t pack = cells * sides.cell;
-  const std::int64_t first_pack = sides.in_offset + (mirrored ? sides.cell - pack : 0);
-  return {common_alignment(first_pack | pack, axes, &Axis::in),
-          common_alignment(sides.out_offset | pack, axes, &Axis::out)};
+  const std::int64_t first_pack = sides.source_offset + (mirrored ? sides.cell - pack : 0);
+  return {common_alignment(first_pack | pack, axes, &MoveAxis::source),
+          common_alignment(sides.destination_offset | pack, axes, &MoveAxis::destination)};
 }
 
 int choose_cells(const Sides& sides, bool gaps, const MoveVariant& variant,
                  const Defaults& defaults) {
-  const Shaping& shaping = variant.shaping;
+  const LaunchConfig& config = variant.config;
   // With gaps, neighbouring threads take neighbouring cells; a thread with no neighbours takes
   // several.
-  if (gaps) return shaping.block == 1 && sides.axes.back().extent > 1 ? strided_cells : 1;
+  if (gaps) return config.block == 1 && sides.axes.back().extent > 1 ? strided_cells : 1;
   // Intel's runtime is slow at a swap, or a shuffle of cells, that is wider than a line.
   const bool plain = !variant.swap && variant.cell_words == 1;
   const int wanted = std::min(defaults.move_pack_bytes, plain ? INT32_MAX : max_shuffled_cell);
-  int cells = cells_per_pack(sides, variant.word, pack_bytes(wanted, shaping));
+  int cells = cells_per_pack(sides, variant.word, pack_bytes(wanted, config));
   for (; defaults.aligns_packs && cells > 1; cells /= 2) {
     const Alignments aligned = alignments(sides, cells);
-    if (std::min(aligned.in, aligned.out) == access_bytes(cells * sides.cell)) break;
+    if (std::min(aligned.source, aligned.destination) == access_bytes(cells * sides.cell)) break;
   }
   return cells;
 }
@@ -111,7 +113,7 @@ int choose_cells(const Sides& sides, bool gaps, const MoveVariant& variant,
 Words words_of(const Sides& sides, const MoveVariant& variant) {
   const std::int64_t word = variant.word;
   const auto source = [&](std::int64_t w) { return variant.order[w] * word; };
-  Axes cell;
+  MoveAxes cell;
   for (std::int64_t step = 1; step < variant.cell_words; step *= cell.back().extent) {
     const std::int64_t stride = source(step) - source(0);
     std::int64_t extent = 2;
@@ -120,7 +122,7 @@ Words words_of(const Sides& sides, const MoveVariant& variant) {
       ++extent;
     cell.push_back({extent, stride, step * word});
   }
-  Words words{sides.axes, variant.word, sides.in_offset + source(0), sides.out_offset};
+  Words words{sides.axes, variant.word, sides.source_offset + source(0), sides.destination_offset};
   for (; !cell.empty(); cell.pop_back()) words.axes.push_back(cell.back());
   merge_axes(words.axes);
   return words;
@@ -130,7 +132,7 @@ Words words_of(const Sides& sides, const MoveVariant& variant) {
 bool needs_tiles(const Move& move, const Sides& sides, const MoveVariant& variant,
                  const Alignments& aligned) {
   if (move.mode != MoveMode::copy) return false;
-  const std::int64_t access = std::min(aligned.in, aligned.out);
+  const std::int64_t access = std::min(aligned.source, aligned.destination);
   // An item of several accesses stores a part of each sector at a time. That is worth it to move
   // narrow words in wide accesses, since a tile takes its words one by one.
   const int most_accesses = access == 16 || variant.word < 4 ? 3 : 1;
@@ -142,22 +144,22 @@ bool needs_tiles(const Move& move, const Sides& sides, const MoveVariant& varian
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits) {
   const Defaults& defaults = traits.defaults;
-  Sides sides{operands.source.offset + move.in_offset,
-              operands.destination.offset + move.out_offset, move.axes, move.cell};
-  Axes& axes = sides.axes;
-  MoveVariant variant{.shaping = {.block = block_for(traits, operands.knobs)},
+  Sides sides{operands.source.offset + move.source_offset,
+              operands.destination.offset + move.destination_offset, move.axes, move.cell};
+  MoveAxes& axes = sides.axes;
+  MoveVariant variant{.config = {.block = block_for(traits, operands.knobs)},
                       .rank = axes.size(),
                       .swap = move.mode == MoveMode::swap};
-  Shaping& shaping = variant.shaping;
+  LaunchConfig& config = variant.config;
   choose_words(variant, sides, move);
-  shaping.wide_index = std::max({reach(axes, &Axis::in), reach(axes, &Axis::out), volume(axes)}) >=
-                       traits.narrow_index_limit;
+  config.wide_index = std::max({reach(axes, &MoveAxis::source), reach(axes, &MoveAxis::destination),
+                                volume(axes)}) >= traits.narrow_index_limit;
 
-  const Axis row = axes.back();
-  const bool gaps = row.out != sides.cell || std::abs(row.in) != sides.cell;
+  const MoveAxis row = axes.back();
+  const bool gaps = row.destination != sides.cell || std::abs(row.source) != sides.cell;
   variant.cells = choose_cells(sides, gaps, variant, defaults);
   variant.strided = gaps && variant.cells > 1;
-  variant.mirrored = !gaps && row.in < 0 && variant.cells > 1;
+  variant.mirrored = !gaps && row.source < 0 && variant.cells > 1;
   const Alignments aligned = alignments(sides, variant.cells);
   if (move.bytes() >= defaults.tiled_bytes && needs_tiles(move, sides, variant, aligned)) {
     if (auto tiled = tile_move_launch(words_of(sides, variant), operands.knobs, traits))
@@ -165,36 +167,59 @@ Launch move_launch(const Move& move, const Operands& operands, const Traits& tra
   }
   axes.back() = in_chunks(row, variant.cells);
 
-  variant.streaming = move.mode == MoveMode::copy && !gaps && aligned.out == 16 &&
+  variant.streaming = move.mode == MoveMode::copy && !gaps && aligned.destination == 16 &&
                       move.bytes() >= defaults.streaming_bytes &&
                       row.extent * sides.cell >= 4 * cache_line;
   if (variant.streaming) read_forwards(sides);
   const bool aligns = defaults.aligns_packs && !variant.strided;
-  variant.in_alignment = aligns ? aligned.in : variant.word;
-  variant.out_alignment = aligns || variant.streaming ? aligned.out : variant.word;
+  variant.in_alignment = aligns ? aligned.source : variant.word;
+  variant.out_alignment = aligns || variant.streaming ? aligned.destination : variant.word;
   const std::int64_t pack = variant.cells * sides.cell;
-  choose_items(shaping, defaults.move_items, variant.swap ? 2 * pack : pack, operands.knobs,
-               traits);
-  choose_bands(shaping, pack, shaping.items, traits);
+  choose_items(config, defaults.move_items, variant.swap ? 2 * pack : pack, operands.knobs, traits);
+  choose_bands(config, pack, config.items, traits);
 
-  const std::int64_t groups = ceil_div(volume(axes), std::int64_t{shaping.block} * shaping.items);
-  Arguments arguments(shaping.wide_index);
-  arguments.add_64_bits(static_cast<std::uint64_t>(sides.out_offset));
-  arguments.add_64_bits(static_cast<std::uint64_t>(sides.in_offset));
-  for (const auto side : {&Axis::out, &Axis::in}) {
+  const std::int64_t groups = ceil_div(volume(axes), std::int64_t{config.block} * config.items);
+  const auto ahead = [&](Stride<MoveAxis> stride) {
     Lookahead walk(pack);
-    walk.add(axes, side);
-    arguments.add_64_bits(static_cast<std::uint64_t>(walk.distance()));
-  }
-  for (const std::int64_t index :
-       {groups, volume(axes), row.extent, row.in, row.out, std::int64_t{0}}) {
-    arguments.add_index(index);
-  }
-  arguments.add_axes(axes);
-  shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  Launch launch{variant, groups, grid_for(groups, traits), arguments};
+    walk.add(axes, stride);
+    return walk.distance();
+  };
+  Arguments arguments(config.wide_index);
+  arguments.add_i64("destination_offset", sides.destination_offset);
+  arguments.add_i64("source_offset", sides.source_offset);
+  // From an item to the one to prefetch.
+  arguments.add_i64("destination_ahead", ahead(&MoveAxis::destination));
+  arguments.add_i64("source_ahead", ahead(&MoveAxis::source));
+  arguments.add_index("groups", groups);
+  arguments.add_index("items", volume(axes));
+  arguments.add_index("row_cells", row.extent);
+  arguments.add_index("source_step", row.source);  // From cell to cell.
+  arguments.add_index("destination_step", row.destination);
+  arguments.add_axes("MoveAxis", "axes", axes,  // The last steps from pack to pack.
+                     {{"source", &MoveAxis::source}, {"destination", &MoveAxis::destination}});
+
+  Launch launch = make_launch(variant, groups, arguments, traits);
   launch.has_strided_side = gaps;
   return launch;
+}
+
+std::string describe(Macros& out, const MoveVariant& move) {
+  // Not an array, whose initialiser crashes Mesa 22.3's compiler.
+  std::string order;
+  for (int w = 0; w < move.cell_words; ++w) {
+    if (move.order[w] != w) order += concat("(i) == ", w, " ? ", int{move.order[w]}, " : ");
+  }
+  out.define("Word", unsigned_name(move.word));
+  out.define("CELL_WORDS", move.cell_words);
+  out.define("CELLS", move.cells);
+  out.define("ORDER(i)", "(", order, "(i))");
+  out.define("MIRRORED", move.mirrored);
+  out.define("STRIDED", move.strided);
+  out.define("STREAMING", move.streaming);
+  out.define("SWAP", move.swap);
+  out.define("IN_ALIGNMENT", move.in_alignment);
+  out.define("OUT_ALIGNMENT", move.out_alignment);
+  return std::string(kernel_text::move_cl);
 }
 
 }  // namespace flipfold::detail::device

@@ -19,13 +19,13 @@ constexpr std::int64_t line_bytes = 128;
 /// Narrower loads than this cost more instructions than a tile does.
 constexpr std::int64_t min_access_bytes = 8;
 
-Pack widest_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults) {
+Pack widest_pack(const Pass& pass, const LaunchConfig& config, const Defaults& defaults) {
   const std::int64_t across = pass.kept.back().extent;
   const std::int64_t along = pass.reduced.back().extent;
-  const std::int64_t lanes = std::min(defaults.max_lanes, group_lanes / shaping.block);
+  const std::int64_t lanes = std::min(defaults.max_lanes, group_lanes / config.block);
   const std::int64_t columns = std::min<std::int64_t>(lanes, defaults.max_columns);
   const std::int64_t wanted = std::min<std::int64_t>(
-      {pack_bytes(defaults.row_pack_bytes, shaping) / pass.size, row_lanes, lanes});
+      {pack_bytes(defaults.row_pack_bytes, config) / pass.size, row_lanes, lanes});
   // How many short things to take side by side: enough to fill the pack, and to make whole loads.
   const auto copies = [&](std::int64_t length, std::int64_t available, std::int64_t full) {
     int count = 1;
@@ -38,7 +38,7 @@ Pack widest_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
 
   switch (pass.kind) {
     case ReduceKind::short_rows:
-      if (along <= lanes && pass.kept.back().in == along * pass.size) {
+      if (along <= lanes && pass.kept.back().source == along * pass.size) {
         return {.outer = copies(along, across, std::min(wanted, register_lanes)),
                 .reduced = static_cast<int>(along)};
       }
@@ -53,7 +53,7 @@ Pack widest_pack(const Pass& pass, const Shaping& shaping, const Defaults& defau
       [[fallthrough]];
     case ReduceKind::columns:
       return {.inner = power_of_two_up_to(std::min<std::int64_t>(
-                  {pack_bytes(defaults.column_pack_bytes, shaping) / pass.size, across, columns}))};
+                  {pack_bytes(defaults.column_pack_bytes, config) / pass.size, across, columns}))};
     default: return {};
   }
 }
@@ -71,8 +71,9 @@ Pack narrowed(const Pass& pass, Pack pack) {
 bool results_make_packs(const ReducePlan& plan, const Pass& pass, const Operator& op,
                         const Pack& pack) {
   const std::int64_t size = size_of(op.output);
-  const Axis& inner = plan.result.back();
-  return inner.out == op.results() * size && (op.results() == 1 || plan.pair_stride == size) &&
+  const ResultAxis& inner = plan.result.back();
+  return inner.destination == op.results() * size &&
+         (op.results() == 1 || plan.pair_stride == size) &&
          (plan.result.size() == 1 ||
           (inner.extent % pack.outputs() == 0 && pass.kept.back().extent % pack.outputs() == 0));
 }
@@ -81,9 +82,9 @@ bool results_make_packs(const ReducePlan& plan, const Pass& pass, const Operator
 /// of the innermost one's role, and then those of the other, if nothing comes between.
 std::int64_t contiguous_bytes(const Pass& pass, const Pack& pack) {
   std::int64_t bytes = pass.size;
-  const auto follow = [&](const Axes& axes) {
+  const auto follow = [&](const ReduceAxes& axes) {
     int d = axes.size() - 1;
-    for (; d >= 0 && axes[d].in == bytes; --d) bytes *= axes[d].extent;
+    for (; d >= 0 && axes[d].source == bytes; --d) bytes *= axes[d].extent;
     return d < 0;
   };
   const bool rows = distance(pass.reduced.back()) <= distance(pass.kept.back());
@@ -95,42 +96,34 @@ std::int64_t contiguous_bytes(const Pass& pass, const Pack& pack) {
 
 }  // namespace
 
-Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults) {
-  const Pack widest = widest_pack(pass, shaping, defaults);
+Pack choose_pack(const Pass& pass, const LaunchConfig& config, const Defaults& defaults) {
+  const Pack widest = widest_pack(pass, config, defaults);
   return defaults.aligns_packs ? narrowed(pass, widest) : widest;
-}
-
-Axes slots_of(const Pass& pass, const Pack& pack) {
-  Axes slots = pass.kept;
-  slots.back() = in_chunks(slots.back(), pack.outputs());
-  return slots;
-}
-
-Axes steps_of(const Pass& pass, const Pack& pack) {
-  Axes steps = pass.reduced;
-  steps.back() = in_chunks(steps.back(), pack.reduced);
-  return steps;
 }
 
 int alignment_of(const Pass& pass, const Pack& pack) {
   const std::int64_t bytes = std::int64_t{pack.elements()} * pass.size;
-  return std::min(common_alignment(pass.in_offset | bytes, slots_of(pass, pack), &Axis::in),
-                  common_alignment(0, steps_of(pass, pack), &Axis::in));
+  return std::min(
+      common_alignment(pass.source_offset | bytes, slots_of(pass, pack), &ReduceAxis::source),
+      common_alignment(0, steps_of(pass, pack), &ReduceAxis::source));
 }
 
 bool positions_rise(const Pass& pass) {
-  return std::is_sorted(pass.reduced.begin(), pass.reduced.end(),
-                        [](const Axis& a, const Axis& b) { return a.out > b.out; });
+  return std::is_sorted(
+      pass.reduced.begin(), pass.reduced.end(),
+      [](const ReduceAxis& a, const ReduceAxis& b) { return a.position > b.position; });
 }
 
 int results_alignment(const ReducePlan& plan, const Pass& pass, const Operator& op,
                       const Pack& pack, std::int64_t start) {
   if (pack.outputs() > 16 || !results_make_packs(plan, pass, op, pack)) return 0;
-  Axes rows = plan.result;
+  ResultAxes rows = plan.result;
   rows.pop_back();
-  const std::int64_t outputs = common_alignment(pack.outputs(), slots_of(pass, pack), &Axis::out);
-  const int alignment = common_alignment(
-      (start + plan.out_offset) | outputs * plan.result.back().out, rows, &Axis::out);
+  const std::int64_t outputs =
+      common_alignment(pack.outputs(), slots_of(pass, pack), &ReduceAxis::output);
+  const int alignment =
+      common_alignment((start + plan.destination_offset) | outputs * plan.result.back().destination,
+                       rows, &ResultAxis::destination);
   return alignment > size_of(op.output) ? alignment : 0;
 }
 

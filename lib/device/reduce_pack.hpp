@@ -10,17 +10,21 @@ namespace flipfold::detail::device {
 /// What one pass reads: the caller's array, or the totals of the pass before.
 struct Pass {
   ReduceKind kind;
-  Axes kept;
-  Axes reduced;
-  std::int64_t in_offset;
+  ReduceAxes kept;
+  ReduceAxes reduced;
+  std::int64_t source_offset;
   int size;
   bool merging;
 };
 
-Pack choose_pack(const Pass& pass, const Shaping& shaping, const Defaults& defaults);
+Pack choose_pack(const Pass& pass, const LaunchConfig& config, const Defaults& defaults);
 
-Axes slots_of(const Pass& pass, const Pack& pack);
-Axes steps_of(const Pass& pass, const Pack& pack);
+inline ReduceAxes slots_of(const Pass& pass, const Pack& pack) {
+  return in_packs(pass.kept, pack.outputs());
+}
+inline ReduceAxes steps_of(const Pass& pass, const Pack& pack) {
+  return in_packs(pass.reduced, pack.reduced);
+}
 
 /// What the address of every whole pack is a multiple of.
 int alignment_of(const Pass& pass, const Pack& pack);

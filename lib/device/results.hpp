@@ -16,12 +16,14 @@ bool results_are_scattered(const ReducePlan& plan);
 
 /// For a pass that splits each output's terms into `parts`, in groups of `block` threads that use
 /// `local_bytes` of local memory otherwise.
-Ending choose_ending(const ReducePlan& plan, const Operator& op, std::int64_t parts, int block,
-                     std::int64_t local_bytes, const Traits& traits);
+OutputMode choose_output_mode(const ReducePlan& plan, const Operator& op, std::int64_t parts,
+                              int block, std::int64_t local_bytes, const Traits& traits);
 
 /// The kernel's `Results`.
 void add_results(Arguments& arguments, const ReducePlan& plan, const Operands& operands,
                  std::int64_t parts, int block);
+
+void add_result_axes(Arguments& arguments, const ResultAxes& axes);
 
 /// Gives the launch the scratch that its totals need.
 void add_scratch(Launch& launch, bool last_group_merges, std::int64_t parts,

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 #include <utility>
+#include "device/macros.hpp"
+#include "kernel_text.hpp"
 
 namespace flipfold::detail::device {
 namespace {
@@ -30,43 +32,43 @@ std::int64_t round_up(std::int64_t value, std::int64_t unit) {
 
 }  // namespace
 
-std::optional<Shaping> tile_shaping(std::int64_t bytes, std::int64_t other_bytes,
-                                    const Knobs& knobs, const Traits& traits) {
+std::optional<LaunchConfig> tile_config(std::int64_t bytes, std::int64_t other_bytes,
+                                        const Knobs& knobs, const Traits& traits) {
   const Defaults& defaults = traits.defaults;
   if (bytes < defaults.tiled_bytes) return std::nullopt;
-  Shaping shaping{.block = block_for(traits, knobs), .items = knobs.items_per_thread};
+  LaunchConfig config{.block = block_for(traits, knobs), .items = knobs.items_per_thread};
   const auto fits = [&] {
-    const std::int64_t items = std::int64_t{shaping.block} * shaping.items;
+    const std::int64_t items = std::int64_t{config.block} * config.items;
     return items <= max_tile_items && stage_bytes(items) + other_bytes <= traits.local_bytes;
   };
-  if (shaping.items == 0) {
+  if (config.items == 0) {
     // A small array has smaller tiles, so that each unit gets one.
-    const std::int64_t each = bytes / (chunk_bytes * shaping.block * traits.info.compute_units);
-    shaping.items = std::min(defaults.tile_items, power_of_two_up_to(each));
-    while (shaping.items > 1 && !fits()) shaping.items /= 2;
+    const std::int64_t each = bytes / (chunk_bytes * config.block * traits.info.compute_units);
+    config.items = std::min(defaults.tile_items, power_of_two_up_to(each));
+    while (config.items > 1 && !fits()) config.items /= 2;
   }
-  shaping.batch = std::min(shaping.items, max_batch);
-  if (!fits() || std::int64_t{shaping.block} * shaping.items < min_tile_items) return std::nullopt;
-  return shaping;
+  config.batch = std::min(config.items, max_batch);
+  if (!fits() || std::int64_t{config.block} * config.items < min_tile_items) return std::nullopt;
+  return config;
 }
 
 Tile::Tile(const TileAxes& axes, int kept_rank, std::int64_t offset, int element_bytes,
-           const Shaping& shaping)
+           const LaunchConfig& config)
     : axes_(axes),
       kept_rank_(kept_rank),
       offset_(offset),
       element_bytes_(element_bytes),
-      max_items_(std::int64_t{shaping.block} * shaping.items),
-      in_order_(sorted(0, axes.size(), &TileAxis::in)) {
+      max_items_(std::int64_t{config.block} * config.items),
+      in_order_(sorted(0, axes.size(), &TileAxis::source)) {
   lay_out();
 }
 
 AxisOrder Tile::sorted(int begin, int end, std::int64_t TileAxis::* stride) const {
-  Axes numbered;
-  for (int d = begin; d < end; ++d) numbered.push_back({d, std::abs(axes_[d].*stride), 0});
-  sort_axes(numbered, [](const Axis& axis) { return -axis.in; });
+  Axes<int> numbers;
+  for (int d = begin; d < end; ++d) numbers.push_back(d);
+  sort_axes(numbers, [&](int d) { return -std::abs(axes_[d].*stride); });
   AxisOrder order;
-  for (const Axis& axis : numbered) order.push_back(static_cast<int>(axis.extent));
+  for (const int d : numbers) order.push_back(d);
   return order;
 }
 
@@ -114,7 +116,7 @@ bool Tile::lay_out() {
   for (int i = 0; i < in_order_.rank; ++i) {
     const int d = in_order_[i];
     TileAxis& axis = axes_[d];
-    const std::int64_t stride = std::abs(axis.in);
+    const std::int64_t stride = std::abs(axis.source);
     axis.staged = 0;
     if (axis.span == 1) {
       steps |= stride;
@@ -124,14 +126,14 @@ bool Tile::lay_out() {
       run_order_.push_back(d);
     } else {
       in_run_ |= 1U << d;
-      axis.staged = axis.in;
+      axis.staged = axis.source;
       run_bytes += (axis.span - 1) * stride;
       if (axis.span < axis.extent) steps |= axis.span * stride;
-      if (axis.in < 0) first_run -= (axis.span - 1) * stride;
-      if (axis.in < 0 && axis.span < axis.extent) steps |= axis.extent * stride;
+      if (axis.source < 0) first_run -= (axis.span - 1) * stride;
+      if (axis.source < 0 && axis.span < axis.extent) steps |= axis.extent * stride;
     }
   }
-  const std::int64_t lead = chunk_bytes - common_alignment(first_run | steps, {}, &Axis::in);
+  const std::int64_t lead = chunk_bytes - access_bytes(first_run | steps);
   chunks_ = ceil_div(lead + run_bytes, chunk_bytes);
 
   // An odd number of words from one run to the next puts each in another bank.
@@ -141,7 +143,7 @@ bool Tile::lay_out() {
   runs_ = 1;
   for (int i = 0; i < run_order_.rank; ++i) {
     TileAxis& axis = axes_[run_order_[i]];
-    axis.staged = used + ((axis.in - used) & (grain_ - 1));
+    axis.staged = used + ((axis.source - used) & (grain_ - 1));
     if (run_order_[i] == lane_axis_ && axis.staged % (2 * grain_) == 0) axis.staged += grain_;
     used = axis.staged * axis.span;
     runs_ *= axis.span;
@@ -152,7 +154,7 @@ bool Tile::lay_out() {
 /// What a span should be a multiple of, for short pieces to start on a sector on both sides.
 std::int64_t Tile::granule(int d, std::int64_t span) const {
   std::int64_t unit = 1;
-  for (const std::int64_t stride : {std::abs(axes_[d].in), std::abs(axes_[d].out)}) {
+  for (const std::int64_t stride : {std::abs(axes_[d].source), std::abs(axes_[d].destination)}) {
     if (stride * span <= long_piece_bytes)
       unit = std::max(unit, sector_bytes / std::gcd(sector_bytes, stride));
   }
@@ -185,7 +187,7 @@ void Tile::grow(AxisOrder order, std::int64_t elements) {
 }
 
 void Tile::grow_for_transpose(std::int64_t result_bytes) {
-  const AxisOrder out_order = sorted(0, kept_rank_, &TileAxis::out);
+  const AxisOrder out_order = sorted(0, kept_rank_, &TileAxis::destination);
   for (std::int64_t bytes = sector_bytes; bytes <= long_piece_bytes; bytes *= 2) {
     grow(in_order_, ceil_div(bytes, element_bytes_));
     grow(out_order, ceil_div(bytes, result_bytes));
@@ -222,8 +224,8 @@ Stretches Tile::cut(AxisOrder order, std::int64_t threads) {
 Tile::Bounds Tile::bounds() const {
   Bounds found{offset_, offset_ + element_bytes_, offset_};
   for (const TileAxis& axis : axes_) {
-    (axis.in < 0 ? found.low : found.high) += (axis.extent - 1) * axis.in;
-    found.middle_chunk += axis.extent / 2 * axis.in;
+    (axis.source < 0 ? found.low : found.high) += (axis.extent - 1) * axis.source;
+    found.middle_chunk += axis.extent / 2 * axis.source;
   }
   found.middle_chunk -= found.middle_chunk % chunk_bytes;
   return found;
@@ -240,8 +242,8 @@ std::int64_t Tile::reach() const {
   std::int64_t out = 0;
   std::int64_t elements = 1;
   for (const TileAxis& axis : axes_) {  // Threads locate a tile's places past the array's edge too.
-    in += (axis.extent + axis.span) * std::abs(axis.in);
-    out += (axis.extent + axis.span) * std::abs(axis.out);
+    in += (axis.extent + axis.span) * std::abs(axis.source);
+    out += (axis.extent + axis.span) * std::abs(axis.destination);
     elements *= axis.extent;
   }
   return std::max({in, out, elements});
@@ -259,27 +261,43 @@ TileShape Tile::shape() const {
 void Tile::add_to(Arguments& arguments) const {
   const auto [low, high, middle_chunk] = bounds();
   const std::int64_t base = low - low % chunk_bytes;
-  arguments.add_64_bits(static_cast<std::uint64_t>(base));
-  for (const std::int64_t byte : {offset_, low, high}) arguments.add_index(byte - base);
   std::int64_t inner_low = round_up(low, chunk_bytes);
   std::int64_t inner_high = high - high % chunk_bytes - element_bytes_;
   for (const TileAxis& axis : axes_)
-    (axis.in < 0 ? inner_low : inner_high) -= (axis.span - 1) * axis.in;
-  arguments.add_index(inner_low - base);
-  arguments.add_index(inner_high - base);
-  arguments.add_index(middle_chunk - base);
-  arguments.add_index(runs_ * chunks_);
-  arguments.add_index(0);
-  arguments.add_small_divisor(chunks_);
-  for (const TileAxis& axis : axes_) {
-    arguments.add_divisor(ceil_div(axis.extent, axis.span));
-    for (const std::int64_t index : {axis.extent, axis.in, axis.out, axis.number})
-      arguments.add_index(index);
-    arguments.add_small_divisor(axis.span);
-    arguments.add_small_divisor(axis.starts != 0 ? axis.starts : axis.span);
-    arguments.add_small(axis.staged);
-    arguments.add_small(0);
-  }
+    (axis.source < 0 ? inner_low : inner_high) -= (axis.span - 1) * axis.source;
+  arguments.add_struct("Tiling", "tiling", [&, low = low, high = high, middle = middle_chunk] {
+    arguments.add_i64("base", base);  // A multiple of 16, which the offsets below count from.
+    arguments.add_index("first", offset_ - base);  // The element with index 0.
+    // No byte outside these is read.
+    arguments.add_index("low", low - base);
+    arguments.add_index("high", high - base);
+    // A tile whose first element lies between these has no chunk outside those.
+    arguments.add_index("inner_low", inner_low - base);
+    arguments.add_index("inner_high", inner_high - base);
+    arguments.add_index("any_chunk", middle - base);  // To load in place of one that is outside.
+    arguments.add_index("items", runs_ * chunks_);
+    arguments.add_small_divisor("chunks", chunks_);  // The most that a run has.
+    arguments.add_structs("TileAxis", "axes", axes_, [&](const TileAxis& axis) {
+      arguments.add_divisor("tiles", ceil_div(axis.extent, axis.span));
+      arguments.add_index("extent", axis.extent);
+      arguments.add_index("source", axis.source);
+      arguments.add_index("destination", axis.destination);
+      arguments.add_index("number", axis.number);
+      arguments.add_small_divisor("span", axis.span);
+      arguments.add_small_divisor("starts", axis.starts != 0 ? axis.starts : axis.span);
+      arguments.add_i32("staged", axis.staged);
+    });
+  });
+}
+
+std::string describe(Macros& out, const TileShape& tile) {
+  out.define("RANK", tile.rank);
+  out.define("KEPT_RANK", tile.kept_rank);
+  out.define("STAGE_BYTES", tile.stage_bytes);
+  out.define("GRAIN", tile.grain);
+  out.define("IN_RUN", tile.in_run);
+  out.define_order("RUN_ORDER", tile.run_order);
+  return std::string(kernel_text::tile_cl);
 }
 
 }  // namespace flipfold::detail::device

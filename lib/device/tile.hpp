@@ -14,12 +14,12 @@ inline constexpr int max_tile_rank = 8;
 
 struct TileAxis {
   std::int64_t extent;
-  std::int64_t in;          ///< Bytes of the source. Never 0.
-  std::int64_t out;         ///< Bytes of the destination, or 0 if the axis is reduced.
-  std::int64_t number;      ///< Outputs, or logical positions if the axis is reduced.
-  std::int64_t span = 1;    ///< A whole tile's extent.
-  std::int64_t starts = 0;  ///< What threads start in, if not the whole span.
-  std::int64_t staged = 0;  ///< Bytes of the stage.
+  std::int64_t source;       ///< In bytes. Never 0.
+  std::int64_t destination;  ///< In bytes, or 0 if the axis is reduced.
+  std::int64_t number;       ///< Outputs, or logical positions if the axis is reduced.
+  std::int64_t span = 1;     ///< A whole tile's extent.
+  std::int64_t starts = 0;   ///< What threads start in, if not the whole span.
+  std::int64_t staged = 0;   ///< Bytes of the stage.
 };
 
 /// The kept axes, and then the reduced ones.
@@ -27,8 +27,8 @@ using TileAxes = InlineVector<TileAxis, max_tile_rank>;
 
 /// The knobs of a kernel that stages tiles of an array of `bytes` bytes, or nothing if the array is
 /// too small to gain, or if local memory has no room for such a tile and `other_bytes` more.
-std::optional<Shaping> tile_shaping(std::int64_t bytes, std::int64_t other_bytes,
-                                    const Knobs& knobs, const Traits& traits);
+std::optional<LaunchConfig> tile_config(std::int64_t bytes, std::int64_t other_bytes,
+                                        const Knobs& knobs, const Traits& traits);
 
 struct Stretches {
   int axis;
@@ -41,7 +41,7 @@ class Tile {
  public:
   /// `offset` is that of the element with index 0, in the source's buffer.
   Tile(const TileAxes& axes, int kept_rank, std::int64_t offset, int element_bytes,
-       const Shaping& shaping);
+       const LaunchConfig& config);
 
   const TileAxis& axis(int d) const { return axes_[d]; }
   /// The axes from `begin` to `end`, by the size of one stride.

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "device/macros.hpp"
+#include "device/partition.hpp"
 #include "device/results.hpp"
-#include "device/shares.hpp"
 #include "device/tile.hpp"
+#include "kernel_text.hpp"
 
 namespace flipfold::detail::device {
 namespace {
@@ -21,22 +23,24 @@ std::optional<std::pair<TileAxes, int>> axes_of(const ReducePlan& plan) {
   bool fits = true;
   const auto add = [&](const TileAxis& axis) {
     if (axis.extent == 1) return;
-    fits = fits && axis.in != 0 && axes.size() < max_tile_rank;
+    fits = fits && axis.source != 0 && axes.size() < max_tile_rank;
     if (fits) axes.push_back(axis);
   };
-  Axes kept = plan.kept;
-  Axes result = plan.result;
+  const auto drop_inner = [](auto& rest, std::int64_t extent) {
+    rest.back() = in_chunks(rest.back(), extent);
+    if (rest.back().extent == 1) rest.pop_back();
+  };
+  ReduceAxes kept = plan.kept;
+  ResultAxes result = plan.result;
   while (!kept.empty() && !result.empty()) {
     const std::int64_t extent = std::min(kept.back().extent, result.back().extent);
-    add({extent, kept.back().in, result.back().out, kept.back().out});
-    for (Axes* const rest : {&kept, &result}) {
-      rest->back() = in_chunks(rest->back(), extent);
-      if (rest->back().extent == 1) rest->pop_back();
-    }
+    add({extent, kept.back().source, result.back().destination, kept.back().output});
+    drop_inner(kept, extent);
+    drop_inner(result, extent);
   }
   std::reverse(axes.begin(), axes.end());
   const int kept_rank = axes.size();
-  for (const Axis& axis : plan.reduced) add({axis.extent, axis.in, 0, axis.out});
+  for (const ReduceAxis& axis : plan.reduced) add({axis.extent, axis.source, 0, axis.position});
   if (!fits || axes.size() == kept_rank) return std::nullopt;
   return std::pair(axes, kept_rank);
 }
@@ -87,10 +91,10 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
                                          const Operands& operands, const Traits& traits) {
   const int size = size_of(op.input);
   const std::int64_t block = block_for(traits, operands.knobs);
-  const std::int64_t tree_bytes = block * op.total_size();
-  const auto shaping =
-      tile_shaping(plan.outputs() * plan.terms() * size, tree_bytes, operands.knobs, traits);
-  if (!shaping || plan.terms() == 0) return std::nullopt;
+  const std::int64_t tree_bytes = block * op.state_size();
+  const auto config =
+      tile_config(plan.outputs() * plan.terms() * size, tree_bytes, operands.knobs, traits);
+  if (!config || plan.terms() == 0) return std::nullopt;
   const auto found = axes_of(plan);
   if (!found) return std::nullopt;
   const auto& [axes, kept_rank] = *found;
@@ -98,14 +102,14 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
 
   // A tile has all of an output's terms if it then has an output for each thread, or if its
   // results have to be transposed. Otherwise it follows the source's order, with a team for each.
-  Tile tile(axes, kept_rank, operands.source.offset + plan.in_offset, size, *shaping);
-  const AxisOrder in_order = tile.sorted(0, rank, &TileAxis::in);
+  Tile tile(axes, kept_rank, operands.source.offset + plan.source_offset, size, *config);
+  const AxisOrder in_order = tile.sorted(0, rank, &TileAxis::source);
   const bool transposes = results_are_scattered(plan);
-  const bool whole_terms = transposes || plan.terms() * size <= 16 * shaping->items;
+  const bool whole_terms = transposes || plan.terms() * size <= 16 * config->items;
   const AxisOrder output_order =
-      tile.sorted(0, kept_rank, whole_terms ? &TileAxis::out : &TileAxis::in);
+      tile.sorted(0, kept_rank, whole_terms ? &TileAxis::destination : &TileAxis::source);
   tile.read_in(output_order);
-  if (whole_terms) tile.grow(tile.sorted(kept_rank, rank, &TileAxis::in));
+  if (whole_terms) tile.grow(tile.sorted(kept_rank, rank, &TileAxis::source));
   if (tile.count(kept_rank, rank) > 1) tile.limit_outputs(block);
   if (transposes) tile.grow_for_transpose(op.results() * size_of(op.output));
   tile.grow(in_order);
@@ -123,7 +127,7 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
   const Lines lines = choose_lines(tile, kept_rank, rank, team);
   if (std::max(lines.terms, lines.each()) > max_lane_terms) return std::nullopt;
 
-  TileReduceVariant variant{.shaping = *shaping, .op = op, .tile = tile.shape()};
+  TileReduceVariant variant{{.config = *config, .op = op, .folded = true}, tile.shape()};
   variant.output_order = tile.spanned(output_order);
   variant.line_axis = lines.axis;
   for (int d = rank - 1; d >= kept_rank; --d) {
@@ -148,26 +152,41 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
       std::min({ceil_div(steps, parts_to_fill(slots, traits)), max_lane_terms / lines.each(),
                 ceil_div(max_thread_terms, lines.each() * lines.terms)});
   const std::int64_t parts = ceil_div(steps, part_steps);
-  variant.ending =
-      choose_ending(plan, op, parts, shaping->block, variant.tile.stage_bytes + tree_bytes, traits);
-  variant.shaping.wide_index =
+  variant.output_mode = choose_output_mode(plan, op, parts, config->block,
+                                           variant.tile.stage_bytes + tree_bytes, traits);
+  variant.config.wide_index =
       tile.reach() + std::abs(plan.pair_stride) >= traits.narrow_index_limit;
 
-  Arguments arguments(variant.shaping.wide_index);
-  add_results(arguments, plan, operands, parts, shaping->block);
-  for (const std::int64_t index : {slots * parts, steps, part_steps, starts})
-    arguments.add_index(index);
-  for (const std::int64_t divisor : {slots, team, std::min(outputs, block)})
-    arguments.add_divisor(divisor);
-  arguments.add_small_divisor(lines.stripes);
-  arguments.add_small_divisor(lines.at_once);
-  arguments.add_small(lines.count);
-  arguments.add_small(0);
+  Arguments arguments(variant.config.wide_index);
+  add_results(arguments, plan, operands, parts, config->block);
+  arguments.add_index("groups", slots * parts);
+  arguments.add_index("steps", steps);
+  arguments.add_index("part_steps", part_steps);
+  arguments.add_index("starts",
+                      starts);  // Of a whole tile. Without SINGLE_STEP, each is an output.
+  arguments.add_divisor("slots", slots);
+  arguments.add_divisor("team", team);
+  arguments.add_divisor("teams_per_group", std::min(outputs, block));
+  arguments.add_small_divisor("stripes", lines.stripes);
+  arguments.add_small_divisor("lines_at_once", lines.at_once);
+  arguments.add_i32("lines", lines.count);
   tile.add_to(arguments);
-  variant.shaping.arguments_in_memory = std::ssize(arguments.bytes()) > traits.max_argument_bytes;
-  Launch launch{variant, slots * parts, grid_for(slots * parts, traits), arguments};
-  add_scratch(launch, variant.ending.last_group_merges, parts, plan.outputs() * op.total_size());
+
+  Launch launch = make_launch(variant, slots * parts, arguments, traits);
+  add_scratch(launch, variant.output_mode.last_group_merges, parts,
+              plan.outputs() * op.state_size());
   return launch;
+}
+
+std::string describe(Macros& out, const TileReduceVariant& reduce) {
+  out.define_order("OUTPUT_ORDER", reduce.output_order);
+  out.define("STRETCH_AXIS", reduce.stretch_axis);
+  out.define_order("LINE_ORDER", reduce.line_order);
+  out.define("LINE_AXIS", reduce.line_axis);
+  out.define("LINE", reduce.line);
+  out.define("DENSE_LINE", reduce.dense_line);
+  const std::string pass = describe(out, reduce, {});
+  return concat(pass, describe(out, reduce.tile), kernel_text::tile_reduce_cl);
 }
 
 }  // namespace flipfold::detail::device

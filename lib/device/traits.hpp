@@ -1,4 +1,5 @@
 // What the choice of a launch depends on: the device's limits, and the defaults for its class.
+// CPU runtimes and GPUs want opposite geometry, so each class has its own.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
-// A variant is everything that a kernel is specialised on. It is the key of the kernel cache, so
-// it holds no extent but those short enough to lie inside one pack.
+// A variant is everything that a kernel is specialised on, and is the key of the kernel cache.
+// Compiling is slow, and an array's length changes more often than its kind. So a variant holds no
+// extent, except those short enough to lie inside one pack.
 #pragma once
 
 #include <array>
@@ -17,7 +18,7 @@ namespace flipfold::detail::device {
 
 /// What all the kernels share. The kernel text says what each member means, under its name in
 /// capitals.
-struct Shaping {
+struct LaunchConfig {
   int block = 1;
   int items = 1;
   int bands = 1;
@@ -26,11 +27,11 @@ struct Shaping {
   bool wide_index = false;
   bool arguments_in_memory = false;
 
-  auto operator<=>(const Shaping&) const = default;
+  auto operator<=>(const LaunchConfig&) const = default;
 };
 
 struct MoveVariant {
-  Shaping shaping;
+  LaunchConfig config;
   int rank = 1;
   int word = 1;
   int cell_words = 1;
@@ -58,10 +59,10 @@ struct Operator {
   bool wide_position;
 
   Recipe recipe() const { return {input, map, work, combine, output, divide, exact}; }
-  /// The size of the kernel text's `Total`.
-  int total_size() const;
+  /// The size of the kernel text's `State`.
+  int state_size() const;
   /// The values that one output has.
-  int results() const { return combine == Combine::minmax ? 2 : 1; }
+  int results() const { return facts(combine).results; }
   /// Whether it compares keys that kernels/key_lanes.cl can take.
   bool has_short_keys() const;
 
@@ -80,37 +81,43 @@ struct Pack {
   auto operator<=>(const Pack&) const = default;
 };
 
-/// The counters at the start of `Store::tickets`, and their room.
+/// The counters at the start of `BufferRole::tickets`, and their room.
 inline constexpr std::int64_t ticket_counters = 256;
 inline constexpr std::int64_t ticket_counter_bytes = 4 * ticket_counters;
 
 /// How a pass of a reduction stores what it finds.
-struct Ending {
+struct OutputMode {
   int result_rank = 1;
   bool dense = false;
   bool last_group_merges = false;
   bool one_output = false;  ///< For the last group.
 
-  auto operator<=>(const Ending&) const = default;
+  auto operator<=>(const OutputMode&) const = default;
 };
 
-struct ReduceVariant {
-  Shaping shaping;
+/// What both kernels of the built-in operators have.
+struct ReducePass {
+  LaunchConfig config;
   Operator op{};
-  Pack pack;
-  int kept_rank = 1;
-  int reduced_rank = 1;
-  Ending ending = {};
-  int in_alignment = 1;
-  int out_alignment = 0;
-  int bundle = 1;
+  OutputMode output_mode = {};
   bool merging = false;
+  bool folded = false;
   bool key_lanes = false;
   bool teams = false;
   bool members_adjacent = false;
   bool single_step = false;
+
+  auto operator<=>(const ReducePass&) const = default;
+};
+
+struct ReduceVariant : ReducePass {
+  Pack pack = {};
+  int kept_rank = 1;
+  int reduced_rank = 1;
+  int in_alignment = 1;
+  int out_alignment = 0;
+  int bundle = 1;
   bool row_by_row = false;
-  bool folded = false;
 
   auto operator<=>(const ReduceVariant&) const = default;
 };
@@ -138,7 +145,7 @@ struct TileShape {
 };
 
 struct TileMoveVariant {
-  Shaping shaping;
+  LaunchConfig config;
   TileShape tile;
   int word;
   AxisOrder output_order = {};
@@ -148,27 +155,20 @@ struct TileMoveVariant {
   auto operator<=>(const TileMoveVariant&) const = default;
 };
 
-struct TileReduceVariant {
-  Shaping shaping;
-  Operator op;
+struct TileReduceVariant : ReducePass {
   TileShape tile;
-  Ending ending = {};
   AxisOrder output_order = {};
   int stretch_axis = 0;
   AxisOrder line_order = {};
   int line_axis = 0;
   int line = 0;
   bool dense_line = false;
-  bool key_lanes = false;
-  bool teams = false;
-  bool members_adjacent = false;
-  bool single_step = false;
 
   auto operator<=>(const TileReduceVariant&) const = default;
 };
 
-struct RecountVariant {
-  Shaping shaping;
+struct ExactFallbackVariant {
+  LaunchConfig config;
   Operator op{};
   int kept_rank = 1;
   int reduced_rank = 1;
@@ -179,13 +179,13 @@ struct RecountVariant {
   /// Room for the range of `work`, the carries of `max_exact_terms`, and a sign.
   int limbs() const { return op.work == DType::f64 ? 68 : 11; }
   /// A thread that has a core to itself takes several cache lines' worth of columns.
-  int width() const { return shaping.block == 1 && shaping.batch == 1 ? 64 : 1; }
+  int width() const { return config.block == 1 && config.batch == 1 ? 64 : 1; }
 
-  auto operator<=>(const RecountVariant&) const = default;
+  auto operator<=>(const ExactFallbackVariant&) const = default;
 };
 
 struct CustomVariant {
-  Shaping shaping;
+  LaunchConfig config;
   const DeviceText* text = nullptr;
   int kept_rank = 1;
   int reduced_rank = 1;
@@ -204,13 +204,11 @@ struct CustomVariant {
 };
 
 using Variant = std::variant<MoveVariant, TileMoveVariant, ReduceVariant, TileReduceVariant,
-                             RecountVariant, CustomVariant>;
+                             ExactFallbackVariant, CustomVariant>;
 
-inline const Shaping& shaping_of(const Variant& variant) {
-  return std::visit([](const auto& kernel) -> const Shaping& { return kernel.shaping; }, variant);
+inline const LaunchConfig& config_of(const Variant& variant) {
+  return std::visit([](const auto& kernel) -> const LaunchConfig& { return kernel.config; },
+                    variant);
 }
-
-/// The whole program: definitions, the driver's prelude, and the kernel text.
-std::string specialise(const Variant& variant, std::string_view prelude, bool has_f64);
 
 }  // namespace flipfold::detail::device

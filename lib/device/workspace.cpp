@@ -11,25 +11,25 @@ bool Workspace::is_needed_by(std::span<const Launch> launches) {
 }
 
 void Workspace::reserve(std::span<const Launch> launches, Driver& driver, const Queue& queue) {
-  const auto fit = [&](Store store, std::int64_t bytes) {
+  const auto fit = [&](BufferRole store, std::int64_t bytes) {
     if (bytes == 0) return;
     std::unique_ptr<Buffer>& buffer = buffers_.at(static_cast<std::size_t>(store));
     if (buffer != nullptr && buffer->size >= bytes) return;
     buffer.reset();  // First, in case there is no room for both.
     std::unique_ptr<Buffer> larger = driver.allocate(bytes);
-    if (store == Store::tickets) driver.clear(*larger, ticket_counter_bytes, queue);
+    if (store == BufferRole::tickets) driver.clear(*larger, ticket_counter_bytes, queue);
     buffer = std::move(larger);
   };
   for (const Launch& launch : launches) {
     fit(launch.output, launch.scratch_bytes);
-    fit(Store::tickets, launch.ticket_bytes);
+    fit(BufferRole::tickets, launch.ticket_bytes);
   }
 }
 
-std::uintptr_t Workspace::memory(Store store, const Operands& operands) const {
-  if (store == Store::source) return operands.source.memory;
-  if (store == Store::second_source) return operands.second.memory;
-  if (store == Store::destination) return operands.destination.memory;
+std::uintptr_t Workspace::memory(BufferRole store, const Operands& operands) const {
+  if (store == BufferRole::source) return operands.source.memory;
+  if (store == BufferRole::second_source) return operands.second.memory;
+  if (store == BufferRole::destination) return operands.destination.memory;
   return buffers_.at(static_cast<std::size_t>(store))->memory;
 }
 

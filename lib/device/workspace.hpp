@@ -21,7 +21,7 @@ class Workspace {
   void reserve(std::span<const Launch> launches, Driver& driver, const Queue& queue);
 
   /// As in Address::memory.
-  std::uintptr_t memory(Store store, const Operands& operands) const;
+  std::uintptr_t memory(BufferRole store, const Operands& operands) const;
 
  private:
   std::array<std::unique_ptr<Buffer>, 4> buffers_;

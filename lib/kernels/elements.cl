@@ -11,13 +11,13 @@ FUNCTION u16 round_to_bf16(f32 x) {
 }
 
 FUNCTION Work mapped(Element x) {
-#if MAP_nonzero
+#if defined(MAP_nonzero)
   return (x & (Element)NONZERO_MASK) != 0 ? 1 : 0;
-#elif MAP_square
+#elif defined(MAP_square)
   return (Work)(1u * WIDEN(x) * WIDEN(x));  // 1u keeps a narrow integer from becoming signed.
-#elif MAP_abs && FLOAT_WORK
+#elif defined(MAP_abs) && FLOAT_WORK
   return float_abs(WIDEN(x));
-#elif MAP_abs
+#elif defined(MAP_abs)
   return (Work)unsigned_abs(x);
 #else
   return WIDEN(x);

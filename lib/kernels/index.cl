@@ -6,15 +6,20 @@ typedef struct {
   UIndex magic;  // Turns a division by `value` into a multiplication.
 } Divisor;
 
+// The same for the numbers inside a tile, which are below 2^16.
 typedef struct {
-  Divisor extent;
-  Index in;
-  Index out;
-} Axis;
+  i32 value;
+  u32 magic;  // 2^31 over the value, rounded up.
+} SmallDivisor;
 
+// An index's offset in each operand, as in core/axes.hpp. One that its axes have no stride for is
+// 0.
 typedef struct {
-  Index in;
-  Index out;
+  Index source;
+  Index second;
+  Index destination;
+  Index output;
+  Index position;
   Index last;  // The index along the innermost axis.
 } Place;
 
@@ -24,19 +29,29 @@ FUNCTION Index divide(Index n, Divisor by) {
   return (Index)((multiply_high((UIndex)n, by.magic) + (UIndex)n) >> shift);
 }
 
-// The `number`th position, in row-major order. `rank` is a constant, and one axis costs nothing.
-FUNCTION Place locate(const Axis* axes, int rank, Index number) {
-  Place place = {0, 0, number};
-  UNROLL for (int d = rank - 1; d >= 0; --d) {
-    const Index outer = d > 0 ? divide(number, axes[d].extent) : 0;
-    const Index index = number - outer * axes[d].extent.value;
-    place.in += index * axes[d].in;
-    place.out += index * axes[d].out;
-    if (d == rank - 1) place.last = index;
-    number = outer;
+// Defines `Place name(const Owner*, Index number)`, which finds the `number`th index of the owner's
+// `axes` in row-major order. `strides` says which operands they step through. One axis needs no
+// division.
+#define DEFINE_LOCATE(name, Owner, axes, strides)                            \
+  FUNCTION Place name(const Owner* owner, Index number) {                    \
+    const int rank = COUNT_OF(owner->axes);                                  \
+    Place place = {0, 0, 0, 0, 0, number};                                   \
+    UNROLL for (int d = rank - 1; d >= 0; --d) {                             \
+      const Index outer = d > 0 ? divide(number, owner->axes[d].extent) : 0; \
+      const Index index = number - outer * owner->axes[d].extent.value;      \
+      strides(owner->axes[d]);                                               \
+      if (d == rank - 1) place.last = index;                                 \
+      number = outer;                                                        \
+    }                                                                        \
+    return place;                                                            \
   }
-  return place;
-}
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define SOURCE(axis) place.source += index * axis.source
+#define DESTINATION(axis) place.destination += index * axis.destination
+#define SOURCE_AND_DESTINATION(axis) SOURCE(axis), DESTINATION(axis)
+#define SOURCE_AND_SECOND(axis) SOURCE(axis), place.second += index * axis.second
+#define SOURCE_AND_OUTPUT(axis) SOURCE(axis), place.output += index * axis.output
+#define SOURCE_AND_POSITION(axis) SOURCE(axis), place.position += index * axis.position
 
 FUNCTION Index smaller(Index a, Index b) { return a < b ? a : b; }
 
@@ -73,7 +88,8 @@ FUNCTION Index stripes_before(Index end, Index first, Index most) {
   ROLLED for (Index k = at_; k < smaller(at_ + BURST, count); ++k)
 #endif
 
-// A kernel's last parameter. Only ranks in the twenties are too large to pass by value.
+// A kernel's third parameter, whose type the host declares: see device/arguments.hpp. It is passed
+// by value, unless it is past the device's limit, as it is only for ranks in the twenties.
 #if ARGUMENTS_IN_MEMORY
 #define ARGUMENTS GLOBAL const Arguments* passed
 #define READ_ARGUMENTS (*passed)

@@ -47,18 +47,18 @@ FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index rank) {
 
 #if RANKED
 
-FUNCTION int rank_of_winner(const Lanes* lanes, int i) { return ~lanes->of[i] & LAST_RANK; }
+FUNCTION int rank_of_best(const Lanes* lanes, int i) { return ~lanes->of[i] & LAST_RANK; }
 
-FUNCTION Total total_of_winner(const Lanes* lanes, int i, Index position) {
-  return make_total(lanes->of[i] >> KEY_SHIFT, position);
+FUNCTION State state_of_best(const Lanes* lanes, int i, Index position) {
+  return make_state(lanes->of[i] >> KEY_SHIFT, position);
 }
 
 #else
 
 // An output has one lane.
-FUNCTION Total total_of_lanes(const Lanes* lanes, int i) {
+FUNCTION State total_of_lanes(const Lanes* lanes, int i) {
 #if COMBINE_minmax
-  return make_total((Key)(lanes->least[i] >> KEY_SHIFT), (Key)(lanes->of[i] >> KEY_SHIFT));
+  return make_state((Key)(lanes->least[i] >> KEY_SHIFT), (Key)(lanes->of[i] >> KEY_SHIFT));
 #else
   return (Key)(lanes->of[i] >> KEY_SHIFT);
 #endif

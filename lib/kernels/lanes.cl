@@ -1,7 +1,7 @@
 // A thread's accumulators, as what reduce.cl asks of them. estimate_lanes.cl has the other kind.
 
 #if MERGING
-typedef Total Input;
+typedef State Input;
 #define take(x, position) (x)
 #else
 typedef Element Input;
@@ -19,10 +19,10 @@ FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index position) {
 }
 
 // The total of the output whose first lane is `first`.
-FUNCTION Total total_of_lanes(const Lanes* lanes, int first) {
-  Total total = lanes->of[first];
+FUNCTION State total_of_lanes(const Lanes* lanes, int first) {
+  State total = lanes->of[first];
   UNROLL_LANES for (int r = 1; r < LANE_DEPTH; ++r) {
-    const Total next = lanes->of[first + r * INNER];
+    const State next = lanes->of[first + r * INNER];
     total = combine(total, next);
   }
   return total;

@@ -9,24 +9,24 @@
 
 #define AND_TICKETS , GLOBAL u8* tickets
 #define PASS_OUTPUT (tickets + TOTALS_OFFSET)
-#define MERGE_BATCH (sizeof(Total) > 8 ? 4 : 8)
+#define MERGE_BATCH (sizeof(State) > 8 ? 4 : 8)
 
 FUNCTION void merge_if_last(GLOBAL u8* output, GLOBAL u8* tickets, const Results* r) {
   LOCAL_ARRAY u32 ticket;
-  LOCAL_ARRAY Total scratch[BLOCK];
+  LOCAL_ARRAY State scratch[BLOCK];
   const u32 last = group_count() - 1;
   local_barrier();
   if (thread_id() == 0) ticket = take_ticket((GLOBAL u32*)tickets, last);
   local_barrier();
   if (ticket != last) return;
 
-  const Seat me = find_seat(r->merge_team, r->merge_seats, ONE_OUTPUT, r->outputs);
+  const TeamPosition me = team_position(r->merge_team, r->merge_teams, ONE_OUTPUT, r->outputs);
   const int team = (int)r->merge_team.value;
-  const int parts = me.seated ? (int)r->parts : 0;
-  GLOBAL const Total* const totals = (GLOBAL const Total*)PASS_OUTPUT + me.seat;
-  Total total = IDENTITY;
+  const int parts = me.active ? (int)r->parts : 0;
+  GLOBAL const State* const totals = (GLOBAL const State*)PASS_OUTPUT + me.team;
+  State total = IDENTITY;
   ROLLED for (int first = (int)me.member; first < parts; first += MERGE_BATCH * team) {
-    Total batch[MERGE_BATCH];
+    State batch[MERGE_BATCH];
     UNROLL for (int b = 0; b < MERGE_BATCH; ++b) {
       const int part = first + b * team;
       batch[b] = IDENTITY;
@@ -36,8 +36,8 @@ FUNCTION void merge_if_last(GLOBAL u8* output, GLOBAL u8* tickets, const Results
   }
   total = totals_reduce_over_team(scratch + me.leader, total, me.stride, me.member,
                                   smaller(team, parts), team, ONE_OUTPUT);
-  if (me.seated && me.member == 0) {
-    store_result(output, r, me.seat, result_offset(r, me.seat), total);
+  if (me.active && me.member == 0) {
+    store_result(output, r, me.team, result_offset(r, me.team), total);
   }
 }
 

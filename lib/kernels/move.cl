@@ -19,19 +19,7 @@
 #define ROLLED_UNLESS_STRIDED ROLLED
 #endif
 
-typedef struct {
-  i64 out_offset;
-  i64 in_offset;
-  i64 out_ahead;  // From an item to one that is worth prefetching.
-  i64 in_ahead;
-  Index groups;
-  Index items;
-  Index row_cells;
-  Index in_step;  // From cell to cell.
-  Index out_step;
-  Index spare;      // Mesa 22.3 leaves padding at the end out of a struct's size.
-  Axis axes[RANK];  // Strides in bytes. The last steps from pack to pack.
-} Arguments;
+DEFINE_LOCATE(locate_item, Arguments, axes, SOURCE_AND_DESTINATION)
 
 typedef struct ALIGNED(IN_ALIGNMENT) {
   Word words[PACK_WORDS];
@@ -103,9 +91,9 @@ FUNCTION bool move_packs(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a
   GLOBAL InPack* in[BATCH];
   bool whole = !STRIDED;
   UNROLL for (int b = 0; b < count; ++b) {
-    const Place place = locate(a->axes, RANK, item + b * BLOCK);
-    out[b] = (GLOBAL OutPack*)(output + place.out);
-    in[b] = (GLOBAL InPack*)(input + place.in - (MIRRORED ? (CELLS - 1) * CELL_BYTES : 0));
+    const Place place = locate_item(a, item + b * BLOCK);
+    out[b] = (GLOBAL OutPack*)(output + place.destination);
+    in[b] = (GLOBAL InPack*)(input + place.source - (MIRRORED ? (CELLS - 1) * CELL_BYTES : 0));
     whole &= CELLS == 1 || a->row_cells - place.last * CELLS >= CELLS;
   }
   if (!whole) return false;
@@ -113,9 +101,9 @@ FUNCTION bool move_packs(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a
   InPack from_in[BATCH];
   OutPack from_out[BATCH];
   UNROLL for (int b = 0; b < count; ++b) {
-    prefetch_lines(in[b], a->in_ahead, (int)sizeof(InPack));
+    prefetch_lines(in[b], a->source_ahead, (int)sizeof(InPack));
 #if !STREAMING
-    prefetch_lines(out[b], a->out_ahead, (int)sizeof(OutPack));
+    prefetch_lines(out[b], a->destination_ahead, (int)sizeof(OutPack));
 #endif
     from_in[b] = load_pack(in[b]);
     if (SWAP) from_out[b] = load_pack(out[b]);
@@ -126,24 +114,25 @@ FUNCTION bool move_packs(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a
 
 FUNCTION void move_item(GLOBAL u8* output, GLOBAL u8* input, const Arguments* a, Index item) {
   if (move_packs(output, input, a, item, 1)) return;
-  const Place place = locate(a->axes, RANK, item);
+  const Place place = locate_item(a, item);
   const Index cells = smaller(a->row_cells - place.last * CELLS, CELLS);
 #if STRIDED
   for (Index c = 0; c < cells; c += 8) {
-    prefetch_lines(input + place.in + (i64)c * a->in_step, a->in_ahead, 1);
-    prefetch_lines(output + place.out + (i64)c * a->out_step, a->out_ahead, 1);
+    prefetch_lines(input + place.source + (i64)c * a->source_step, a->source_ahead, 1);
+    prefetch_lines(output + place.destination + (i64)c * a->destination_step, a->destination_ahead,
+                   1);
   }
 #endif
   ROLLED_UNLESS_STRIDED for (i64 c = 0; c < cells; ++c) {
-    move_cell((GLOBAL Word*)(output + place.out + c * a->out_step),
-              (GLOBAL Word*)(input + place.in + c * a->in_step));
+    move_cell((GLOBAL Word*)(output + place.destination + c * a->destination_step),
+              (GLOBAL Word*)(input + place.source + c * a->source_step));
   }
 }
 
 KERNEL void run(GLOBAL u8* output, GLOBAL u8* input, ARGUMENTS) {
   const Arguments a = READ_ARGUMENTS;
-  output += a.out_offset;
-  input += a.in_offset;
+  output += a.destination_offset;
+  input += a.source_offset;
   FOR_EACH_GROUP(group, a.groups) {
     const Index first = group * (BLOCK * ITEMS) + (Index)thread_id();
     const Index count = stripes_before(a.items, first, ITEMS);

@@ -106,4 +106,5 @@ FUNCTION u16 round_to_f16(f32 x) {
   return bits;
 }
 
+#define VECTORISES_ONLY_LOOPS 0
 #define prefetch_lines(at, ahead, bytes)

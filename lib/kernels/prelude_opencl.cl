@@ -22,6 +22,9 @@ typedef float f32;
 #define WIDE_VECTORS __attribute__((min_vector_width(512)))
 #define WIDE_LOOP _Pragma("clang loop vectorize_width(sizeof(Lane) < 4 ? 64 / sizeof(Lane) : 16)")
 #endif
+#ifndef VECTORISES_ONLY_LOOPS
+#define VECTORISES_ONLY_LOOPS 0
+#endif
 #ifndef WIDE_VECTORS
 #define WIDE_VECTORS
 #endif

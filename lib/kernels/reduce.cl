@@ -8,7 +8,7 @@
 //
 // The outputs of one pack are a slot, and the packs of a slot are its steps. A team of threads
 // takes a slot's steps in stripes, each thread into one lane per element of the pack. Then a thread
-// folds its lanes, and the team folds its threads as a tree. A group seats several teams. If a slot
+// folds its lanes, and the team folds its threads as a tree. A group has several teams. If a slot
 // has too many steps for one team they are split into parts, whose totals go to the next pass.
 //
 //   MERGING           the input is the totals of the pass before
@@ -24,30 +24,12 @@ typedef struct ALIGNED(IN_ALIGNMENT) {
   Input elements[PACK];
 } Pack;
 
-typedef struct {
-  Results results;
-  i64 in_offset;
-  i64 ahead;    // From a pack to one that is worth prefetching.
-  Index spare;  // Mesa 22.3 leaves padding at the end out of a struct's size.
-  Index slots;
-  Index steps;
-  Index groups;
-  Divisor team;         // Threads in a team.
-  Divisor seats;        // Teams in a group.
-  Divisor slot_groups;  // Groups that work on one part.
-  Index rounds;         // Slots for a thread, if it has no team.
-  Index parts;
-  Index part_steps;
-  Index kept_extent;             // Of the innermost kept axis, in elements.
-  Index reduced_extent;          // Of the innermost reduced axis.
-  Index position_step;           // Along that axis.
-  Axis slot_axes[KEPT_RANK];     // `in` is in bytes, and `out` counts outputs.
-  Axis step_axes[REDUCED_RANK];  // `in` is in bytes, and `out` counts logical positions.
-} Arguments;
+DEFINE_LOCATE(locate_slot, Arguments, slot_axes, SOURCE_AND_OUTPUT)
+DEFINE_LOCATE(locate_step, Arguments, step_axes, SOURCE_AND_POSITION)
 
 // What a lane is told of where the first element of a thread's `taken`th step is, and of the
 // distance to the next.
-#define FIRST_POSITION(place, taken) (RANKED ? (taken) * REDUCED : (place).out)
+#define FIRST_POSITION(place, taken) (RANKED ? (taken) * REDUCED : (place).position)
 #define POSITION_STEP (RANKED ? 1 : a->position_step)
 
 // Adds the first `count` elements of a pack.
@@ -68,7 +50,8 @@ FUNCTION Index outputs_at(const Arguments* a, Place slot) {
 
 FUNCTION void add_partial_pack(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Place place,
                                Index count, Index taken) {
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), count, FIRST_POSITION(place, taken))
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.source)), count,
+               FIRST_POSITION(place, taken))
 }
 
 // A thread's steps are `first`, `first + team`, and so on. This adds `count` of them.
@@ -90,10 +73,10 @@ typedef struct {
 FUNCTION void load_batch(Batch* batch, const Arguments* a, GLOBAL const u8* slot, Index first,
                          Index team, Index taken, Index count) {
   UNROLL for (int b = 0; b < BATCH; ++b) {
-    const Place place = locate(a->step_axes, REDUCED_RANK, first + (taken + b) * team);
+    const Place place = locate_step(a, first + (taken + b) * team);
     const bool whole =
         (taken + b < count) & (REDUCED == 1 || place.last < a->reduced_extent / REDUCED);
-    load_elements(batch->packs[b], (GLOBAL const Loaded*)(slot + (whole ? place.in : 0)));
+    load_elements(batch->packs[b], (GLOBAL const Loaded*)(slot + (whole ? place.source : 0)));
     batch->positions[b] = FIRST_POSITION(place, taken + b);
     batch->whole[b] = whole;
   }
@@ -123,7 +106,7 @@ FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot,
   }
   if (whole_slot && a->reduced_extent % REDUCED == 0) return;
   ROLLED for (Index k = 0; k < count; ++k) {
-    const Place place = locate(a->step_axes, REDUCED_RANK, first + k * team);
+    const Place place = locate_step(a, first + k * team);
     const Index elements = elements_at(a, place, outputs);
     if (elements < PACK) add_partial_pack(lanes, a, slot, place, elements, k);
   }
@@ -133,21 +116,22 @@ FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot,
 
 FUNCTION void add_step(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                        Index step, Index taken) {
-  const Place place = locate(a->step_axes, REDUCED_RANK, step);
+  const Place place = locate_step(a, step);
   const Index elements = elements_at(a, place, outputs);
   if (elements != PACK) {
     add_partial_pack(lanes, a, slot, place, elements, taken);
     return;
   }
 #if !MERGING && !(EXACT && OUTER > 1)  // Those are slower for it.
-  prefetch_lines(slot + place.in, a->ahead, (int)sizeof(Pack));
+  prefetch_lines(slot + place.source, a->ahead, (int)sizeof(Pack));
 #endif
 #if PACK <= 64
   Pack pack;
-  load_elements(pack, (GLOBAL const Pack*)(slot + place.in));
+  load_elements(pack, (GLOBAL const Pack*)(slot + place.source));
   ADD_ELEMENTS(lanes, pack.elements, PACK, FIRST_POSITION(place, taken))
 #else  // Too large for registers.
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.in)), PACK, FIRST_POSITION(place, taken))
+  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.source)), PACK,
+               FIRST_POSITION(place, taken))
 #endif
 }
 
@@ -167,13 +151,13 @@ FUNCTION void clear_lanes(Lanes* lanes) {
   UNROLL_LANES for (int i = 0; i < LANES; ++i) clear_lane(lanes, i);
 }
 
-FUNCTION void fold_lanes(Total* totals, const Lanes* lanes, const Arguments* a, Index first,
+FUNCTION void fold_lanes(State* totals, const Lanes* lanes, const Arguments* a, Index first,
                          Index team) {
   UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
 #if RANKED
-    const int rank = rank_of_winner(lanes, j);
-    const Place place = locate(a->step_axes, REDUCED_RANK, first + rank / REDUCED * team);
-    totals[j] = total_of_winner(lanes, j, place.out + rank % REDUCED * a->position_step);
+    const int rank = rank_of_best(lanes, j);
+    const Place place = locate_step(a, first + rank / REDUCED * team);
+    totals[j] = state_of_best(lanes, j, place.position + rank % REDUCED * a->position_step);
 #else
     totals[j] = total_of_lanes(lanes, j / INNER * (LANE_DEPTH * INNER) + j % INNER);
 #endif
@@ -181,7 +165,7 @@ FUNCTION void fold_lanes(Total* totals, const Lanes* lanes, const Arguments* a, 
 }
 
 // Takes the steps `first`, `first + team`, ... below `end`, and leaves a total for each output.
-FUNCTION void fold_steps(Total* totals, const Arguments* a, GLOBAL const u8* slot, Index outputs,
+FUNCTION void fold_steps(State* totals, const Arguments* a, GLOBAL const u8* slot, Index outputs,
                          Index first, Index end) {
   const Index team = TEAMS ? a->team.value : 1;
   Index count = end - first;
@@ -192,7 +176,7 @@ FUNCTION void fold_steps(Total* totals, const Arguments* a, GLOBAL const u8* slo
   fold_lanes(totals, lanes, a, first, team);
 }
 
-FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index number, Total total) {
+FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index number, State total) {
   if (!SINGLE_STEP && a->parts > 1) {
     store_total(output, &a->results, part, number, total);
   } else {
@@ -207,27 +191,28 @@ typedef struct ALIGNED(OUT_ALIGNMENT) {
 #endif
 
 FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place slot, Index outputs,
-                       const Total* totals) {
+                       const State* totals) {
   if ((DENSE_RESULT || OUT_ALIGNMENT) && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS &&
       a->parts == 1) {
 #if OUT_ALIGNMENT
     ResultPack pack;
     UNROLL for (int i = 0; i < SLOT_OUTPUTS * RESULTS; ++i) {
       const int j = i / RESULTS;
-      pack.elements[i] = result_of(&a->results, slot.out + j, totals[j], i % RESULTS);
+      pack.elements[i] = result_of(&a->results, slot.output + j, totals[j], i % RESULTS);
     }
     GLOBAL ResultPack* const to =
-        (GLOBAL ResultPack*)(output + result_offset(&a->results, slot.out));
+        (GLOBAL ResultPack*)(output + result_offset(&a->results, slot.output));
     store_elements(to, pack);
 #else
-    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) put(output, a, 0, slot.out + j, totals[j]);
+    UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j)
+        put(output, a, 0, slot.output + j, totals[j]);
 #endif
   } else if (FOLDED) {  // Constant indices keep the totals in registers.
     UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j) {
-      if (j < outputs) put(output, a, part, slot.out + j, totals[j]);
+      if (j < outputs) put(output, a, part, slot.output + j, totals[j]);
     }
   } else {
-    for (int j = 0; j < outputs; ++j) put(output, a, part, slot.out + j, totals[j]);
+    for (int j = 0; j < outputs; ++j) put(output, a, part, slot.output + j, totals[j]);
   }
 }
 
@@ -235,15 +220,17 @@ FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place 
 
 // Leaves the team's totals of BUNDLE outputs with member 0.
 #if BUNDLE == 1
-FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index members, Index team) {
+FUNCTION void join_team(State* totals, LOCAL State* scratch, TeamPosition me, Index members,
+                        Index team) {
   totals[0] = totals_reduce_over_team(scratch + me.leader, totals[0], me.stride, me.member, members,
                                       team, MEMBERS_ADJACENT);
 }
 #else
 // The tree of collectives.h, with a row of the scratch for each output, so that they share its
 // barriers. A struct of totals would crowd into a few banks, and crashes Mesa 22.3's compiler.
-FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index members, Index team) {
-  LOCAL Total* const mine = scratch + thread_id();
+FUNCTION void join_team(State* totals, LOCAL State* scratch, TeamPosition me, Index members,
+                        Index team) {
+  LOCAL State* const mine = scratch + thread_id();
   for (int span = 1; span < team; span *= 4) {
     if ((me.member & (span - 1)) == 0 && me.member < members) {
       UNROLL for (int j = 0; j < BUNDLE; ++j) mine[j * BLOCK] = totals[j];
@@ -253,7 +240,7 @@ FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index memb
         (me.member & (4 * span - 1)) == 0 ? smaller(4 * span, members - me.member) : 0;
     for (int other = span; other < reach; other += span) {
       UNROLL for (int j = 0; j < BUNDLE; ++j) {
-        const Total next = mine[j * BLOCK + other * me.stride];
+        const State next = mine[j * BLOCK + other * me.stride];
         totals[j] = combine(totals[j], next);
       }
     }
@@ -264,18 +251,19 @@ FUNCTION void join_team(Total* totals, LOCAL Total* scratch, Seat me, Index memb
 
 FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index part, Index first_slot, Index begin, Index end,
-                           LOCAL Total* scratch) {
-  const Seat me = find_seat(a->team, a->seats, MEMBERS_ADJACENT, a->slots - first_slot);
-  const Place slot = locate(a->slot_axes, KEPT_RANK, me.seated ? first_slot + me.seat : 0);
+                           LOCAL State* scratch) {
+  const TeamPosition me =
+      team_position(a->team, a->teams_per_group, MEMBERS_ADJACENT, a->slots - first_slot);
+  const Place slot = locate_slot(a, me.active ? first_slot + me.team : 0);
   const Index outputs = outputs_at(a, slot);
-  const Index members = me.seated ? smaller(a->team.value, end - begin) : 0;
+  const Index members = me.active ? smaller(a->team.value, end - begin) : 0;
 
-  Total totals[SLOT_OUTPUTS];
-  fold_steps(totals, a, input + slot.in, outputs, begin + me.member, me.seated ? end : 0);
+  State totals[SLOT_OUTPUTS];
+  fold_steps(totals, a, input + slot.source, outputs, begin + me.member, me.active ? end : 0);
   UNROLL_BARRIERS for (int first = 0; first < SLOT_OUTPUTS; first += BUNDLE) {
     join_team(totals + first, scratch, me, members, a->team.value);
   }
-  if (me.seated && me.member == 0) put_slot(output, a, part, slot, outputs, totals);
+  if (me.active && me.member == 0) put_slot(output, a, part, slot, outputs, totals);
 }
 
 #else
@@ -287,18 +275,18 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   Place slots[BATCH];
   bool whole = SINGLE_STEP;
   UNROLL for (int b = 0; b < BATCH; ++b) {
-    slots[b] = locate(a->slot_axes, KEPT_RANK, first + b * BLOCK);
+    slots[b] = locate_slot(a, first + b * BLOCK);
     whole &= outputs_at(a, slots[b]) == SLOT_OUTPUTS;
   }
   if (!whole) return false;
 
   Pack packs[BATCH];
   UNROLL for (int b = 0; b < BATCH; ++b) {
-    load_elements(packs[b], (GLOBAL const Pack*)(input + slots[b].in));
+    load_elements(packs[b], (GLOBAL const Pack*)(input + slots[b].source));
   }
   UNROLL for (int b = 0; b < BATCH; ++b) {
     Lanes lanes[1];
-    Total totals[SLOT_OUTPUTS];
+    State totals[SLOT_OUTPUTS];
     clear_lanes(lanes);
     ADD_ELEMENTS(lanes, packs[b].elements, PACK, 0)
     fold_lanes(totals, lanes, a, 0, 0);
@@ -311,8 +299,8 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 // A slot's rows, as the plain loop that a CPU runtime can vectorise.
 FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                           Place slot) {
-  GLOBAL const Input* const elements = (GLOBAL const Input*)(input + slot.in);
-  GLOBAL Stored* const results = (GLOBAL Stored*)(output + a->results.offset) + slot.out;
+  GLOBAL const Input* const elements = (GLOBAL const Input*)(input + slot.source);
+  GLOBAL Stored* const results = (GLOBAL Stored*)(output + a->results.offset) + slot.output;
   const Index outputs = outputs_at(a, slot);
   prefetch_lines(elements, a->ahead, (int)sizeof(Pack));
   prefetch_lines(results, a->ahead / REDUCED, OUTER * (int)sizeof(Result));
@@ -329,17 +317,17 @@ FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Argum
 
 FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
                            Index part, Index first_slot, Index begin, Index end,
-                           LOCAL Total* scratch) {
+                           LOCAL State* scratch) {
   const Index first = first_slot + (Index)thread_id();
   const Index rounds = stripes_before(a->slots, first, a->rounds);
   FOR_EACH_ITEM(k, rounds, reduce_packs(output, input, a, first + k * BLOCK)) {
-    const Place slot = locate(a->slot_axes, KEPT_RANK, first + k * BLOCK);
+    const Place slot = locate_slot(a, first + k * BLOCK);
 #if ROW_BY_ROW
     reduce_rows(output, input, a, slot);
 #else
     const Index outputs = outputs_at(a, slot);
-    Total totals[SLOT_OUTPUTS];
-    fold_steps(totals, a, input + slot.in, outputs, begin, end);
+    State totals[SLOT_OUTPUTS];
+    fold_steps(totals, a, input + slot.source, outputs, begin, end);
     put_slot(output, a, part, slot, outputs, totals);
 #endif
   }
@@ -351,13 +339,14 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input,
                 ARGUMENTS AND_TICKETS) {
   const Arguments a = READ_ARGUMENTS;
-  LOCAL_ARRAY Total scratch[TEAMS ? BUNDLE * BLOCK : 1];
+  LOCAL_ARRAY State scratch[TEAMS ? BUNDLE * BLOCK : 1];
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slot_groups);
-    const Index first_slot = (group - part * a.slot_groups.value) * a.seats.value * a.rounds;
+    const Index first_slot =
+        (group - part * a.slot_groups.value) * a.teams_per_group.value * a.rounds;
     const Index begin = part * a.part_steps;
     const Index end = begin + smaller(a.part_steps, a.steps - begin);
-    reduce_slots(PASS_OUTPUT, input + a.in_offset, &a, part, first_slot, begin, end, scratch);
+    reduce_slots(PASS_OUTPUT, input + a.source_offset, &a, part, first_slot, begin, end, scratch);
   }
 #if LAST_GROUP_MERGES
   merge_if_last(output, tickets, &a.results);

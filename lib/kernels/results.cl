@@ -3,31 +3,20 @@
 //   RESULTS       the values that one output has: 2 for minmax, and otherwise 1
 //   DENSE_RESULT  they all lie side by side, in the order of the outputs' numbers
 
-typedef struct {
-  i64 offset;
-  i64 terms;    // Elements per output, over all passes.
-  u64 init[2];  // For even and for odd outputs.
-  Index has_init;
-  Index pair_stride;
-  Index parts;
-  Index outputs;
-  Divisor merge_team;  // How the last group is seated: see last_group.cl.
-  Divisor merge_seats;
-  Axis axes[RESULT_RANK];
-} Results;
+DEFINE_LOCATE(locate_result, Results, result_axes, DESTINATION)
 
 FUNCTION i64 result_offset(const Results* r, Index number) {
   return r->offset + (DENSE_RESULT ? (i64)number * (i64)(RESULTS * sizeof(Stored))
-                                   : locate(r->axes, RESULT_RANK, number).out);
+                                   : locate_result(r, number).destination);
 }
 
-FUNCTION Stored result_of(const Results* r, Index number, Total total, int which) {
+FUNCTION Stored result_of(const Results* r, Index number, State total, int which) {
   return finish(total, which, r->has_init != 0, (number & 1) != 0 ? r->init[1] : r->init[0],
                 r->terms);
 }
 
 FUNCTION void store_result(GLOBAL u8* output, const Results* r, Index number, i64 offset,
-                           Total total) {
+                           State total) {
   UNROLL for (int which = 0; which < RESULTS; ++which) {
     *(GLOBAL Stored*)(output + offset + which * r->pair_stride) =
         result_of(r, number, total, which);
@@ -36,8 +25,8 @@ FUNCTION void store_result(GLOBAL u8* output, const Results* r, Index number, i6
 
 // Totals lie as a dense [parts][outputs].
 FUNCTION void store_total(GLOBAL u8* scratch, const Results* r, Index part, Index number,
-                          Total total) {
-  ((GLOBAL Total*)scratch)[(i64)part * r->outputs + number] = total;
+                          State total) {
+  ((GLOBAL State*)scratch)[(i64)part * r->outputs + number] = total;
 }
 
-FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(totals, Total, combine)
+FLIPFOLD_DEFINE_REDUCE_OVER_TEAM(totals, State, combine)

@@ -1,25 +1,26 @@
-// Where a thread sits in a group that seats several teams. reduce.cl explains them.
+// A thread's position in a group of several teams. reduce.cl explains them.
 
 typedef struct {
-  bool seated;  // False for a thread that is left over, or whose seat has no slot.
-  Index seat;
+  bool active;  // False for a thread that is left over, or whose team has no slot.
+  Index team;
   Index member;
   Index leader;  // The thread that is member 0 of its team.
   Index stride;  // From one member's thread to the next.
-} Seat;
+} TeamPosition;
 
 // Adjacent members make a team of a power of two, or of the whole group, as shuffles need.
-FUNCTION Seat find_seat(Divisor team, Divisor seats, bool members_adjacent, Index slots_left) {
+FUNCTION TeamPosition team_position(Divisor team, Divisor teams_per_group, bool members_adjacent,
+                                    Index slots_left) {
   const Index thread = (Index)thread_id();
-  const Divisor fastest = members_adjacent ? team : seats;
+  const Divisor fastest = members_adjacent ? team : teams_per_group;
   const Index high = divide(thread, fastest);
   const Index low = thread - high * fastest.value;
-  Seat me;
-  me.seat = members_adjacent ? high : low;
+  TeamPosition me;
+  me.team = members_adjacent ? high : low;
   me.member = members_adjacent ? low : high;
-  me.stride = members_adjacent ? 1 : seats.value;
+  me.stride = members_adjacent ? 1 : teams_per_group.value;
   me.leader = thread - me.member * me.stride;
-  me.seated = me.seat < seats.value && me.member < team.value && me.seat < slots_left;
+  me.active = me.team < teams_per_group.value && me.member < team.value && me.team < slots_left;
   return me;
 }
 

@@ -1,3 +1,6 @@
+// On a GPU, every layout that suits packs badly goes through tiles: odd alignment, short axes, and
+// results in another order.
+//
 // A tile is a box of an array, which a group copies to a stage in local memory. The copy is made of
 // aligned 16-byte loads, whatever the array's alignment. Threads then read the stage in any order,
 // which global memory would charge a whole sector an element for.
@@ -16,41 +19,9 @@
 //   STRETCH_AXIS     one of those, which is cut into stretches. A thread locates a start in one
 //                    stretch, and takes the same place in each, which shares the cost of locating.
 
-// As Divisor, for the numbers inside a tile, which are below 2^16.
 typedef struct {
-  i32 value;
-  u32 magic;  // 2^31 over the value, rounded up.
-} SmallDivisor;
-
-typedef struct {
-  Divisor tiles;
-  Index extent;
-  Index in;             // Bytes of the source.
-  Index out;            // Bytes of the destination.
-  Index number;         // Outputs if the axis is kept, and logical positions if it is reduced.
-  SmallDivisor span;    // A whole tile's extent.
-  SmallDivisor starts;  // The same, or along STRETCH_AXIS the length of a stretch.
-  i32 staged;           // Bytes of the stage.
-  i32 spare;
-} TileAxis;
-
-typedef struct {
-  i64 base;         // A multiple of 16 in the source's buffer, which the offsets below count from.
-  Index first;      // The element with index 0.
-  Index low;        // No byte before this one is read,
-  Index high;       // nor this one or any after it.
-  Index inner_low;  // A tile whose first element is from here to there has no chunk past those.
-  Index inner_high;
-  Index any_chunk;  // One that lies inside the array, to load in place of an item that does not.
-  Index items;
-  Index spare;
-  SmallDivisor chunks;  // The most that a run has.
-  TileAxis axes[RANK];
-} Tiling;
-
-typedef struct {
-  Index in;
-  Index out;
+  Index source;
+  Index destination;
   Index number;
   Index position;
   int extents[RANK];  // Less than the span at the array's edge.
@@ -58,8 +29,8 @@ typedef struct {
 
 // An element's place, from its tile's first.
 typedef struct {
-  Index in;
-  Index out;
+  Index source;
+  Index destination;
   Index number;
   int staged;
   int indices[RANK];
@@ -86,8 +57,8 @@ FUNCTION int divide_small(int n, SmallDivisor by) {
 
 FUNCTION Tile first_tile(const Tiling* t) {
   Tile tile;
-  tile.in = t->first;
-  tile.out = tile.number = tile.position = 0;
+  tile.source = t->first;
+  tile.destination = tile.number = tile.position = 0;
   UNROLL for (int d = 0; d < RANK; ++d) tile.extents[d] = t->axes[d].span.value;
   return tile;
 }
@@ -100,8 +71,8 @@ FUNCTION Tile locate_tile(const Tiling* t, Tile tile, int begin, int end, Index 
     const Index outer = d > begin ? divide(number, axis.tiles) : 0;
     const Index index = (number - outer * axis.tiles.value) * axis.span.value;
     tile.extents[d] = (int)smaller(axis.span.value, axis.extent - index);
-    tile.in += index * axis.in;
-    tile.out += d < KEPT_RANK ? index * axis.out : 0;
+    tile.source += index * axis.source;
+    tile.destination += d < KEPT_RANK ? index * axis.destination : 0;
     tile.number += d < KEPT_RANK ? index * axis.number : 0;
     tile.position += d < KEPT_RANK ? 0 : index * axis.number;
     number = outer;
@@ -118,7 +89,7 @@ FUNCTION Tile locate_outputs(const Tiling* t, Index number) {
 FUNCTION Spot locate_spot(const Tiling* t, const Tile* tile, u32 order, int rank, bool starts,
                           int number) {
   Spot spot;
-  spot.in = spot.out = spot.number = spot.staged = 0;
+  spot.source = spot.destination = spot.number = spot.staged = 0;
   spot.inside = rank > 0 || number == 0;
   UNROLL for (int i = 0; i < RANK; ++i) {
     if (i >= rank) continue;
@@ -129,8 +100,8 @@ FUNCTION Spot locate_spot(const Tiling* t, const Tile* tile, u32 order, int rank
     const int index = number - outer * count.value;
     spot.indices[d] = index;
     spot.inside &= index < tile->extents[d];
-    spot.in += index * axis.in;
-    spot.out += index * axis.out;
+    spot.source += index * axis.source;
+    spot.destination += index * axis.destination;
     spot.number += index * axis.number;
     spot.staged += index * axis.staged;
     number = outer;
@@ -140,7 +111,7 @@ FUNCTION Spot locate_spot(const Tiling* t, const Tile* tile, u32 order, int rank
 
 // Where an item is read and written. It is wanted if it holds any of its run.
 typedef struct {
-  Index in;
+  Index source;
   int staged;
   bool wanted;
   bool whole;  // It lies inside the array.
@@ -150,13 +121,13 @@ FUNCTION Transfer locate_item(const Tiling* t, const Tile* tile, Index first_run
                               int item) {
   const int run = RUN_ORDER_RANK > 0 ? divide_small(item, t->chunks) : 0;
   const Spot spot = locate_spot(t, tile, RUN_ORDER, RUN_ORDER_RANK, false, run);
-  const Index start = first_run + spot.in;
+  const Index start = first_run + spot.source;
   const int along = 16 * (item - run * t->chunks.value) - (int)(start & 15);
   Transfer transfer;
-  transfer.in = start + along;
+  transfer.source = start + along;
   transfer.staged = (int)(first_run & 15) + spot.staged + along;
   transfer.wanted = spot.inside && along < run_bytes;
-  transfer.whole = transfer.in >= t->low && transfer.in <= t->high - 16;
+  transfer.whole = transfer.source >= t->low && transfer.source <= t->high - 16;
   return transfer;
 }
 
@@ -171,7 +142,7 @@ FUNCTION int stage_tile(LOCAL u8* stage, GLOBAL const u8* input, const Tiling* t
     run_bytes += reach < 0 ? -reach : reach;
     behind += reach < 0 ? -reach : 0;
   }
-  const Index first_run = tile->in - behind;
+  const Index first_run = tile->source - behind;
   input += t->base;
 
   // As in reduce.cl, a turn of the loop uses what the turn before loaded, and no load has a
@@ -193,17 +164,17 @@ FUNCTION int stage_tile(LOCAL u8* stage, GLOBAL const u8* input, const Tiling* t
           locate_item(t, tile, first_run, run_bytes, number < last ? number : last);
       const bool loads = (number <= last) & item.wanted & item.whole;
       places[b] = loads ? item.staged : -1;
-      chunks[b].whole = *(GLOBAL const uint4*)(input + (loads ? item.in : t->any_chunk));
+      chunks[b].whole = *(GLOBAL const uint4*)(input + (loads ? item.source : t->any_chunk));
     }
   }
 
   // The chunk at either end of the array may reach past it.
-  const bool at_an_end = tile->in < t->inner_low || tile->in > t->inner_high;
+  const bool at_an_end = tile->source < t->inner_low || tile->source > t->inner_high;
   ROLLED for (int number = (int)thread_id(); at_an_end && number < (int)t->items; number += BLOCK) {
     const Transfer item = locate_item(t, tile, first_run, run_bytes, number);
     if (!item.wanted || item.whole) continue;
     UNROLL for (int i = 0; i < 16; ++i) {
-      const Index at = item.in + i;
+      const Index at = item.source + i;
       if (at >= t->low && at < t->high) stage[item.staged + i] = input[at];
     }
   }

@@ -4,13 +4,6 @@
 //   Word       the widest integer that the elements are made of and aligned to
 //   STRETCHES  how many a tile is cut into
 
-typedef struct {
-  i64 out_offset;
-  Index groups;
-  Index starts;
-  Tiling tiling;
-} Arguments;
-
 FUNCTION void move_words(GLOBAL u8* output, LOCAL const u8* stage, const Tiling* t,
                          const Tile* tile, int start) {
   const Spot spot = locate_spot(t, tile, OUTPUT_ORDER, OUTPUT_ORDER_RANK, true, start);
@@ -26,7 +19,7 @@ FUNCTION void move_words(GLOBAL u8* output, LOCAL const u8* stage, const Tiling*
     words[k] = *(LOCAL const Word*)(stage + spot.staged + along[k] * axis.staged);
   }
   UNROLL for (int k = 0; k < STRETCHES; ++k) {
-    *(GLOBAL Word*)(output + spot.out + (i64)along[k] * axis.out) = words[k];
+    *(GLOBAL Word*)(output + spot.destination + (i64)along[k] * axis.destination) = words[k];
   }
 }
 
@@ -40,7 +33,8 @@ KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input, ARG
     const int first = stage_tile(stage, input, &a.tiling, &tile, (int)sizeof(Word));
     local_barrier();
     ROLLED for (int start = (int)thread_id(); start < (int)a.starts; start += BLOCK) {
-      move_words(output + a.out_offset + tile.out, stage + first, &a.tiling, &tile, start);
+      move_words(output + a.destination_offset + tile.destination, stage + first, &a.tiling, &tile,
+                 start);
     }
     local_barrier();
   }

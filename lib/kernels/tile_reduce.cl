@@ -11,24 +11,8 @@
 //   DENSE_LINE   such a line's terms lie side by side
 //   SINGLE_STEP  a slot is one tile and has no teams, so a thread may take several outputs
 
-typedef struct {
-  Results results;
-  Index groups;
-  Index steps;
-  Index part_steps;
-  Index starts;  // Of a whole tile. Without SINGLE_STEP, each is one output.
-  Divisor slots;
-  Divisor team;
-  Divisor seats;
-  SmallDivisor stripes;        // The members that share a line.
-  SmallDivisor lines_at_once;  // How many lines a team takes at a time.
-  i32 lines;
-  i32 spare;
-  Tiling tiling;
-} Arguments;
-
 // The total of the terms `first`, `first + stripes`, ... of a line.
-FUNCTION Total fold_line(LOCAL const u8* line, const Arguments* a, const Tile* tile, int first,
+FUNCTION State fold_line(LOCAL const u8* line, const Arguments* a, const Tile* tile, int first,
                          Index position) {
   const TileAxis axis = a->tiling.axes[LINE_AXIS];
   Lanes lanes[1];
@@ -53,14 +37,14 @@ FUNCTION Total fold_line(LOCAL const u8* line, const Arguments* a, const Tile* t
   if (RANKED && count == 0) return IDENTITY;
 #endif
 #if RANKED
-  return total_of_winner(lanes, 0, position + rank_of_winner(lanes, 0) * step);
+  return state_of_best(lanes, 0, position + rank_of_best(lanes, 0) * step);
 #else
   return total_of_lanes(lanes, 0);
 #endif
 }
 
 // A member's share of the terms that one output has in the tile.
-FUNCTION Total fold_lines(LOCAL const u8* terms, const Arguments* a, const Tile* tile, int member) {
+FUNCTION State fold_lines(LOCAL const u8* terms, const Arguments* a, const Tile* tile, int member) {
   if (LINE_ORDER_RANK == 0) return fold_line(terms, a, tile, member, tile->position);
 
   // Neighbouring members take neighbouring terms, be they in one line or in several.
@@ -71,12 +55,12 @@ FUNCTION Total fold_lines(LOCAL const u8* terms, const Arguments* a, const Tile*
   const int first_line = lines_adjacent ? low : high;
   const int stripe = lines_adjacent ? high : low;
 
-  Total total = IDENTITY;
+  State total = IDENTITY;
   if (first_line >= a->lines_at_once.value || stripe >= a->stripes.value) return total;
   ROLLED for (int number = first_line; number < a->lines; number += a->lines_at_once.value) {
     const Spot line = locate_spot(&a->tiling, tile, LINE_ORDER, LINE_ORDER_RANK, false, number);
     if (!line.inside) continue;
-    const Total more =
+    const State more =
         fold_line(terms + line.staged, a, tile, stripe, tile->position + line.number);
     total = combine(total, more);
   }
@@ -88,19 +72,19 @@ FUNCTION Spot locate_start(const Arguments* a, const Tile* tile, int number) {
 }
 
 FUNCTION void put(GLOBAL u8* output, const Results* r, Index part, const Tile* tile, Spot spot,
-                  Total total) {
+                  State total) {
   const Index number = tile->number + spot.number;
   if (!SINGLE_STEP && r->parts > 1) {
     store_total(output, r, part, number, total);
   } else {
-    store_result(output, r, number, r->offset + (tile->out + spot.out), total);
+    store_result(output, r, number, r->offset + (tile->destination + spot.destination), total);
   }
 }
 
 #if SINGLE_STEP
 
 FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a, Index slot,
-                          Index part, LOCAL u8* stage, LOCAL Total* scratch) {
+                          Index part, LOCAL u8* stage, LOCAL State* scratch) {
   const Tile tile = locate_outputs(&a->tiling, slot);
   const int first = stage_tile(stage, input, &a->tiling, &tile, (int)sizeof(Input));
   local_barrier();
@@ -113,7 +97,7 @@ FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Argum
       put(output, &a->results, 0, &tile, spot,
           fold_lines(stage + first + spot.staged, a, &tile, 0));
       spot.staged += stretch * axis.staged;
-      spot.out += stretch * axis.out;
+      spot.destination += stretch * axis.destination;
       spot.number += stretch * axis.number;
     }
   }
@@ -123,21 +107,21 @@ FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Argum
 #else
 
 FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a, Index slot,
-                          Index part, LOCAL u8* stage, LOCAL Total* scratch) {
-  const Seat me = find_seat(a->team, a->seats, MEMBERS_ADJACENT, a->starts);
+                          Index part, LOCAL u8* stage, LOCAL State* scratch) {
+  const TeamPosition me = team_position(a->team, a->teams_per_group, MEMBERS_ADJACENT, a->starts);
   const Index begin = part * a->part_steps;
   const Index end = begin + smaller(a->part_steps, a->steps - begin);
   const Tile corner = locate_outputs(&a->tiling, slot);
-  const Spot spot = locate_start(a, &corner, (int)me.seat);
-  const bool busy = me.seated && spot.inside;
+  const Spot spot = locate_start(a, &corner, (int)me.team);
+  const bool busy = me.active && spot.inside;
 
-  Total total = IDENTITY;
+  State total = IDENTITY;
   ROLLED for (Index step = begin; step < end; ++step) {
     const Tile tile = locate_tile(&a->tiling, corner, KEPT_RANK, RANK, step);
     const int first = stage_tile(stage, input, &a->tiling, &tile, (int)sizeof(Input));
     local_barrier();
     if (busy) {
-      const Total more = fold_lines(stage + first + spot.staged, a, &tile, (int)me.member);
+      const State more = fold_lines(stage + first + spot.staged, a, &tile, (int)me.member);
       total = combine(total, more);
     }
     local_barrier();
@@ -156,7 +140,7 @@ KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input,
                 ARGUMENTS AND_TICKETS) {
   const Arguments a = READ_ARGUMENTS;
   LOCAL_ARRAY StageChunk stage[STAGE_BYTES / 16];
-  LOCAL_ARRAY Total scratch[TEAMS ? BLOCK : 1];
+  LOCAL_ARRAY State scratch[TEAMS ? BLOCK : 1];
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slots);
     reduce_slot(PASS_OUTPUT, input, &a, group - part * a.slots.value, part, (LOCAL u8*)stage,

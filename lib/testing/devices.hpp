@@ -45,7 +45,7 @@ class OnOpenCl : public OnDevice {
   void SetUp() override { open("opencl"); }
 };
 
-/// A GPU, or the stand-in if that is first on the library path.
+/// A GPU, or the emulator if that is first on the library path.
 class OnCuda : public OnDevice {
   void SetUp() override { open("cuda"); }
 };

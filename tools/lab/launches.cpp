@@ -21,22 +21,21 @@ using namespace flipfold::detail::device;  // NOLINT(google-build-using-namespac
 using Json = nlohmann::ordered_json;
 
 /// The format's number for a buffer. Tickets share one with totals that their launch does not use.
-int number_of(Store store) {
+int number_of(BufferRole store) {
   switch (store) {
-    case Store::even_totals: return 0;
-    case Store::odd_totals:
-    case Store::tickets: return 1;
-    case Store::temporary: return 2;
-    case Store::source: return 3;
-    case Store::second_source: return 4;
-    case Store::destination: return 5;
+    case BufferRole::even_totals: return 0;
+    case BufferRole::odd_totals:
+    case BufferRole::tickets: return 1;
+    case BufferRole::temporary: return 2;
+    case BufferRole::source: return 3;
+    case BufferRole::second_source: return 4;
+    case BufferRole::destination: return 5;
   }
   return -1;
 }
 
 Json describe(const Launch& launch, const std::filesystem::path& sources) {
-  const std::string text =
-      specialise(launch.variant, flipfold::detail::kernel_text::prelude_cuda_cl, true);
+  const std::string text = specialise(launch, flipfold::detail::kernel_text::prelude_cuda_cl, true);
   const std::string id = fmt::format("{:016x}", std::hash<std::string>()(text));
   write_file(sources / (id + ".cu"), {text});
 
@@ -46,7 +45,7 @@ Json describe(const Launch& launch, const std::filesystem::path& sources) {
             {"text", summary},
             {"groups", launch.groups},
             {"grid", launch.grid},
-            {"block", shaping_of(launch.variant).block},
+            {"block", config_of(launch.variant).block},
             {"scratch", launch.scratch_bytes},
             {"in", number_of(launch.input)},
             {"out", number_of(launch.output)},

@@ -1,7 +1,7 @@
 test(
   'bundle',
   find_program('bundle_test'),
-  args: [meson.project_build_root(), have_stand_in ? meson.project_build_root() / 'lib/cuda/stand_in' : []],
+  args: [meson.project_build_root(), have_emulator ? meson.project_build_root() / 'tools/cuda_emulator' : []],
   depends: [flipfold, benchmarks, conformance_tests, lib_tests, properties],
   suite: ['lab', 'slow', 'lengthy'],
   timeout: 300,

@@ -87,6 +87,7 @@ class Array {
   detail::RawArray raw_;
 };
 
+/// An array whose element type is a run-time value.
 using AnyArray = Array<void>;
 
 /// Copies between views of one type and shape, with any strides and on any two devices. It waits
@@ -96,7 +97,9 @@ void copy(Destination&& destination, const Source& source, const CopyOptions& op
   detail::copy(flipfold::view(destination), flipfold::view(source), options);
 }
 
+/// \cond
 template <detail::ReadOnly Destination, Input Source>
 FLIPFOLD_ADVISE_WRITABLE copy(Destination&&, const Source&, const CopyOptions& = {}) = delete;
+/// \endcond
 
 }  // namespace flipfold

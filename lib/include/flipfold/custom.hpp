@@ -88,11 +88,13 @@ auto zip(const First& first, const Second& second) {
                                                               flipfold::view(second)};
 }
 
+/// \cond
 template <Viewable First, Viewable Second>
   requires(detail::Temporary<First> || detail::Temporary<Second>)
 FLIPFOLD_WARN_OF_TEMPORARY auto zip(First&& first, Second&& second) {
   return flipfold::zip(first, second);
 }
+/// \endcond
 
 /// As in ReduceOptions.
 template <class Total>
@@ -306,6 +308,7 @@ template <UserReduction R, detail::CustomSource Source, Viewable Destination>
 }
 
 // The rest catch mistakes.
+/// \cond
 
 template <UserReduction R, detail::CustomSource Source,
           detail::DestinationFor<TotalOf<R, Source>> Destination>
@@ -342,5 +345,6 @@ FLIPFOLD_ADVISE_WRITABLE reduce(const R&, Destination&&, const Source&,
                                 const CustomOptions<TotalOf<R, Source>>& = {}) = delete;
 template <UserReduction R, detail::CustomSource Source>
 FLIPFOLD_ADVISE_DIMS reduce(const R&, const Source&, detail::Number auto) = delete;
+/// \endcond
 
 }  // namespace flipfold

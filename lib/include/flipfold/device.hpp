@@ -12,6 +12,7 @@
 
 namespace flipfold {
 
+/// What a device is, and what it can do.
 struct FLIPFOLD_ABI_OF_STRINGS DeviceInfo {
   std::string id;      ///< What `Device::open` takes: "cpu", "opencl:0", "cuda:0".
   std::string name;    ///< The hardware or, for `cpu`, the SIMD target in use.
@@ -81,7 +82,7 @@ class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY Device {
   /// Waits for every call on the device's own queue.
   void synchronize() const;
 
-  /// Frees the scratch that calls have kept for their next run, but for that of prepared calls.
+  /// Frees the scratch that calls have kept for their next run, except that of prepared calls.
   void release_scratch() const;
 
   /// Takes the knobs that `flipfold tune` found, for later calls that do not set their own.

@@ -1,4 +1,7 @@
-// Everything that a user of the library needs.
+/// \mainpage
+/// Include `<flipfold/flipfold.hpp>`, which has everything in the namespace flipfold except the
+/// parts for CUDA, OpenCL, the collectives and checking laws. Start from flipfold::view,
+/// flipfold::reverse, flipfold::Reduction and flipfold::Device. The manual is docs/library.md.
 #pragma once
 
 #include "flipfold/array.hpp"        // IWYU pragma: export

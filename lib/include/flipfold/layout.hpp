@@ -51,6 +51,7 @@ FLIPFOLD_API std::string to_string(Element element);
 
 /// An element type, a shape and strides. A Layout that exists is sound: its extents are not
 /// negative, its strides keep elements aligned, and no size or offset overflows 64 bits.
+/// It holds strides in bytes, since a row's pitch need not be a multiple of a 3-byte pixel.
 class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY Layout {
  public:
   /// Dense and row-major.

@@ -10,6 +10,7 @@
 
 namespace flipfold {
 
+/// A built-in reduction. New ones are added at the end, so a value keeps its meaning.
 enum class Op : std::uint8_t {
   sum,
   prod,
@@ -24,7 +25,7 @@ enum class Op : std::uint8_t {
   count,
   bit_and,
   bit_or,
-  bit_xor
+  bit_xor,
 };
 
 /// What is done to each element before it is combined.
@@ -32,7 +33,8 @@ enum class Map : std::uint8_t { identity, abs, square, nonzero };
 
 namespace detail {
 
-/// The step that joins two values. Several operators come down to the same one.
+/// The step that joins two partial results. Each back end defines every one of these once, and
+/// several operators can share one.
 enum class Combine : std::uint8_t {
   add,
   multiply,
@@ -43,42 +45,127 @@ enum class Combine : std::uint8_t {
   argmax,
   bit_and,
   bit_or,
-  bit_xor
+  bit_xor,
 };
 
-enum class ResultRule : std::uint8_t { widened, average, unchanged, position, truth, tally };
+enum class Method : std::uint8_t {
+  arithmetic,  ///< It rounds or wraps, in at least 32 bits.
+  bitwise,
+  comparison,  ///< It keeps the largest integer key: see core/ordered_key.hpp.
+};
 
+/// All that plans and launches know of a Combine.
+struct CombineFacts {
+  std::string_view name;
+  Method method;
+  int words;            ///< In its state.
+  int results;          ///< The values that one output has.
+  bool needs_position;  ///< Each term comes with its logical position.
+  bool seeks_least;
+  bool starts_negative;  ///< Its identity is -0, although its result for no terms is +0.
+  Combine on_booleans;   ///< What stands in for it when every term is 0 or 1.
+};
+
+// clang-format off
+constexpr CombineFacts define(Combine combine) {
+  using enum Combine;
+  using enum Method;
+  constexpr bool yes = true;
+  constexpr bool no = false;
+  switch (combine) {
+    //                      name         method  words results position least -0  on booleans
+    case add:       return {"add",       arithmetic, 1, 1,      no,      no,  yes, add};
+    case multiply:  return {"multiply",  arithmetic, 1, 1,      no,      no,  no,  multiply};
+    case min:       return {"min",       comparison, 1, 1,      no,      yes, no,  min};
+    case max:       return {"max",       comparison, 1, 1,      no,      no,  no,  max};
+    case minmax:    return {"minmax",    comparison, 2, 2,      no,      no,  no,  minmax};
+    case argmin:    return {"argmin",    comparison, 2, 1,      yes,     yes, no,  argmin};
+    case argmax:    return {"argmax",    comparison, 2, 1,      yes,     no,  no,  argmax};
+    case bit_and:   return {"bit_and",   bitwise,    1, 1,      no,      no,  no,  min};
+    case bit_or:    return {"bit_or",    bitwise,    1, 1,      no,      no,  no,  max};
+    case bit_xor:   return {"bit_xor",   bitwise,    1, 1,      no,      no,  no,  bit_xor};
+  }
+  return {};
+}
+// clang-format on
+
+/// The element types that an operator takes. Each includes the one before it, and `bool`.
+enum class Inputs : std::uint8_t { integers, reals, numbers };
+
+/// How the result's type follows from the input's.
+enum class ResultRule : std::uint8_t {
+  widened,   ///< Integers become 64 bits wide.
+  floating,  ///< Integers become `f64`, and are worked in it.
+  unchanged,
+  position,
+  truth,
+  tally,
+};
+
+/// All that the checks and the planner know of an Op.
 struct OperatorFacts {
   std::string_view name;
   Combine combine;
+  Inputs inputs;
   ResultRule result;
   bool takes_map;
   bool takes_init;
   bool takes_empty;
+  bool takes_exact;
+  bool divides;  ///< By the number of terms, at the end.
 };
 
 // clang-format off
-inline constexpr std::array<OperatorFacts, 14> operator_facts{{
-    // name     combine            result                 map    init   empty
-    {"sum",     Combine::add,      ResultRule::widened,   true,  true,  true},
-    {"prod",    Combine::multiply, ResultRule::widened,   false, true,  true},
-    {"mean",    Combine::add,      ResultRule::average,   true,  false, true},
-    {"min",     Combine::min,      ResultRule::unchanged, true,  true,  false},
-    {"max",     Combine::max,      ResultRule::unchanged, true,  true,  false},
-    {"minmax",  Combine::minmax,   ResultRule::unchanged, false, false, false},
-    {"argmin",  Combine::argmin,   ResultRule::position,  false, false, false},
-    {"argmax",  Combine::argmax,   ResultRule::position,  false, false, false},
-    {"any",     Combine::max,      ResultRule::truth,     false, true,  true},
-    {"all",     Combine::min,      ResultRule::truth,     false, true,  true},
-    {"count",   Combine::add,      ResultRule::tally,     false, false, true},
-    {"bit_and", Combine::bit_and,  ResultRule::unchanged, false, true,  true},
-    {"bit_or",  Combine::bit_or,   ResultRule::unchanged, false, true,  true},
-    {"bit_xor", Combine::bit_xor,  ResultRule::unchanged, false, true,  true},
-}};
+constexpr OperatorFacts define(Op op) {
+  using enum Combine;
+  using enum Inputs;
+  using enum ResultRule;
+  constexpr bool yes = true;
+  constexpr bool no = false;
+  switch (op) {
+    //                          name         combine    inputs    result     map  init empty exact divides
+    case Op::sum:       return {"sum",       add,       numbers,  widened,   yes, yes, yes,  yes,  no};
+    case Op::prod:      return {"prod",      multiply,  reals,    widened,   no,  yes, yes,  no,   no};
+    case Op::mean:      return {"mean",      add,       reals,    floating,  yes, no,  yes,  no,   yes};
+    case Op::min:       return {"min",       min,       reals,    unchanged, yes, yes, no,   no,   no};
+    case Op::max:       return {"max",       max,       reals,    unchanged, yes, yes, no,   no,   no};
+    case Op::minmax:    return {"minmax",    minmax,    reals,    unchanged, no,  no,  no,   no,   no};
+    case Op::argmin:    return {"argmin",    argmin,    reals,    position,  no,  no,  no,   no,   no};
+    case Op::argmax:    return {"argmax",    argmax,    reals,    position,  no,  no,  no,   no,   no};
+    case Op::any:       return {"any",       max,       reals,    truth,     no,  yes, yes,  no,   no};
+    case Op::all:       return {"all",       min,       reals,    truth,     no,  yes, yes,  no,   no};
+    case Op::count:     return {"count",     add,       reals,    tally,     no,  no,  yes,  no,   no};
+    case Op::bit_and:   return {"bit_and",   bit_and,   integers, unchanged, no,  yes, yes,  no,   no};
+    case Op::bit_or:    return {"bit_or",    bit_or,    integers, unchanged, no,  yes, yes,  no,   no};
+    case Op::bit_xor:   return {"bit_xor",   bit_xor,   integers, unchanged, no,  yes, yes,  no,   no};
+  }
+  return {};
+}
 // clang-format on
+
+template <class Enum>
+constexpr std::size_t count_defined() {
+  std::size_t count = 0;
+  while (!define(static_cast<Enum>(count)).name.empty()) ++count;
+  return count;
+}
+
+/// The rows of a `define`, in order. They are written as a switch so that none can be left out.
+template <class Enum>
+constexpr auto tabulate() {
+  std::array<decltype(define(Enum{})), count_defined<Enum>()> rows{};
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = define(static_cast<Enum>(i));
+  return rows;
+}
+
+inline constexpr auto combine_facts = tabulate<Combine>();
+inline constexpr auto operator_facts = tabulate<Op>();
 
 inline constexpr std::array<std::string_view, 4> map_names{"identity", "abs", "square", "nonzero"};
 
+constexpr const CombineFacts& facts(Combine combine) {
+  return combine_facts[static_cast<std::size_t>(combine)];
+}
 constexpr const OperatorFacts& facts(Op op) { return operator_facts[static_cast<std::size_t>(op)]; }
 
 }  // namespace detail
@@ -94,12 +181,13 @@ constexpr DType result_type(Op op, DType input) {
   const bool whole = input == DType::boolean || is_signed(input) || is_unsigned(input);
   switch (detail::facts(op).result) {
     case widened: return whole ? integer_type(8, !is_unsigned(input)) : input;
-    case average: return whole ? DType::f64 : input;
+    case floating: return whole ? DType::f64 : input;
     case position:
     case tally: return DType::i64;
     case truth: return DType::boolean;
-    default: return input;
+    case unchanged: break;
   }
+  return input;
 }
 
 }  // namespace flipfold

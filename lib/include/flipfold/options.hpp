@@ -83,6 +83,7 @@ struct CopyOptions {
   ThreadPool* pool = nullptr;
 };
 
+/// The options of a reverse. Name them, in this order: `{.dims = {1}, .threads = 1}`.
 struct ReverseOptions {
   Dims dims = Dims::all();
   /// Reverses only this part of the one dim in `dims`. The rest is copied.
@@ -100,6 +101,7 @@ struct ReverseOptions {
   Queue queue = {};
 };
 
+/// The options of a reduction. Name them, in this order: `{.dims = {0}, .keepdims = true}`.
 struct ReduceOptions {
   Dims dims = Dims::all();
   /// Keeps each reduced dim in the result, with extent 1.

@@ -66,6 +66,7 @@ template <Input Destination, Input Source, detail::OptionsOfReduction Options = 
 }
 
 // These catch mistakes, as do the last members of Reduction.
+/// \cond
 
 template <Output Destination, Input Source>
 FLIPFOLD_WARN_OF_BARE_DIMS void reduce(Op op, Destination&& destination, const Source& source,
@@ -105,6 +106,7 @@ FLIPFOLD_ADVISE_WRITABLE prepare_reduce(Op, Destination&&, const Source&,
                                         const ReduceOptions& = {}) = delete;
 template <Input Source>
 FLIPFOLD_ADVISE_DIMS reduce(Op, const Source&, detail::Number auto) = delete;
+/// \endcond
 
 /// The type of `sum`, `max` and the rest.
 template <Op Operator>
@@ -134,6 +136,7 @@ struct Reduction {
     return Result<R>(detail::reduced(Operator, dtype_of<R>, flipfold::view(source), options));
   }
 
+  /// \cond
   template <Output Destination, Input Source>
   FLIPFOLD_WARN_OF_BARE_DIMS void operator()(Destination&& destination, const Source& source,
                                              const detail::BareDims& bare) const {
@@ -159,19 +162,20 @@ struct Reduction {
   FLIPFOLD_ADVISE_DIMS operator()(Destination&&, const Source&, detail::Number auto) const = delete;
   template <class R, Input Source>
   FLIPFOLD_ADVISE_DIMS as(const Source&, detail::Number auto) const = delete;
+  /// \endcond
 };
 
-inline constexpr Reduction<Op::sum> sum;
-inline constexpr Reduction<Op::prod> prod;
-inline constexpr Reduction<Op::mean> mean;
-inline constexpr Reduction<Op::min> min;
-inline constexpr Reduction<Op::max> max;
+inline constexpr Reduction<Op::sum> sum;        ///< Integers become 64 bits wide, and wrap.
+inline constexpr Reduction<Op::prod> prod;      ///< Integers become 64 bits wide, and wrap.
+inline constexpr Reduction<Op::mean> mean;      ///< Integers give `f64`.
+inline constexpr Reduction<Op::min> min;        ///< NaN wins, and -0 is below +0.
+inline constexpr Reduction<Op::max> max;        ///< NaN wins, and +0 is above -0.
 inline constexpr Reduction<Op::minmax> minmax;  ///< Adds a last dim of extent 2.
-inline constexpr Reduction<Op::argmin> argmin;
-inline constexpr Reduction<Op::argmax> argmax;
-inline constexpr Reduction<Op::any> any;
-inline constexpr Reduction<Op::all> all;
-inline constexpr Reduction<Op::count> count;
+inline constexpr Reduction<Op::argmin> argmin;  ///< The first position of what `min` gives.
+inline constexpr Reduction<Op::argmax> argmax;  ///< The first position of what `max` gives.
+inline constexpr Reduction<Op::any> any;        ///< Whether any term is not 0.
+inline constexpr Reduction<Op::all> all;        ///< Whether no term is 0.
+inline constexpr Reduction<Op::count> count;    ///< How many terms are not 0.
 inline constexpr Reduction<Op::bit_and> bit_and;
 inline constexpr Reduction<Op::bit_or> bit_or;
 inline constexpr Reduction<Op::bit_xor> bit_xor;

@@ -57,6 +57,7 @@ template <Input Destination, Input Source>
 }
 
 // The rest catch mistakes.
+/// \cond
 
 template <Output Destination, Input Source>
   requires(detail::Temporary<Destination> || detail::Temporary<Source>)
@@ -79,5 +80,6 @@ template <Input Destination, Input Source>
 FLIPFOLD_ADVISE_DIMS reverse(Destination&&, const Source&, detail::Number auto) = delete;
 template <Input Source>
 FLIPFOLD_ADVISE_DIMS reversed(const Source&, detail::Number auto) = delete;
+/// \endcond
 
 }  // namespace flipfold

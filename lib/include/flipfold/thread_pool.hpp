@@ -5,7 +5,8 @@
 namespace flipfold {
 
 /// The one way in which flipfold uses CPU threads. To use your own pool in place of
-/// flipfold's, implement this and pass it as the `pool` option.
+/// flipfold's, implement this and pass it as the `pool` option. It is an option and not a global,
+/// so that two libraries in one process can each have their own.
 class ThreadPool {
  public:
   virtual ~ThreadPool() = default;

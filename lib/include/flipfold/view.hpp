@@ -73,7 +73,8 @@ FLIPFOLD_API RawView view(const Tensor& tensor, Backend* backend, bool writable)
 }  // namespace detail
 
 /// An array of `T` on the host or on a device. It owns nothing, and a view of `const T` can only be
-/// an input. With `void` for `T` the element type is a run-time value.
+/// an input. With `void` for `T` the element type is a run-time value. It also has `dtype()`,
+/// `rank()`, `shape()`, `size()` and `layout()`.
 template <class T>
 class View : public detail::RawView {
  public:
@@ -328,6 +329,7 @@ View<const T> view(const Array<T>& array) {
   return array.view();
 }
 
+/// \cond
 template <detail::Temporary X>
 FLIPFOLD_WARN_OF_TEMPORARY auto view(X&& array) {
   if constexpr (Contiguous<X>) {
@@ -341,6 +343,7 @@ template <detail::Temporary C>
 FLIPFOLD_WARN_OF_TEMPORARY auto view(C&& container, const Shape& shape) {
   return view(container, shape);
 }
+/// \endcond
 
 /// A View, an Array, a contiguous container, an mdspan or a DLPack tensor.
 template <class X>

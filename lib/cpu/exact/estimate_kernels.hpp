@@ -1,0 +1,47 @@
+// The vector kernels of an exact sum's first stage: see core/exact.hpp.
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/runtime/host_memory.hpp"
+#include "cpu/simd/fold.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// The sum of output `j` is within twice `bound[j]` of `high[j] + low[j]`; the factor covers the
+/// bound's own rounding. Each array has `overhang` more elements than it needs.
+struct EstimateArrays {
+  static constexpr std::int64_t overhang = 16;
+  static constexpr std::int64_t bytes(std::int64_t width) {
+    return 3 * Arena::piece_bytes(width + overhang);
+  }
+
+  double* high;
+  double* low;
+  double* bound;
+
+  EstimateArrays from(std::int64_t j) const { return {high + j, low + j, bound + j}; }
+};
+
+/// Loads one type, and adds it to estimates.
+struct Estimator {
+  /// Adds row `r`, which is no longer than `max_row_length`, to output `r * spread`.
+  void (*rows)(EstimateArrays to, const Panel& panel, std::int64_t spread);
+  /// Adds column `j` to output `j`. If `fresh`, what `to` holds is stale. Returns true only if it
+  /// was, and each `high` is now its sum, and finite.
+  bool (*columns)(EstimateArrays to, const Panel& panel, bool fresh);
+  int input_size;
+};
+
+/// Null if the input must first be converted and mapped. There always is one for the identity map
+/// from `work` to `work`.
+const Estimator* find_estimator(Map map, DType input, DType work);
+
+/// Adds the first `count` of `from` to those of `to`.
+void merge_estimates(EstimateArrays to, EstimateArrays from, std::int64_t count);
+
+/// Replaces each `high` by an f64 that converts to the result, or by an f64's mark of doubt.
+/// Returns false if any is now a NaN of either kind.
+bool round_estimates(EstimateArrays estimates, std::int64_t count, const Recipe& recipe);
+
+}  // namespace flipfold::detail::cpu

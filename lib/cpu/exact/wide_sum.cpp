@@ -1,0 +1,109 @@
+#include "cpu/exact/wide_sum.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+#include <utility>
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// A digit of a number in base 2^32, with either sign. Each is at most 2^31 in size, so any part of
+/// the number has the sign of its highest digit that is not 0.
+struct Digit {
+  std::int32_t value;
+  std::int32_t place;
+};
+
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(std::int64_t{exponent + 1023} << 52);
+}
+
+/// `digit` is the highest of those that are not 0. The others come before it, and then a 0.
+double rounded(const Digit* digit, const Rounding& rounding) {
+  const int top = digit->place;
+  const auto take = [&](int place) { return digit->place == place ? (digit--)->value : 0; };
+  const double first = take(top) * 0x1p64;
+  const double second = take(top - 1) * 0x1p32;
+  const double third = take(top - 2);
+  // Of the lower digits, only the sign can matter.
+  const double rest = digit->value == 0 ? 0 : std::copysign(0.25, digit->value);
+
+  // The top two come to 53 bits and what those lose; the others join that without loss.
+  const double high = first + second;
+  const double low = (first - high) + second + (third + rest);
+  const double nearest = high + low;
+  const int exponent = 32 * (top - 2) - 1074;
+  if (!rounding.narrow)
+    return nearest * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+
+  // Of the two f64s about an inexact sum, the odd one rounds on as the sum itself would.
+  const double lost = (high - nearest) + low;
+  auto bits = std::bit_cast<std::int64_t>(std::abs(nearest));
+  if (lost != 0) bits = ((lost > 0) == (nearest > 0) ? bits : bits - 1) | 1;
+  const double size = std::bit_cast<double>(bits) * power_of_two(exponent);
+  const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) >> 52 << 52);
+  const double big = std::max(power, rounding.least_normal) * rounding.shift;
+  return std::copysign((size + big) - big, nearest);
+}
+
+}  // namespace
+
+void WideSum::add_to_bins(const std::byte* terms, std::int64_t count, std::int64_t stride) {
+  constexpr std::int64_t room = std::int64_t{1} << 22;
+  assert(count <= room);
+  if (binned_ + count > room) empty_bins();
+  binned_ += count;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto x = load<float>(terms + i * stride);
+    bins_[std::bit_cast<std::uint32_t>(x) >> 26 & 31] += x;
+  }
+}
+
+void WideSum::empty_bins() {
+  if (std::exchange(binned_, 0) == 0) return;
+  for (double& bin : bins_) {
+    if (bin != 0) used_ |= add_bits(std::bit_cast<std::int64_t>(std::exchange(bin, 0)));
+  }
+}
+
+void WideSum::add(WideSum other) {
+  other.empty_bins();
+  for (std::size_t i = 0; i < limbs_.size(); ++i) limbs_[i] += other.limbs_[i];
+  used_ |= other.used_;
+  infinities_ |= other.infinities_;
+}
+
+double WideSum::take(const Rounding& rounding) {
+  empty_bins();
+  std::array<Digit, 64 + 5> digits;  // A limb reaches four places above its own.
+  Digit* last = digits.data();
+  *last = {0, INT32_MIN};
+  for (std::uint64_t used = std::exchange(used_, 0); used != 0;) {
+    Limb carry = 0;
+    for (int place = std::countr_zero(used);; ++place) {
+      if (used != 0 && place == std::countr_zero(used)) {
+        carry += std::exchange(limbs_[place], 0);
+        used &= used - 1;
+      }
+      const auto value = static_cast<std::int32_t>(carry);
+      if (value != 0) *++last = {value, place};
+      carry = (carry - value) >> 32;
+      if (carry == 0) break;
+    }
+  }
+  switch (std::exchange(infinities_, 0)) {
+    case 0: return last->value == 0 ? 0 : rounded(last, rounding);
+    case positive: return HUGE_VAL;
+    case negative: return -HUGE_VAL;
+    default: return NAN;
+  }
+}
+
+void WideSum::clear() {
+  empty_bins();
+  for (; used_ != 0; used_ &= used_ - 1) limbs_[std::countr_zero(used_)] = 0;
+  infinities_ = 0;
+}
+
+}  // namespace flipfold::detail::cpu

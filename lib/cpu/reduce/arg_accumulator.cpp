@@ -1,0 +1,133 @@
+#include "cpu/reduce/arg_accumulator.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "cpu/reduce/panel_cuts.hpp"
+
+namespace flipfold::detail::cpu {
+
+ArgAccumulator::ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width)
+    : keyed_(key_encoding(recipe, facts(recipe.combine).seeks_least)),
+      kernels_(key_kernels(keyed_.type)),
+      keys_(reinterpret_cast<std::int64_t*>(arena.take(width))),
+      positions_(reinterpret_cast<std::int64_t*>(arena.take(width))),
+      lane_keys_(arena.take(max_lanes)),
+      lane_rows_(arena.take(max_lanes)) {}
+
+void ArgAccumulator::by_width(const auto& visit) const {
+  switch (size_of(keyed_.type)) {
+    case 1: return visit(std::int8_t{});
+    case 2: return visit(std::int16_t{});
+    case 4: return visit(std::int32_t{});
+    default: return visit(std::int64_t{});
+  }
+}
+
+void ArgAccumulator::start(std::int64_t outputs) {
+  outputs_ = outputs;
+  is_empty_ = true;
+}
+
+/// If there are no states yet, sets each to one that any term beats.
+void ArgAccumulator::initialize() {
+  if (!std::exchange(is_empty_, false)) return;
+  std::fill_n(keys_, outputs_, std::numeric_limits<std::int64_t>::min());
+  std::fill_n(positions_, outputs_, std::numeric_limits<std::int64_t>::max());
+}
+
+/// Looks for the position of a row's largest key only if that can win the one output.
+void ArgAccumulator::update_from_row(std::int64_t key, const Panel& row) {
+  if (!current().is_beaten_by(0, key, row.position)) return;
+  current().update(0, key,
+                   row.position + kernels_.find(row, key, keyed_.code) * row.position_along);
+}
+
+void ArgAccumulator::search_columns(const Panel& panel, std::int64_t copies) {
+  const int size = size_of(keyed_.type);
+  const auto most_rows = static_cast<std::int64_t>(sign_bit(keyed_.type) - 1);
+  const Panel wide = panel.widened(copies);
+  for (std::int64_t r = 0, count = 0; r < wide.rows; r += count) {
+    count = std::min(wide.rows - r, most_rows);
+    const Panel block = wide.some_rows(r, count);
+    kernels_.search_columns(lane_keys_, lane_rows_, block, keyed_.code);
+    for (std::int64_t copy = 0; copy < copies; ++copy) {
+      const std::int64_t first = copy * outputs_ * size;
+      kernels_.update_from_columns(for_update(), lane_keys_ + first, lane_rows_ + first, outputs_,
+                                   block.position + copy * panel.position_down,
+                                   block.position_down);
+    }
+  }
+}
+
+template <class Key>
+void ArgAccumulator::search_batch(const Panel& panel) {
+  Key* const keys = reinterpret_cast<Key*>(lane_keys_);
+  initialize();
+  kernels_.largest->rows(lane_keys_, panel, keyed_.code);
+  const auto first_nan = static_cast<Key>(keyed_.code.first_nan);
+  for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
+
+  // If positions grow faster down the panel than along a row, only the first best row matters.
+  if (panel.position_down >= panel.position_along) {
+    const std::int64_t r = std::max_element(keys, keys + panel.rows) - keys;
+    update_from_row(keys[r], panel.some_rows(r, 1));
+    return;
+  }
+  for (std::int64_t r = 0; r < panel.rows; ++r) {
+    update_from_row(keys[r], panel.some_rows(r, 1));
+  }
+}
+
+void ArgAccumulator::add_columns(const Panel& panel) {
+  // Each copy costs an update per column, so there must be many rows to each.
+  constexpr std::int64_t rows_per_update = 8;
+  const std::int64_t copies = copies_per_row(panel.some_rows(0, panel.rows / rows_per_update),
+                                             size_of(keyed_.type), wide_enough);
+  const std::int64_t taken = panel.rows / copies * copies;
+  search_columns(panel, copies);
+  if (taken < panel.rows) search_columns(panel.some_rows(taken, panel.rows - taken), 1);
+}
+
+void ArgAccumulator::add_rows(const Panel& panel) {
+  kernels_.search_rows(for_update(), panel, keyed_.code);
+}
+
+void ArgAccumulator::add_all(const Panel& panel) {
+  for_each_row_batch(panel, size_of(keyed_.type), [&](const Panel& batch) {
+    by_width([&]<class Key>(Key) { search_batch<Key>(batch); });
+  });
+}
+
+void ArgAccumulator::save(std::byte* state) {
+  initialize();
+  auto* const saved = reinterpret_cast<std::int64_t*>(state);
+  std::copy_n(positions_, outputs_, std::copy_n(keys_, outputs_, saved));
+}
+
+void ArgAccumulator::merge(const std::byte* state) {
+  initialize();
+  const auto* const saved = reinterpret_cast<const std::int64_t*>(state);
+  for (std::int64_t j = 0; j < outputs_; ++j) current().update(j, saved[j], saved[outputs_ + j]);
+}
+
+void ArgAccumulator::deinterleave(const LaneMap& map, std::int64_t outputs) {
+  save(map.spare);
+  const auto* const keys = reinterpret_cast<const std::int64_t*>(map.spare);
+  const std::int64_t* const positions = keys + outputs_;
+  start(outputs);
+  initialize();
+  for (std::size_t term = 0; term < map.of_term.size(); ++term) {
+    for (std::int64_t j = 0; j < outputs; ++j) {
+      const std::int64_t lane = map.of_term[term] + map.of_output[j];
+      current().update(j, keys[lane], positions[lane] + map.positions[term]);
+    }
+  }
+}
+
+void ArgAccumulator::finish(const ResultWriter& writer, std::int64_t first) const {
+  writer.write(reinterpret_cast<const std::byte*>(positions_), DType::i64, first, outputs_);
+}
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "cpu/reduce/interleaving.hpp"
+#include "cpu/reduce/result_writer.hpp"
+#include "cpu/runtime/host_memory.hpp"
+#include "cpu/simd/fold.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// The accumulator of argmin and argmax: the best key of each output in a tile, and its logical
+/// position. Ties go to the lower position, so panels may come in any order.
+class ArgAccumulator {
+ public:
+  /// Narrow columns are widened to this many, so that neighbouring rows are separate streams.
+  static constexpr std::int64_t wide_enough = 1024;
+  /// The most columns or rows in one look at a panel.
+  static constexpr std::int64_t max_lanes = 4096;
+
+  static constexpr std::int64_t scratch_bytes(const Recipe& /*recipe*/, std::int64_t width) {
+    return 2 * Arena::piece_bytes(width) + 2 * Arena::piece_bytes(max_lanes);
+  }
+
+  static constexpr std::int64_t state_bytes(const Recipe& /*recipe*/, std::int64_t width) {
+    return 2 * Arena::piece_bytes(width);
+  }
+
+  ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width);
+
+  void start(std::int64_t outputs);
+  void add_columns(const Panel& panel);
+  void add_rows(const Panel& panel);
+  void add_all(const Panel& panel);
+  void save(std::byte* state);
+  void merge(const std::byte* state);
+  void deinterleave(const LaneMap& map, std::int64_t outputs);
+  void finish(const ResultWriter& writer, std::int64_t first) const;
+
+ private:
+  ArgState current() const { return {keys_, positions_, false}; }
+  /// For a kernel that updates every output.
+  ArgState for_update() { return {keys_, positions_, std::exchange(is_empty_, false)}; }
+  void initialize();
+  void update_from_row(std::int64_t key, const Panel& row);
+  void search_columns(const Panel& panel, std::int64_t copies);
+  template <class Key>
+  void search_batch(const Panel& panel);
+  void by_width(const auto& visit) const;
+
+  KeyEncoding keyed_;
+  const KeyKernels& kernels_;
+  std::int64_t* keys_;
+  std::int64_t* positions_;
+  std::byte* lane_keys_;
+  std::byte* lane_rows_;
+  std::int64_t outputs_ = 0;
+  bool is_empty_ = true;  ///< As in ArgState.
+};
+
+}  // namespace flipfold::detail::cpu

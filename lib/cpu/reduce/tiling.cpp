@@ -1,0 +1,213 @@
+#include "cpu/reduce/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "core/lookahead.hpp"
+#include "cpu/reduce/output_scatter.hpp"
+#include "cpu/simd/fold.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// A panel that is read twice stays in the second-level cache.
+constexpr std::int64_t reread_panel_bytes = std::int64_t{128} << 10;
+/// Any other is long enough for each of its bands to get up to speed.
+constexpr std::int64_t panel_bytes = std::int64_t{4} << 20;
+/// The least that is worth a step's bookkeeping.
+constexpr std::int64_t min_panel_elements = 256;
+/// A gather follows this many streams at most.
+constexpr std::int64_t max_gather_runs = 256;
+/// Columns with less input than this to a tile are gathered, so that a tile has more outputs.
+constexpr std::int64_t least_tile_bytes = 1024;
+/// For argmin and argmax, it is faster to transpose rows that are shorter than this.
+constexpr std::int64_t least_searched_row_bytes = 128;
+/// With so few terms, most of the work is on totals. Narrower tiles keep each stage of that in the
+/// first-level cache, and short enough to overlap the next tile's prefetches.
+constexpr std::int64_t few_terms = 32;
+constexpr std::int64_t few_terms_width = 1024;
+/// Where many tiles must be held to fill a line of the destination, each has this many outputs, or
+/// else this many bytes of input side by side.
+constexpr std::int64_t transposed_output_width = 256;
+constexpr std::int64_t transposed_output_input_bytes = 1024;
+
+Loop choose_loop(const ReducePlan& plan) {
+  switch (plan.kind) {
+    case ReduceKind::columns:
+    case ReduceKind::narrow_columns: {
+      const ReduceAxis& across = plan.kept.back();
+      const bool tiny = plan.kept.size() > 1 && across.extent <= max_gather_runs &&
+                        across.extent * across.source * plan.terms() < least_tile_bytes;
+      return tiny ? Loop::gathered : Loop::columns;
+    }
+    case ReduceKind::short_rows: return Loop::transposed;
+    case ReduceKind::general: return Loop::gathered;
+    default: break;
+  }
+  const ReduceAxis& across = plan.kept.back();
+  const ReduceAxis& along = plan.reduced.back();
+  if (across.extent == 1 || along.extent > max_row_length) return Loop::all;
+  if (plan.recipe.needs_position() && along.extent * along.source < least_searched_row_bytes &&
+      plan.reduced.size() == 1)
+    return Loop::transposed;
+  if (plan.reduced.size() == 1) return Loop::rows;
+  // Stay with one output while the next rows in memory are its own, and are enough for a step.
+  const ReduceAxis& down = plan.reduced[plan.reduced.size() - 2];
+  const bool nearer = std::abs(down.source) < across.source;
+  return nearer && down.extent * along.extent >= min_panel_elements ? Loop::all : Loop::rows;
+}
+
+/// The kept axes, split wherever the destination's are, except inside a tile.
+ReduceAxes split_like_destination(const ReducePlan& plan) {
+  ReduceAxes split;
+  for (ReduceAxis axis : plan.kept) {
+    std::int64_t outputs = plan.outputs();
+    for (const ResultAxis& outer : plan.result) {
+      outputs /= outer.extent;
+      const std::int64_t inner = outputs / axis.output;
+      if (outputs < transposed_output_width || inner < 2 || inner >= axis.extent) continue;
+      split.push_back(scaled(axis, axis.extent / inner, inner));
+      axis.extent = inner;
+    }
+    split.push_back(axis);
+  }
+  return split;
+}
+
+std::int64_t panel_elements(const ReducePlan& plan, Loop loop, bool converts, std::int64_t jobs) {
+  const Recipe& recipe = plan.recipe;
+  const bool reread = recipe.compares() && recipe.results() == 2;
+  const std::int64_t bytes = converts || loop >= Loop::transposed ? scratch_tile_bytes
+                             : reread                             ? reread_panel_bytes
+                                                                  : panel_bytes;
+  const unsigned size = std::max(size_of(recipe.input), converts ? size_of(recipe.work) : 0);
+  const std::int64_t most = bytes >> std::countr_zero(size);
+  if (jobs == 1) return most;
+  return std::clamp(ceil_div(plan.outputs() * plan.terms(), jobs), min_panel_elements, most);
+}
+
+}  // namespace
+
+Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
+    : loop(choose_loop(plan)), tiles(plan.kept), steps(plan.reduced) {
+  const std::int64_t lanes = width;
+  if (plan.terms() <= few_terms) width = std::min(width, few_terms_width);
+  const bool transposes_output =
+      loop != Loop::gathered && OutputTranspose(plan).outputs_apart >= transposed_output_width;
+  if (transposes_output) {
+    tiles = split_like_destination(plan);
+    width = std::min(width, std::max(transposed_output_width,
+                                     transposed_output_input_bytes /
+                                         std::max<std::int64_t>(tiles.back().source, 1)));
+  }
+  const std::int64_t most_lanes_read =
+      converts ? std::min(lanes, panel_elements(plan, loop, true, 1) / bands) : lanes;
+  interleaved = find_interleaving(interleaving, plan, tiles, most_lanes_read);
+  if (interleaved) loop = Loop::columns;
+  const std::int64_t elements = panel_elements(plan, loop, converts, jobs);
+  if (interleaved) {
+    cut_interleaved();
+    down = cut(steps, steps.size() - 1, elements / most_lanes());
+  } else {
+    cut_panels(plan, elements, width);
+  }
+  if (transposes_output) follow_destination(plan);
+  const std::int64_t size = size_of(plan.recipe.input);
+  if (plan.outputs() * plan.terms() * size > Lookahead::most_bytes) ahead = choose_ahead(plan);
+}
+
+void Tiling::cut_interleaved() {
+  const int whole = interleaving.kept.size() - (interleaving.ends_in_chunk ? 1 : 0);
+  tiles.truncate(tiles.size() - whole);
+  steps.truncate(steps.size() - interleaving.reduced.size());
+  if (interleaving.ends_in_chunk)
+    across = cut(tiles, tiles.size() - 1, interleaving.kept[0].extent);
+}
+
+/// Orders the tiles as the destination lies, so that each line of it is finished while it is still
+/// in the cache.
+void Tiling::follow_destination(const ReducePlan& plan) {
+  const ReduceAxis chunks = across.slot < 0 ? ReduceAxis{} : tiles[across.slot];
+  sort_axes(tiles, [&](const ReduceAxis& axis) {
+    return std::abs(Odometer(plan.result, axis.output)->destination);
+  });
+  if (across.slot >= 0)
+    across.slot = static_cast<int>(std::find(tiles.begin(), tiles.end(), chunks) - tiles.begin());
+}
+
+std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
+  const std::int64_t size = size_of(plan.recipe.input);
+  if (loop == Loop::gathered) {
+    Lookahead walk(size * plan.terms());
+    walk.add(plan.kept);
+    return run == 1 ? 0 : walk.distance();
+  }
+  // A short tile's bands are read side by side, so the next tile is what is ahead of them.
+  const std::int64_t tile_bytes = across.size * across.axis.source;
+  if (loop == Loop::transposed && steps.size() == 1 && across.slot == tiles.size() - 1 &&
+      across.axis.source == along.size * size)
+    return tile_bytes;
+  const bool by_columns = loop == Loop::columns;
+  const Cut& rows = by_columns || loop == Loop::all ? down : across;
+  Lookahead walk(size);
+  walk.add(by_columns ? most_lanes() : along.size, size);
+  walk.add(rows.size, rows.axis.source);
+  walk.add(steps);
+  walk.add(tiles);
+  return walk.distance();
+}
+
+void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width) {
+  const int last_kept = tiles.size() - 1;
+  const int last_reduced = steps.size() - 1;
+
+  switch (loop) {
+    case Loop::columns: {
+      const std::int64_t rows = std::min<std::int64_t>(bands, steps.back().extent);
+      across = cut(tiles, last_kept, std::min(width, elements / rows));
+      down = cut(steps, last_reduced, elements / across.size);
+      break;
+    }
+    case Loop::rows:
+    case Loop::transposed: {
+      along = cut(steps, last_reduced, max_row_length);
+      // A whole number of vectors in each band, where there are that many rows.
+      const std::int64_t rows = std::min(width, elements / along.size);
+      const std::int64_t unit = rows >= 256 ? 256 : rows >= 16 ? 16 : 1;
+      across = cut(tiles, last_kept, rows / unit * unit);
+      break;
+    }
+    case Loop::all:
+      across = cut(tiles, last_kept, 1);
+      along = cut(steps, last_reduced, elements);
+      if (last_reduced > 0) down = cut(steps, last_reduced - 1, elements / along.size);
+      break;
+    case Loop::gathered: {
+      // Run down the reduced axis that is nearest to dense, unless it is too short to pay.
+      const ReduceAxis nearest = steps.back();
+      const bool long_run = nearest.extent >= min_panel_elements;
+      const bool own_lines = long_run && std::abs(nearest.source) < tiles.back().source;
+      const ReduceAxis inner = tiles.back();
+      run = inner.source == size_of(plan.recipe.input) && inner.extent <= width ? inner.extent : 1;
+      const std::int64_t wanted =
+          std::max(elements / std::max<std::int64_t>(nearest.extent, 1), min_panel_elements);
+      runs = tiles;
+      if (run > 1) runs.back() = unit_axis<ReduceAxis>;
+      merge_to_at_least_one(runs);
+      const std::int64_t count =
+          std::clamp<std::int64_t>(std::min(width, wanted) / run, 1, max_gather_runs);
+      tiles.truncate(0);
+      tiles.push_back(kept_axis(plan.outputs(), 0, 1));
+      across = cut(tiles, 0, own_lines ? run : count * run);
+      const auto* longest = std::max_element(steps.begin(), steps.end(),
+                                             [](auto& a, auto& b) { return a.extent < b.extent; });
+      const bool enough = nearest.extent * across.size >= min_panel_elements;
+      down = cut(steps, enough ? last_reduced : static_cast<int>(longest - steps.begin()),
+                 elements / across.size);
+      break;
+    }
+  }
+}
+
+}  // namespace flipfold::detail::cpu

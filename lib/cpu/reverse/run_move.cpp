@@ -1,0 +1,270 @@
+// Cuts a move into blocks and shares them among threads.
+#include "cpu/reverse/run_move.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "cpu/reverse/line_writer.hpp"
+#include "cpu/reverse/move_kernels.hpp"
+#include "cpu/runtime/prefetch.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// A block that is written directly is only as small as sharing the work needs it to be.
+constexpr std::int64_t direct_block_bytes = std::int64_t{32} << 10;
+/// A block that waits on the stack while its place is overwritten.
+constexpr std::int64_t stage_bytes = 2048;
+/// The blocks of a large move are small, so that the loads of one overlap the stores of the last.
+constexpr std::int64_t prefetched_block_bytes = 1024;
+/// A thread takes this many stretches in turn, and asks for each one's input some blocks ahead.
+constexpr int streams = 4;
+constexpr int blocks_ahead = 4;
+/// The side of a transposed block: whole cache lines both ways, even for bytes.
+constexpr std::int64_t transposed_side = 64;
+
+enum class Method : std::uint8_t { direct, streamed, staged };
+
+/// Whether the move writes stretches that are long enough for streaming stores, which save reading
+/// each line of a large output before overwriting it.
+bool can_stream(const Move& move) {
+  constexpr std::int64_t long_stretch = 8 * cache_line;
+  if (move.mode != MoveMode::copy || move.kind == MoveKind::transposed) return false;
+  std::int64_t stretch = move.cell;
+  for (int d = move.axes.size() - 1; d >= 0 && move.axes[d].destination == stretch; --d) {
+    stretch *= move.axes[d].extent;
+  }
+  return stretch >= long_stretch;
+}
+
+/// A move's schedule: a grid of blocks, and how each is written.
+struct MoveSchedule {
+  MoveSchedule(const Move& planned, bool large)
+      : move(planned), kernels(find_move_kernels(move)), cell(move), blocks(move.axes) {
+    const bool streaming = large && can_stream(move);
+    prefetches = large && move.kind != MoveKind::transposed;
+    const bool in_one_pass =
+        move.mode == MoveMode::copy || (move.mode == MoveMode::swap && kernels.swap != nullptr);
+    method = streaming ? Method::streamed : in_one_pass ? Method::direct : Method::staged;
+    const std::int64_t bytes = prefetches    ? prefetched_block_bytes
+                               : in_one_pass ? direct_block_bytes
+                                             : stage_bytes;
+    const std::int64_t most = bytes / move.cell;
+    const bool transposed = move.kind == MoveKind::transposed;
+
+    if (blocks.size() == 1) {
+      blocks.push_back(blocks[0]);
+      blocks[0] = {1, 0, 0};
+    }
+    down = blocks[blocks.size() - 2];
+    along = blocks.back();
+    // A streamed row or grid that is a little over a block is not worth cutting.
+    const std::int64_t slack = streaming ? most / 2 : 0;
+    cells = along.extent <= most + slack ? along.extent : most;
+    if (transposed) {
+      cells =
+          std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
+    }
+    // A streamed block is one stretch of the output.
+    const bool one_row = streaming && down.destination != along.extent * along.destination;
+    rows = down.extent * cells <= most + slack ? down.extent : most / cells;
+    if (one_row || rows == 0) rows = 1;
+    steps = {{down.destination, along.destination}, {down.source, along.source}};
+    to_stage = {{cells * move.cell, move.cell}, steps.from};
+    blocks[blocks.size() - 2] = in_chunks(down, rows);
+    blocks.back() = in_chunks(along, cells);
+  }
+
+  const Move& move;
+  MoveKernels kernels;
+  Cell cell;
+  Method method;
+  bool prefetches;
+  MoveAxes blocks;
+  MoveAxis down;
+  MoveAxis along;
+  std::int64_t rows;
+  std::int64_t cells;
+  Steps steps;
+  Steps to_stage;  ///< The same, but to rows that are dense and follow each other.
+};
+
+struct Block {
+  Corner corner;
+  Extent extent;
+};
+
+/// Walks some consecutive blocks of a grid.
+class Cursor {
+ public:
+  Cursor(const MoveSchedule& schedule, Corner start, std::int64_t first, std::int64_t last)
+      : schedule_(schedule), start_(start), at_(schedule.blocks, first), left_(last - first) {}
+
+  bool done() const { return left_ == 0; }
+
+  /// It writes the block where it is to stay: see MoveKernel on the cost of a copy.
+  void take(Block& block) {
+    const int last = schedule_.blocks.size() - 1;
+    block.corner.to = start_.to + at_->destination;
+    block.corner.from = start_.from + at_->source;
+    block.extent.rows =
+        std::min(schedule_.rows, schedule_.down.extent - at_.index(last - 1) * schedule_.rows);
+    block.extent.cells =
+        std::min(schedule_.cells, schedule_.along.extent - at_.index(last) * schedule_.cells);
+    at_.advance();
+    --left_;
+  }
+
+ private:
+  const MoveSchedule& schedule_;
+  Corner start_;
+  Odometer<MoveAxis> at_;
+  std::int64_t left_;
+};
+
+void unstage(const MoveSchedule& schedule, const Block& block, const std::byte* stage) {
+  const Step to = schedule.steps.to;
+  const std::int64_t cell = schedule.cell.size;
+  const bool dense = to.along == cell;
+  const std::int64_t run = dense ? block.extent.cells * cell : cell;
+  for (std::int64_t r = 0; r < block.extent.rows; ++r, stage += schedule.to_stage.to.down) {
+    for (std::int64_t c = 0; c < (dense ? 1 : block.extent.cells); ++c) {
+      std::memcpy(block.corner.to + r * to.down + c * to.along, stage + c * cell,
+                  static_cast<std::size_t>(run));
+    }
+  }
+}
+
+void run_staged(const MoveSchedule& schedule, const Block& block) {
+  alignas(cache_line) std::array<std::byte, stage_bytes> stage;
+  schedule.kernels.copy({stage.data(), block.corner.from}, block.extent, schedule.to_stage,
+                        schedule.cell);
+  if (schedule.move.mode == MoveMode::swap) {
+    // A flip is its own inverse, so one kernel goes both ways. It writes forwards along a row.
+    Corner corner{block.corner.from, block.corner.to};
+    Steps back{schedule.steps.from, schedule.steps.to};
+    if (back.to.along < 0) {
+      corner.to += (block.extent.cells - 1) * back.to.along;
+      corner.from += (block.extent.cells - 1) * back.from.along;
+      back.to.along = -back.to.along;
+      back.from.along = -back.from.along;
+    }
+    schedule.kernels.copy(corner, block.extent, back, schedule.cell);
+  }
+  unstage(schedule, block, stage.data());
+}
+
+void run_in_cache(const MoveSchedule& schedule, const Block& block) {
+  if (schedule.method == Method::staged) return run_staged(schedule, block);
+  (schedule.move.mode == MoveMode::swap ? schedule.kernels.swap : schedule.kernels.copy)(
+      block.corner, block.extent, schedule.steps, schedule.cell);
+}
+
+void prefetch_side(const MoveSchedule& schedule, const std::byte* from, Step step, Extent extent) {
+  if (std::abs(step.along) > cache_line) return;
+  const std::int64_t last_cell = (extent.cells - 1) * step.along;
+  const std::int64_t low = std::min<std::int64_t>(last_cell, 0);
+  const std::int64_t high = std::max<std::int64_t>(last_cell, 0) + schedule.cell.size;
+  if (extent.rows > 1 && std::abs(step.down) <= high - low + cache_line) {
+    const std::int64_t last_row = (extent.rows - 1) * step.down;
+    prefetch_towards(step.down, from, low + std::min<std::int64_t>(last_row, 0),
+                     high + std::max<std::int64_t>(last_row, 0));
+  } else {
+    for (std::int64_t r = 0; r < extent.rows; ++r)
+      prefetch_towards(step.along, from + r * step.down, low, high);
+  }
+}
+
+/// Some consecutive blocks of a large move, each of which is prefetched.
+class Stream {
+ public:
+  Stream(const MoveSchedule& schedule, const Cursor& cursor)
+      : schedule_(schedule), cursor_(cursor), writer_(schedule.kernels) {}
+
+  /// Writes one block and asks for another. False once there is nothing left to do.
+  bool advance() {
+    Block& slot = ahead_[turn_++ % blocks_ahead];
+    if (const Extent extent = slot.extent; extent.rows != 0) {
+      if (schedule_.method == Method::streamed) {
+        schedule_.kernels.copy({writer_.reserve(slot.corner.to), slot.corner.from}, extent,
+                               schedule_.to_stage, schedule_.cell);
+        writer_.commit(extent.rows * extent.cells * schedule_.cell.size);
+      } else {
+        run_in_cache(schedule_, slot);
+      }
+      --waiting_;
+    }
+    if (cursor_.done()) {
+      slot.extent.rows = 0;
+      return waiting_ != 0;
+    }
+    cursor_.take(slot);
+    prefetch_side(schedule_, slot.corner.from, schedule_.steps.from, slot.extent);
+    if (schedule_.method != Method::streamed && schedule_.move.mode != MoveMode::rewrite)
+      prefetch_side(schedule_, slot.corner.to, schedule_.steps.to, slot.extent);
+    ++waiting_;
+    return true;
+  }
+
+ private:
+  const MoveSchedule& schedule_;
+  Cursor cursor_;
+  LineWriter writer_;
+  std::array<Block, blocks_ahead> ahead_{};
+  std::size_t turn_ = 0;
+  int waiting_ = 0;
+};
+
+template <std::size_t... Numbers>
+void run_streams(const MoveSchedule& schedule, Corner start, std::int64_t first, std::int64_t count,
+                 std::index_sequence<Numbers...> /*numbers*/) {
+  std::array all{Stream(schedule, {schedule, start, first + share_start(count, streams, Numbers),
+                                   first + share_start(count, streams, Numbers + 1)})...};
+  for (bool busy = true; busy;) {
+    busy = false;
+    for (Stream& stream : all) busy = stream.advance() || busy;
+  }
+}
+
+void run_blocks(const MoveSchedule& schedule, Corner start, std::int64_t first, std::int64_t last) {
+  if (schedule.prefetches) {
+    run_streams(schedule, start, first, last - first, std::make_index_sequence<streams>());
+    hwy::FlushStream();
+    return;
+  }
+  for (Cursor cursor(schedule, start, first, last); !cursor.done();) {
+    Block block;
+    cursor.take(block);
+    run_in_cache(schedule, block);
+  }
+}
+
+}  // namespace
+
+void run_move(const Move& move, std::byte* destination, std::byte* source, const Team& team,
+              bool large) {
+  const MoveSchedule schedule(move, large);
+  const std::int64_t blocks = volume(schedule.blocks);
+  const std::int64_t jobs = std::min(blocks, team.jobs_wanted());
+  JobQueue queue(jobs);
+  team.run([&](int member) {
+    team.take_jobs(queue, member, [&](std::int64_t job) {
+      run_blocks(schedule, {destination + move.destination_offset, source + move.source_offset},
+                 share_start(blocks, jobs, job), share_start(blocks, jobs, job + 1));
+    });
+  });
+}
+
+std::string explain_schedule(const Move& move, bool large) {
+  constexpr std::array method_names{"direct stores", "streaming stores", "staged stores"};
+  const MoveSchedule schedule(move, large);
+  return concat(method_names[static_cast<std::size_t>(schedule.method)],
+                "; blocks=", volume(schedule.blocks), " of ", schedule.rows, "x", schedule.cells,
+                " cells", schedule.prefetches ? ", prefetched" : "");
+}
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/runtime/host_memory.hpp"
+
+namespace flipfold::detail::cpu {
+
+/// Asks for a line in the second-level cache, which can wait for more lines at once than the first
+/// can. The address need not be in any array.
+inline void prefetch(const std::byte* base, std::int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(base) + offset),
+                     0, 2);
+  asm volatile("");  // Or GCC would drop a function that only prefetches, as having no effect.
+}
+
+/// Each line of the bytes from `low` up to `high`, which count from `base`.
+inline void prefetch(const std::byte* base, std::int64_t low, std::int64_t high) {
+  low -= (reinterpret_cast<std::intptr_t>(base) + low) & (cache_line - 1);
+  for (; low < high; low += cache_line) prefetch(base, low);
+}
+
+/// The same in the order of a walk by `stride`, which the hardware's prefetcher can then follow.
+inline void prefetch_towards(std::int64_t stride, const std::byte* base, std::int64_t low,
+                             std::int64_t high) {
+  if (stride >= 0) return prefetch(base, low, high);
+  high += ~(reinterpret_cast<std::intptr_t>(base) + high - 1) & (cache_line - 1);
+  for (; high > low; high -= cache_line) prefetch(base, high - 1);
+}
+
+}  // namespace flipfold::detail::cpu

@@ -1,0 +1,148 @@
+// What the kernels need of Highway and not every supported version of it has. Like all -inl.h
+// files, this is included once per SIMD target.
+#if defined(FLIPFOLD_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FLIPFOLD_CPU_SIMD_INL_H
+#undef FLIPFOLD_CPU_SIMD_INL_H
+#else
+#define FLIPFOLD_CPU_SIMD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "cpu/runtime/read_limit.hpp"
+#include "flipfold/float16.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace flipfold::detail::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Every target that is compiled has vectors of a fixed size.
+template <class D>
+inline constexpr auto lanes_of = static_cast<std::int64_t>(hn::MaxLanes(D()));
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
+  return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
+  hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+/// On Arm, std::array's own constructor lacks the target's attributes, and cannot make a vector.
+template <std::size_t Count, class T>
+HWY_INLINE std::array<T, Count> filled(const T& value) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR {
+    return std::array<T, Count>{(static_cast<void>(I), value)...};
+  }(std::make_index_sequence<Count>());
+}
+
+/// Vector `j` has element `j` of each of the rows of `Length` that follow each other at `from`.
+template <int Length, class D>
+HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
+  auto v = filled<Length>(hn::Zero(d));
+  static_assert(Length <= 4);
+  if constexpr (Length == 1) v[0] = hn::LoadU(d, from);
+  if constexpr (Length == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
+  if constexpr (Length == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
+  if constexpr (Length == 4) hn::LoadInterleaved4(d, from, v[0], v[1], v[2], v[3]);
+  return v;
+}
+
+/// Highway 1.0.3 reverses no bytes.
+template <class D>
+HWY_INLINE hn::Vec<D> reversed(D d, hn::Vec<D> v) {
+  if constexpr (sizeof(hn::TFromD<D>) == 1) {
+    const hn::Repartition<std::uint16_t, D> pairs;
+    const auto swapped = hn::Reverse(pairs, hn::BitCast(pairs, v));
+    return hn::BitCast(d, hn::Or(hn::ShiftLeft<8>(swapped), hn::ShiftRight<8>(swapped)));
+  } else {
+    return hn::Reverse(d, v);
+  }
+}
+
+/// The low bits of `bits` in every lane.
+template <class D>
+HWY_INLINE hn::Vec<D> broadcast(D d, std::uint64_t bits) {
+  return hn::Set(d, static_cast<hn::TFromD<D>>(bits));
+}
+
+/// Highway 1.0.3 gets infinity and NaN wrong where the hardware has no such conversion.
+template <class D>
+HWY_INLINE hn::Vec<D> load_f16(D d, const std::byte* from) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return hn::PromoteTo(d, load(hn::Rebind<hwy::float16_t, D>(), from));
+#else
+  const hn::RebindToSigned<D> di;
+  const auto bits = hn::PromoteTo(di, load(hn::Rebind<std::uint16_t, D>(), from));
+  const auto magnitude = hn::And(bits, hn::Set(di, 0x7fff));
+  const auto rebias = hn::IfThenElse(hn::Gt(magnitude, hn::Set(di, 0x7bff)),
+                                     hn::Set(di, 0x70000000), hn::Set(di, 0x38000000));
+  const auto subnormal = hn::Mul(hn::ConvertTo(d, magnitude), hn::Set(d, 0x1p-24F));
+  const auto word =
+      hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 0x400)), hn::BitCast(di, subnormal),
+                     hn::Add(hn::ShiftLeft<13>(magnitude), rebias));
+  return hn::BitCast(d, hn::Or(word, hn::ShiftLeft<16>(hn::Xor(bits, magnitude))));
+#endif
+}
+
+/// Loads a vector's worth of `In`, and widens it to the lanes of `d`.
+template <class In, class D>
+HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* from) {
+  if constexpr (std::is_same_v<In, hn::TFromD<D>>) {
+    return load(d, from);
+  } else if constexpr (std::is_same_v<In, Float16>) {
+    return load_f16(d, from);
+  } else if constexpr (std::is_same_v<In, BFloat16>) {
+    return hn::BitCast(d,
+                       hn::ShiftLeft<16>(load_as<std::uint16_t>(hn::RebindToUnsigned<D>(), from)));
+  } else if constexpr (std::is_integral_v<In> && std::is_signed_v<In>) {
+    const hn::RebindToSigned<D> di;
+    return hn::BitCast(d, hn::PromoteTo(di, load(hn::Rebind<In, D>(), from)));
+  } else {
+    return hn::PromoteTo(d, load(hn::Rebind<In, D>(), from));
+  }
+}
+
+/// Where a vector of `Bytes` can be loaded, of which only the first `valid` bytes matter: `from`
+/// itself if the limit allows, and otherwise a copy.
+template <std::int64_t Bytes>
+class PartialVector {
+ public:
+  HWY_INLINE const std::byte* at(const std::byte* from, std::int64_t valid,
+                                 const ReadLimit& limit) {
+    return HWY_LIKELY(limit.allows(from, valid, Bytes)) ? from : copy(from, valid);
+  }
+
+ private:
+  HWY_NOINLINE const std::byte* copy(const std::byte* from, std::int64_t valid) {
+    copy_ = {};
+    std::memcpy(copy_.data(), from, static_cast<std::size_t>(std::min(valid, Bytes)));
+    return copy_.data();
+  }
+
+  alignas(8) std::array<std::byte, static_cast<std::size_t>(Bytes)> copy_;
+};
+
+/// Writes whole, aligned cache lines past the cache.
+inline void stream_lines(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  const hn::ScalableTag<std::uint8_t> d;
+  for (std::int64_t at = 0; at < bytes; at += lanes_of<decltype(d)>) {
+    hn::Stream(load(d, from + at), d, reinterpret_cast<std::uint8_t*>(to + at));
+  }
+}
+
+}  // namespace flipfold::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

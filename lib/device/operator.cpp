@@ -1,0 +1,127 @@
+// The host's side of a built-in operator on a device: the size of its state, and its macros.
+#include "core/exact.hpp"
+#include "device/macros.hpp"
+#include "kernel_text.hpp"
+
+namespace flipfold::detail::device {
+namespace {
+
+/// The types of elements.cl, and the conversions between them.
+void define_types(Macros& out, const Recipe& recipe) {
+  const bool float_work = is_float(recipe.work);
+  const bool input_as_bits = recipe.map == Map::nonzero || size_of(recipe.input) == 2;
+  const bool float_result = float_work || recipe.divide;
+
+  out.define("Element", is_float(recipe.input) && input_as_bits
+                            ? unsigned_name(size_of(recipe.input))
+                            : name(recipe.input));
+  out.define("Work", float_work ? name(recipe.work) : unsigned_name(size_of(recipe.work)));
+  out.define("Result", float_result && size_of(recipe.output) > 2
+                           ? name(recipe.output)
+                           : unsigned_name(size_of(recipe.output)));
+  out.define("FLOAT_WORK", float_work);
+  out.define("WORK_FROM_BITS", float_work ? concat(name(recipe.work), "_from_bits") : "(Work)");
+  out.define("WORK_TO_BITS", float_work ? concat(name(recipe.work), "_to_bits") : "(Work)");
+
+  const auto is_half = [](DType type) { return is_float(type) && size_of(type) == 2; };
+  out.define("WIDEN(x)", "((Work)",
+             is_half(recipe.input) ? concat("widen_", name(recipe.input)) : "", "(x))");
+  if (recipe.output == DType::boolean) {
+    out.define("NARROW(x)", "((x) != 0)");
+  } else if (float_result && is_half(recipe.output)) {
+    out.define("NARROW(x)", "round_to_", name(recipe.output), "((f32)(x))");
+  } else {
+    out.define("NARROW(x)", "((Result)(x))");
+  }
+  out.define(concat("MAP_", name(recipe.map)), 1);
+  out.define_bits("NONZERO_MASK",
+                  is_float(recipe.input) ? sign_bit(recipe.input) - 1 : ~std::uint64_t{0});
+}
+
+void define_keys(Macros& out, const Operator& op) {
+  Recipe recipe = op.recipe();
+  const KeyEncoding keyed = key_encoding(recipe, facts(op.combine).seeks_least);
+  const int size = size_of(keyed.type);
+  if (keyed.direct) {  // The elements stay bits throughout, which needs no float hardware.
+    recipe.input = recipe.work = integer_type(size, false);
+    recipe.map = Map::identity;
+  }
+  define_types(out, recipe);
+  out.define("Key", name(integer_type(size, true)));
+  out.define("Bits", unsigned_name(size));
+  out.define("WIDE_POSITION", op.wide_position);
+  out.define_bits("KEY_MASK", keyed.code.mask);
+  out.define_bits("KEY_FLIP", keyed.code.flip);
+  out.define_bits("KEY_FIRST_NAN", keyed.code.first_nan);
+  out.define_bits("KEY_QUIET_NAN", keyed.code.quiet_nan);
+  out.define_bits("KEY_NANS", keyed.code.nans);
+}
+
+std::string describe_operator(Macros& out, const Operator& op) {
+  for (const CombineFacts& combine : combine_facts)
+    out.define(concat("COMBINE_", combine.name), combine.name == name(op.combine));
+  if (op.exact) return concat(describe_rounding(out, op), kernel_text::estimate_cl);
+  if (op.recipe().compares()) {
+    define_keys(out, op);
+    return concat(kernel_text::elements_cl, kernel_text::comparisons_cl);
+  }
+  define_types(out, op.recipe());
+  out.define("STATE_WORDS", facts(op.combine).words);
+  out.define("SMALL_TERMS",
+             op.map == Map::nonzero || size_of(op.input) <= (op.map == Map::square ? 1 : 2));
+  out.define("DIVIDE", op.divide);
+  return concat(kernel_text::elements_cl, kernel_text::arithmetic_cl);
+}
+
+}  // namespace
+
+int Operator::state_size() const {
+  if (exact) return 3 * size_of(DType::f64);
+  if (!recipe().compares()) return facts(combine).words * size_of(work);
+  if (recipe().needs_position()) return wide_position ? 16 : 8;
+  return size_of(key_encoding(recipe(), false).type) * results();
+}
+
+bool Operator::has_short_keys() const {
+  return recipe().compares() && size_of(key_encoding(recipe(), false).type) <= 2;
+}
+
+std::string describe_rounding(Macros& out, const Operator& op) {
+  const Rounding rounding(op.output);
+  define_types(out, op.recipe());
+  out.define("WORK_BYTES", size_of(op.work));
+  out.define("RESULT_BYTES", size_of(op.output));
+  out.define("ResultBits", unsigned_name(size_of(op.output)));
+  out.define_bits("RESULT_NAN", rounding.nan);
+  out.define_bits("RESULT_DOUBT", rounding.doubt);
+  out.define("LEAST_NORMAL", std::hexfloat, rounding.least_normal);
+  out.define("ROUNDING_SHIFT", std::hexfloat, rounding.shift);
+  return concat(kernel_text::elements_cl, kernel_text::rounding_cl);
+}
+
+std::string describe(Macros& out, const ReducePass& pass, const Pack& pack) {
+  const Operator& op = pass.op;
+  out.define("OUTER", pack.outer);
+  out.define("REDUCED", pack.reduced);
+  out.define("INNER", pack.inner);
+  out.define("EXACT", op.exact);
+  out.define("MERGING", pass.merging);
+  out.define("FOLDED", pass.folded);
+  out.define("RANKED", pass.key_lanes && op.recipe().needs_position());
+  out.define("TEAMS", pass.teams);
+  out.define("MEMBERS_ADJACENT", pass.members_adjacent);
+  out.define("SINGLE_STEP", pass.single_step);
+  out.define("RESULTS", op.results());
+  out.define("DENSE_RESULT", pass.output_mode.dense);
+  out.define("LAST_GROUP_MERGES", pass.output_mode.last_group_merges);
+  out.define("ONE_OUTPUT", pass.output_mode.one_output);
+  out.define("TOTALS_OFFSET", ticket_counter_bytes);
+  const std::string_view lanes = pass.key_lanes              ? kernel_text::key_lanes_cl
+                                 : op.exact && !pass.merging ? kernel_text::estimate_lanes_cl
+                                                             : kernel_text::lanes_cl;
+  return concat(kernel_text::teams_cl, kernel_text::collectives_h, kernel_text::pack_cl,
+                describe_operator(out, op), lanes, kernel_text::results_cl,
+                kernel_text::last_group_cl);
+}
+
+}  // namespace flipfold::detail::device

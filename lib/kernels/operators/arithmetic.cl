@@ -1,0 +1,68 @@
+// The devices' definitions of the operators that do not compare. An operator defines:
+//
+//   State               a partial result: STATE_WORDS words of the type `Work`
+//   Lane                what one thread accumulates in. It converts to a State
+//   IDENTITY            the state of no terms. It pads lanes, so it must change no other state
+//   lift(x, position)   the state of one element, which `mapped(x)` turns into a term
+//   combine(a, b)       the state of the terms of both
+//   finish(...)         result number `which` of an output, as a `Stored`
+//
+// An operator of one word defines only `combine` and IDENTITY. The end of this file does the rest.
+
+typedef Result Stored;
+
+#if COMBINE_add
+#define combine(a, b) ((a) + (b))
+#define IDENTITY (FLOAT_WORK ? WORK_FROM_BITS((u64)1 << (8 * sizeof(Work) - 1)) : 0)  // -0
+
+#elif COMBINE_multiply
+#define combine(a, b) ((a) * (b))
+#define IDENTITY 1
+
+#elif COMBINE_bit_and
+#define combine(a, b) ((a) & (b))
+#define IDENTITY ((Work)(-1))
+
+#elif COMBINE_bit_or
+#define combine(a, b) ((a) | (b))
+#define IDENTITY 0
+
+#elif COMBINE_bit_xor
+#define combine(a, b) ((a) ^ (b))
+#define IDENTITY 0
+
+#else
+#error "this operator has no definition for devices"
+#endif
+
+#if STATE_WORDS == 1
+
+typedef Work State;
+
+// A thread takes at most 1,024 terms a lane, so sums of narrow integers fit 32 bits.
+#if COMBINE_add && SMALL_TERMS && !FLOAT_WORK && !MERGING
+typedef i32 Lane;
+#else
+typedef State Lane;
+#endif
+
+#define lift(x, position) ((Lane)mapped(x))
+
+#if HAS_F64
+typedef f64 Quotient;
+#else
+typedef f32 Quotient;
+#endif
+
+FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
+  if (has_init) total = combine(WORK_FROM_BITS(init), total);
+#if DIVIDE && FLOAT_WORK
+  return NARROW((Quotient)total / (Quotient)terms);
+#elif DIVIDE
+  return NARROW((Quotient)(i64)total / (Quotient)terms);
+#else
+  return NARROW(total);
+#endif
+}
+
+#endif
