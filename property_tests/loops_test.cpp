@@ -87,9 +87,9 @@ TEST_F(Loops, AgreeWithTheOracleOnRandomCases) {
 
 // Only rows this long have runs that are known from the cycle, and not read.
 TEST_F(Loops, AgreeWithTheOracleOnLongCyclesWithNeedles) {
-  for (const char* const call :
-       {"sum i16", "sum f32", "sum c128", "mean f16", "prod f64", "prod u8", "minmax i64",
-        "argmin f32", "argmax u8", "count f16", "all i32", "bit_xor u16"}) {
+  for (const char* const call : {"sum i16", "sum f32", "sum c128", "mean f16", "prod f64",
+                                 "prod u8", "minmax i64", "argmin f32", "argmax u8", "count f16",
+                                 "all i32", "bit_xor u16", "logsumexp f32", "logsumexp i16"}) {
     for (const char* const layout :
          {"[9001]", "[7200,2] dims=0 strides=-1,7300", "[2,3,4200] dims=0,2"}) {
       for (const ClauseCase& one :

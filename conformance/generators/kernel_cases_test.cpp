@@ -31,6 +31,14 @@ TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
   }
 }
 
+TEST(KernelCases, OfANewOperatorAreOnlyForALineThatNamesIt) {
+  const std::vector<Support> silent{Support("types=f32")};
+  const std::vector<Support> naming{Support("ops=logsumexp types=f32")};
+  EXPECT_EQ(declared_kernels(Op::bit_xor, std::vector{Support("types=i32")}).size(), 4U);
+  EXPECT_EQ(declared_kernels(Op::logsumexp, silent).size(), 0U);
+  EXPECT_EQ(declared_kernels(Op::logsumexp, naming).size(), 4U);
+}
+
 TEST(KernelCases, HaveManyTermsAndManyOutputsOnALeanBudget) {
   const std::vector<Support> line{Support("ops=max types=f32 forms=alloc layouts=dense")};
   const std::vector<Kernel> kernels = declared_kernels(Op::max, line);

@@ -1,4 +1,5 @@
-// The operators that add their terms: their data, their loops and their clauses.
+// The operators that add their terms, or their terms' exponentials: their data, their loops and
+// their clauses.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -204,6 +205,67 @@ struct FloatSum {
   double slack = static_cast<double>(allowed_sum(rules, 0, 1, false).tolerance) / 2;
 };
 
+DataKinds for_logsumexp(const Case& c, std::int64_t terms) {
+  constexpr std::string_view clause = "reduce.logsumexp";
+  constexpr std::string_view bound = "float.logsumexp.bound";
+  const DType type = c.element.dtype;
+  if (type == DType::boolean)
+    return {
+        {bound, 2, {"0"}, {{"1"}}}, {bound, 1, {"1", "0"}}, {"type.bool", 1, {"1", "2", "128"}}};
+  // Each of these needles weighs about as much as all the hay, which shows a running total.
+  const auto weighty = [&](int more) { return fmt::format("{:.0f}", std::log1p(terms) + more); };
+  DataKinds kinds{{bound, 3, {"0"}, {{weighty(0), weighty(1), weighty(0)}, {weighty(2)}}},
+                  {bound, 2, {"0", "1", "2"}, {{"3"}, {"100"}}},
+                  {bound, 1}};
+  if (!is_float(type)) {
+    const IntegerType of(type);
+    kinds.push_back({clause, 2, of({of.lowest}), {of({of.highest}), of({of.lowest + 90}), {}}});
+    return kinds;
+  }
+  const FloatType of(type);
+  kinds.insert(kinds.begin() + 1,
+               {{clause, 2, {"-inf"}, {{"-1", "0.5", "1"}, {negated(of.largest)}, {}}},
+                {clause, 2, {"1000", "1004"}, {{"1024"}, {of.largest, negated(of.largest)}}},
+                {clause, 2, {"-1000", "-1004"}, {{"-980"}, {}}},
+                {clause, 2, {"1", "-inf"}, {{"nan"}, {"inf"}, {"inf", "inf"}, {"inf", "nan"}}}});
+  return kinds;
+}
+
+struct LogSumExp {
+  using Term = double;
+  struct State {
+    double largest;
+    long double sum;  ///< Of the exponentials of the terms, less the largest.
+  };
+  static constexpr State none{-HUGE_VAL, 0};
+
+  static State start() { return none; }
+  void load(const TermRun& run, Term* terms) const { load_terms(rules, run, terms); }
+  static void add(State& state, Term x, std::int64_t /*position*/) { merge(state, {x, 1}, 0); }
+  static void merge(State& state, State other, std::int64_t /*position*/) {
+    if (other.largest > state.largest || std::isnan(other.largest)) std::swap(state, other);
+    const double gap = other.largest - state.largest;
+    if (gap > -100) state.sum += gap == 0 ? other.sum : other.sum * std::exp(gap);
+  }
+
+  bool is_plainly_right(const State& state, const std::byte* got) const {
+    const auto sum = static_cast<double>(state.sum);
+    const double due = state.largest + (sum > 1 ? std::log(sum) : 0);
+    return has_float(got, due, rules.result) ||
+           std::abs(load_float(got, rules.result) - due) < slack;
+  }
+  Allowed allowed(const State& state) const {
+    const oracle::Output output =
+        oracle::bounded_logsumexp(static_cast<oracle::Number>(rules.terms), state.largest,
+                                  state.sum, to_oracle(rules.accumulator));
+    return {output.value, output.tolerance};
+  }
+
+  Rules rules;
+  /// Half of the least that the spec allows.
+  double slack = rules.terms == 0 ? 0 : static_cast<double>(allowed({0, 1}).tolerance) / 2;
+};
+
 }  // namespace
 
 template <>
@@ -233,6 +295,18 @@ OperatorChecks define_checks<Op::mean>() {
                 return symptoms.needs_length ? "view.size" : "reduce.mean";
               },
           .float_clauses = {"float.special", "float.special", "reduce.sum.zero", "reduce.half"}};
+}
+
+template <>
+OperatorChecks define_checks<Op::logsumexp>() {
+  return {.data = for_logsumexp,
+          .random_values = values_for_comparing,
+          .compare = compare_by<LogSumExp>,
+          .clause =
+              [](const Case& /*c*/, const Symptoms& symptoms) {
+                return symptoms.needs_length ? "float.logsumexp.bound" : "reduce.logsumexp";
+              },
+          .float_clauses = {.nan = "reduce.logsumexp", .infinity = "reduce.logsumexp"}};
 }
 
 }  // namespace flipfold::conformance

@@ -24,7 +24,7 @@ TEST(RandomCases, AreValidLargeAndOfEveryKind) {
     types.insert(c.element.dtype);
     ranks.insert(c.shape.size());
   }
-  EXPECT_EQ(ops.size(), detail::operator_facts.size());  // With reverse, and without prod.
+  EXPECT_EQ(ops.size(), original_operators);  // With reverse, and without prod.
   EXPECT_FALSE(ops.contains(Op::prod));
   EXPECT_EQ(types.size(), static_cast<std::size_t>(DType::opaque));
   EXPECT_EQ(ranks, (std::set<std::size_t>{1, 2, 3, 4, 5, 6}));

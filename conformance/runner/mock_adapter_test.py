@@ -90,10 +90,19 @@ class Mock(Adapter):
         terms, is_float = call.source, call.source.dtype.kind == "f"
         if "flushes" in BEHAVIOURS:
             terms = np.where(abs(terms) < np.finfo(terms.dtype).tiny, terms * 0, terms)
+        if call.op == "logsumexp":
+            return self.logsumexp(terms.ravel())
         if call.op == "mean":
             return np.sum(terms.astype(np.float64) * (1 / terms.size))
         assert call.init is None or type(call.init) is (float if is_float else int)
         return np.sum(terms, call.dims, np.float64 if is_float else None, initial=call.init or 0)
+
+    def logsumexp(self, terms):
+        shift = 0 if "unshifted" in BEHAVIOURS else terms.max()
+        if not np.isfinite(shift) and "shifts-infinity" not in BEHAVIOURS:
+            return shift
+        scaled = np.exp(terms - shift)
+        return shift + np.log(scaled.cumsum()[-1] if "one-total" in BEHAVIOURS else scaled.sum())
 
     def expect_the_others_to_be_stopped(self):
         """On a busy machine, one that has been signalled may yet be waiting for a core."""

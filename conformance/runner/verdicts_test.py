@@ -177,5 +177,23 @@ class Aiming(Suite):
         self.assertIn("more than 0 seconds", self.flipfold(2, "conform", "--hunt", 0))
 
 
+class LogSumExp(Suite):
+    KERNEL = ("ops=logsumexp", "types=f32", "dims=omitted")
+
+    def test_the_shifted_sum_conforms(self):
+        self.conform(0, mock("right", *self.KERNEL, "elements=1:1100000"))
+
+    def test_each_usual_shortcut_fails_its_clause(self):
+        for fault, clause in [
+            ("unshifted", "reduce.logsumexp"),
+            ("shifts-infinity", "reduce.logsumexp"),
+            ("one-total", "float.logsumexp.bound"),
+        ]:
+            with self.subTest(fault):
+                target = mock(fault, *self.KERNEL, "elements=1:1100000")
+                _, rows = self.conform(1, target, "--fail-fast")
+                self.assertEqual(rows[clause]["verdict"], "fail")
+
+
 if __name__ == "__main__":
     unittest.main(argv=[sys.argv[0], *sys.argv[2:]])

@@ -23,6 +23,7 @@ int main() try {
   print(ff::sum(a, {.dims = {1}}));             // prints: 2 10
   print(ff::prod(a));                           // prints: 0
   print(ff::mean(a));                           // prints: 2
+  print(ff::logsumexp(a));                      // prints: 6.17787
   print(ff::max(a));                            // prints: 6
   print(ff::minmax(a));                         // prints: -2 6
   print(ff::argmax(a));                         // prints: 5

@@ -6,6 +6,8 @@
 #define HWY_TARGET_INCLUDE "cpu/operators/arithmetic.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/contrib/math/math-inl.h>
+
 #include "cpu/simd/fold-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -136,6 +138,43 @@ struct BitXor : Bitwise<BitXor, 0> {
   static HWY_INLINE auto apply(auto a, auto b) { return hn::Xor(a, b); }
 };
 
+/// The state is the largest term, and the sum of the exponentials of the terms less that.
+struct LogSumExp {
+  static constexpr int words = 2;
+
+  template <class D>
+  static HWY_INLINE State<D, 2> identity(D d) {
+    return {hn::Set(d, -std::numeric_limits<hn::TFromD<D>>::infinity()), hn::Zero(d)};
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 2> lift(D d, hn::Vec<D> x) {
+    return {x, hn::Set(d, 1)};
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 2> combine(D d, State<D, 2> a, State<D, 2> b) {
+    const auto rises = hn::Or(hn::Gt(b[0], a[0]), hn::IsNaN(b[0]));
+    // Highway's Exp takes only finite numbers. Equal infinities have a gap of 0, and not of NaN.
+    const auto underflows = hn::Set(d, -2000);
+    auto gap = hn::IfThenZeroElse(hn::Eq(a[0], b[0]), hn::Neg(hn::Abs(hn::Sub(a[0], b[0]))));
+    gap = hn::IfThenElse(hn::Gt(gap, underflows), gap, underflows);
+    const auto scaled = hn::Mul(hn::IfThenElse(rises, a[1], b[1]), hn::Exp(d, gap));
+    return {hn::IfThenElse(rises, b[0], a[0]), hn::Add(hn::IfThenElse(rises, b[1], a[1]), scaled)};
+  }
+
+  /// The sum is below 1 only for no terms, and Highway's Log does not take 0.
+  template <class D>
+  static HWY_INLINE hn::Vec<D> finish(D d, State<D, 2> state) {
+    return hn::Add(state[0], hn::Log(d, hn::Max(state[1], hn::Set(d, 1))));
+  }
+
+  static const Fold* find(Map map, DType input, DType work) {
+    if (map != Map::identity || input != work) return nullptr;
+    return work == DType::f32 ? &fold<LogSumExp, float> : &fold<LogSumExp, double>;
+  }
+};
+
 template <Combine Which, class Operator>
 const Fold* find_as(Map map, DType input, DType work) {
   static_assert(Operator::words == facts(Which).words);
@@ -149,6 +188,7 @@ const Fold* find_fold_here(Combine combine, Map map, DType input, DType work) {
     case Combine::bit_and: return find_as<Combine::bit_and, BitAnd>(map, input, work);
     case Combine::bit_or: return find_as<Combine::bit_or, BitOr>(map, input, work);
     case Combine::bit_xor: return find_as<Combine::bit_xor, BitXor>(map, input, work);
+    case Combine::logsumexp: return find_as<Combine::logsumexp, LogSumExp>(map, input, work);
     case Combine::min:
     case Combine::max:
     case Combine::minmax:

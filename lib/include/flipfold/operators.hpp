@@ -26,6 +26,7 @@ enum class Op : std::uint8_t {
   bit_and,
   bit_or,
   bit_xor,
+  logsumexp,
 };
 
 /// What is done to each element before it is combined.
@@ -46,6 +47,7 @@ enum class Combine : std::uint8_t {
   bit_and,
   bit_or,
   bit_xor,
+  logsumexp,
 };
 
 enum class Method : std::uint8_t {
@@ -84,6 +86,7 @@ constexpr CombineFacts define(Combine combine) {
     case bit_and:   return {"bit_and",   bitwise,    1, 1,      no,      no,  no,  min};
     case bit_or:    return {"bit_or",    bitwise,    1, 1,      no,      no,  no,  max};
     case bit_xor:   return {"bit_xor",   bitwise,    1, 1,      no,      no,  no,  bit_xor};
+    case logsumexp: return {"logsumexp", arithmetic, 2, 1,      no,      no,  no,  logsumexp};
   }
   return {};
 }
@@ -138,6 +141,7 @@ constexpr OperatorFacts define(Op op) {
     case Op::bit_and:   return {"bit_and",   bit_and,   integers, unchanged, no,  yes, yes,  no,   no};
     case Op::bit_or:    return {"bit_or",    bit_or,    integers, unchanged, no,  yes, yes,  no,   no};
     case Op::bit_xor:   return {"bit_xor",   bit_xor,   integers, unchanged, no,  yes, yes,  no,   no};
+    case Op::logsumexp: return {"logsumexp", logsumexp, reals,    floating,  no,  no,  yes,  no,   no};
   }
   return {};
 }

@@ -179,5 +179,6 @@ inline constexpr Reduction<Op::count> count;    ///< How many terms are not 0.
 inline constexpr Reduction<Op::bit_and> bit_and;
 inline constexpr Reduction<Op::bit_or> bit_or;
 inline constexpr Reduction<Op::bit_xor> bit_xor;
+inline constexpr Reduction<Op::logsumexp> logsumexp;  ///< log(sum(exp(x))), with no overflow.
 
 }  // namespace flipfold

@@ -31,6 +31,33 @@ typedef Result Stored;
 #define combine(a, b) ((a) ^ (b))
 #define IDENTITY 0
 
+#elif COMBINE_logsumexp
+typedef struct {
+  Work largest;
+  Work sum;  // Of the exponentials of the terms, less the largest.
+} State;
+typedef State Lane;
+
+FUNCTION State make_state(Work largest, Work sum) {
+  const State state = {largest, sum};
+  return state;
+}
+
+#define IDENTITY make_state(f32_from_bits(0xff800000u), 0)  // -inf
+#define lift(x, position) make_state(mapped(x), 1)
+
+FUNCTION State combine(State a, State b) {
+  const bool rises = (b.largest > a.largest) | (b.largest != b.largest);
+  // Equal infinities have a gap of 0, and not of NaN.
+  const Work gap = a.largest == b.largest ? 0 : -float_abs(a.largest - b.largest);
+  const Work scaled = (rises ? a.sum : b.sum) * exp(gap);
+  return make_state(rises ? b.largest : a.largest, (rises ? b.sum : a.sum) + scaled);
+}
+
+FUNCTION Stored finish(State state, int which, bool has_init, u64 init, i64 terms) {
+  return NARROW(state.largest + log(state.sum));
+}
+
 #else
 #error "this operator has no definition for devices"
 #endif
