@@ -13,7 +13,7 @@ namespace {
 struct Span {
   char32_t first;
   char32_t last;
-  std::string_view name = "";
+  std::string_view name = {};
 
   bool has(char32_t code) const { return code >= first && code <= last; }
 };

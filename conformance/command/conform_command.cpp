@@ -183,6 +183,7 @@ int run_conform(const SuiteArguments& arguments) {
 int run_merge(const SuiteArguments& arguments) {
   const KnownFailures expectations = check_files(arguments);
   std::vector<ResultFile> files;
+  files.reserve(arguments.result_files.size());
   for (const std::string& path : arguments.result_files) files.push_back(read_results(path));
   const ResultFile& first = files.front();
   ConformanceRun merged = first.conformance;

@@ -117,7 +117,7 @@ Undeclared read_undeclared(const Json& device) {
   Undeclared undeclared;
   for (const auto& [key, words] : table(device, "undeclared").items())
     undeclared.emplace_back(key, words);
-  std::ranges::stable_sort(undeclared, {}, [](const auto& entry) {
+  std::ranges::sort(undeclared, {}, [](const auto& entry) {
     return std::ranges::find(undeclared_keys, entry.first);
   });
   return undeclared;

@@ -96,7 +96,7 @@ void try_a_random_view(std::mt19937& random) {
 }
 
 TEST(Pages, ThatHoldNoElementAreNeverTouched) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): so that runs repeat
   for (const std::string& name : detail::cpu::simd_targets()) {
     const detail::cpu::ScopedSimdTarget target(name);
     for (int round = 0; round < 150; ++round) ASSERT_NO_FATAL_FAILURE(try_a_random_view(random));

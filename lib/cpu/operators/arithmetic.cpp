@@ -111,7 +111,7 @@ struct Multiply : OneWord<Multiply> {
 };
 
 template <class Step, uint64_t Neutral>
-struct Bitwise : OneWord<Step> {
+struct Bitwise : OneWord<Step> {  // NOLINT(bugprone-crtp-constructor-accessibility): as OneWord
   template <class T>
   static constexpr T neutral = static_cast<T>(Neutral);
 

@@ -78,7 +78,7 @@ struct Read {
 /// Makes an operator of a step whose state is its result. `Step` has `apply(a, b)` and
 /// `neutral<T>`.
 template <class Step>
-struct OneWord {
+struct OneWord {  // NOLINT(bugprone-crtp-constructor-accessibility): no object is made
   static constexpr int words = 1;
   template <class D>
   static HWY_INLINE State<D, 1> identity(D d) {
