@@ -6,7 +6,8 @@ highway_args = [
   '-DHWY_BROKEN_EMU128=0',
 ]
 if sanitizing
-  highway_args += '-DHWY_COMPILE_ONLY_STATIC'
+  # One target is enough. The fallback is the slowest to instrument, as it works lane by lane.
+  highway_args += ['-DHWY_COMPILE_ONLY_STATIC'] + cpp.get_supported_arguments('-march=native')
 endif
 libhwy = dependency('libhwy', version: '>= 1.0.3')
 highway = declare_dependency(dependencies: libhwy.as_system(), compile_args: highway_args)

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 HEADERS = """algorithm array cmath complex cstddef cstdint cstring functional initializer_list
-limits optional string utility vector mpfr.h""".split()
+limits optional stdexcept string utility vector mpfr.h""".split()
 
 BLOCK = re.compile(r"^```cpp\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 

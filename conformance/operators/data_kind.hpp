@@ -1,5 +1,5 @@
-// The kinds of data that bear on a call: those in which every element matters to the answer, those
-// in which one needle decides it, and those that fill a narrow lane or counter.
+// Input patterns that can expose a fault in a call: those in which every element matters to the
+// answer, those in which one needle decides it, and those that fill a narrow lane or counter.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ using Literals = std::vector<std::string>;
 
 struct DataKind {
   std::string_view clause;
-  /// How many cards it has in a deck. One that shows many faults at once has several.
+  /// How often it is chosen, relative to the others. One that exposes many faults has more.
   int weight = 1;
   /// What the array is filled with, in a short cycle. If it is empty, `values` fills the array.
   Literals hay = {};

@@ -132,7 +132,7 @@ struct Extreme {
 
   Rules rules;
   detail::CombineFacts combine = detail::facts(detail::facts(rules.op).combine);
-  bool least = combine.seeks_least || (combine.results == 2 && rules.part == 0);
+  bool least = combine.finds_minimum || (combine.results == 2 && rules.part == 0);
   bool gives_position = combine.needs_position;
   bool is_real = is_float(rules.input);
   std::int64_t flip = (least ? -1 : 0) ^ (rules.input == DType::u64 ? INT64_MIN : 0);

@@ -1,4 +1,5 @@
-// What the suite knows of each operator. The generators and the judge read this, and name none.
+// What the suite knows of each operator. The generators and the judge use this table, and have no
+// special case for any operator.
 #pragma once
 
 #include <span>
@@ -14,12 +15,13 @@ enum class InitEffect : std::uint8_t { none, added, counted, lowers, raises };
 
 /// What is left of a failure once its case has been shrunk.
 struct Symptoms {
-  bool plain_data;    ///< It shows on the plainest values.
-  bool needs_length;  ///< It shows on those, but only in a long array.
+  bool plain_data;    ///< It fails on small whole numbers.
+  bool needs_length;  ///< It does, but only in a long array.
   bool inexact;       ///< The wrong output has a tolerance.
 };
 
-/// The clauses that a failure belongs to if it needs such floats. Null where there is none.
+/// The clause to blame when a failure needs NaN, an infinity, -0 or 16-bit floats. Null where there
+/// is none.
 struct FloatClauses {
   const char* nan = nullptr;
   const char* infinity = nullptr;
@@ -28,7 +30,7 @@ struct FloatClauses {
 };
 
 struct OperatorChecks {
-  /// The data that bears on a call with `terms` terms to each output: see `data_kinds`.
+  /// The input patterns for a call with `terms` terms to each output: see `data_kinds`.
   DataKinds (*data)(const Case& c, std::int64_t terms);
   /// What a random case's values are drawn from. Some come twice, to be drawn more often.
   std::span<const Values> random_values;
@@ -46,8 +48,8 @@ OperatorChecks define_checks();
 
 const OperatorChecks& checks_of(Op op);
 
-/// They depend on the call's operator, types, map and number of terms. Those that show the most
-/// faults at once come first, as do such sets of needles, for the few cases that are very large.
+/// They depend on the call's operator, types, map and number of terms. The most revealing kinds and
+/// sets of needles come first, since the largest cases use only those.
 DataKinds data_kinds(const Case& c);
 
 // Several families share these.

@@ -73,8 +73,8 @@ DataKinds for_float_sum(const Case& c, std::int64_t terms) {
   kinds.insert(
       is_mean ? kinds.end() : kinds.begin(),
       {is_mean ? "reduce.mean" : "reduce.sum.zero", 1, {"-0"}, {{"1", "2", "4", "8"}, {}}});
-  // Equal terms show a running total, and needles that weigh as much as a thirtieth of them show a
-  // lost one.
+  // Equal terms expose a single running total. Needles worth a thirtieth of the sum expose a
+  // dropped element.
   const double hay = must_be_small ? 0.0009 : 0.1;
   const double weight =
       std::min(hay * static_cast<double>(terms) / 30 + 1, type == DType::f16 ? 15000 : HUGE_VAL);
@@ -235,7 +235,7 @@ struct LogSumExp {
   using Term = double;
   struct State {
     double largest;
-    long double sum;  ///< Of the exponentials of the terms, less the largest.
+    long double sum;  ///< Of exp(x - largest).
   };
   static constexpr State none{-HUGE_VAL, 0};
 

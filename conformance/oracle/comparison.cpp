@@ -17,7 +17,7 @@ bool bears_on(const std::string& difference, const Case& c) {
   const std::string& clause = named_differences().at(difference);
   const detail::OperatorFacts& op = detail::facts(*c.op);
   const bool adds =
-      detail::facts(op.combine).starts_negative && op.result != detail::ResultRule::tally;
+      detail::facts(op.combine).identity_is_minus_zero && op.result != detail::ResultRule::tally;
   const bool compares = !op.takes_empty;
   return clause == "reduce.sum.zero" ? adds : compares && !clause.starts_with("dims.");
 }

@@ -1,8 +1,15 @@
 // Judges the outputs of a large reduction, by a fold: its operator as a plain scalar loop.
 //
-// A fold has a `State` for one output, and takes its terms in any order. `merge` adds a state that
-// started as `none`. `is_plainly_right` is a quick test that most right outputs pass. The others
-// are held to `allowed`, which is the spec's.
+// A fold takes its terms in any order. It is an aggregate whose first member is `Rules rules`,
+// with:
+//
+//   Term, State                    one term, and the state of one output
+//   none, start()                  the state of no terms, and the same with any `init`
+//   load(run, terms)               calls load_terms
+//   add(state, term, position)
+//   merge(state, other, position)  adds a state that started as `none`
+//   allowed(state)                 the spec's value and tolerance
+//   is_plainly_right(state, got)   a quick test that saves calling `allowed`. It may say false
 #pragma once
 
 #include <algorithm>

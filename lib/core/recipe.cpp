@@ -179,7 +179,8 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
       refuse("source is empty along dims, and ", rules.name, " of nothing is undefined",
              rules.takes_init ? " without an init" : "");
     }
-    recipe.has_init = facts(rules.combine).starts_negative;  // That `init` is +0.
+    // An empty sum is +0 and not its identity, so it gets an `init` of +0.
+    recipe.has_init = facts(rules.combine).identity_is_minus_zero;
   }
 
   if (input == DType::boolean || rules.result == ResultRule::truth ||

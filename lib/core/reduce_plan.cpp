@@ -13,7 +13,7 @@ constexpr std::int64_t narrow_columns = 32;
 /// Below this many elements in the two innermost axes, gathering beats stepping between them.
 constexpr std::int64_t small_panel = 32;
 
-/// Makes `kept` and `result` of the kept dims, by numbering the outputs in their order.
+/// Fills `plan.kept` and `plan.result`, numbering the outputs in the source's memory order.
 void number_outputs(ReducePlan& plan, const MoveAxes& kept) {
   std::int64_t outputs = 1;
   for (const MoveAxis& axis : kept) {

@@ -22,7 +22,8 @@ struct Run {
   std::byte* destination;
   const std::byte* source;
   bool streams = false;
-  std::atomic<bool>* doubts = nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
+  std::atomic<bool>* needs_fallback =
+      nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
 };
 
 /// One thread's side of a Partition: it reads panels into an accumulator, and writes the results.
@@ -40,7 +41,7 @@ class Worker {
   /// `saved` has a slot of `slot_bytes` for each part.
   Worker(const Run& run, Arena arena, std::byte* saved, std::int64_t slot_bytes)
       : tiling_(run.schedule.tiling),
-        doubts_(run.doubts),
+        needs_fallback_(run.needs_fallback),
         saved_(saved),
         slot_bytes_(slot_bytes),
         accumulator_(run.plan.recipe, arena, tiling_.most_lanes()),
@@ -55,7 +56,7 @@ class Worker {
     const std::int64_t steps = volume(tiling_.steps);
     Odometer tile(tiling_.tiles, first);
     for (std::int64_t t = first; t < last; ++t, tile.advance()) {
-      if (!wants(tile)) continue;
+      if (!should_process(tile)) continue;
       take_steps(tile, 0, steps);
       finish(tile);
     }
@@ -64,14 +65,14 @@ class Worker {
   void do_part(std::int64_t number, std::int64_t first_step, std::int64_t last_step,
                std::int64_t slot) {
     const Odometer tile(tiling_.tiles, number);
-    if (!wants(tile)) return;
+    if (!should_process(tile)) return;
     take_steps(tile, first_step, last_step);
     accumulator_.save(saved_ + slot * slot_bytes_);
   }
 
   void merge_parts(std::int64_t number, std::int64_t first_slot, std::int64_t parts) {
     const Odometer tile(tiling_.tiles, number);
-    if (!wants(tile)) return;
+    if (!should_process(tile)) return;
     accumulator_.start(tiling_.lanes(tile));
     for (std::int64_t p = 0; p < parts; ++p)
       accumulator_.merge(saved_ + (first_slot + p) * slot_bytes_);
@@ -79,7 +80,7 @@ class Worker {
   }
 
  private:
-  bool wants([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
+  bool should_process([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
     if constexpr (std::is_same_v<Accumulator, ExactFallback>) {
       return accumulator_.choose(writer_, tile->output, tiling_.lanes(tile));
     }
@@ -92,7 +93,7 @@ class Worker {
     }
     accumulator_.finish(writer_, tile->output);
     if constexpr (std::is_same_v<Accumulator, CompensatedSum>) {
-      if (accumulator_.has_doubts()) doubts_->store(true, std::memory_order_relaxed);
+      if (accumulator_.has_doubts()) needs_fallback_->store(true, std::memory_order_relaxed);
     }
   }
 
@@ -112,7 +113,7 @@ class Worker {
   }
 
   const Tiling& tiling_;
-  std::atomic<bool>* doubts_;
+  std::atomic<bool>* needs_fallback_;
   std::byte* saved_;
   std::int64_t slot_bytes_;
   Accumulator accumulator_;
@@ -135,7 +136,7 @@ void run_with(const Run& run, const Team& team) {
   });
 }
 
-void follow(const Run& run, const Team& team) {
+void run_schedule(const Run& run, const Team& team) {
   switch (run.schedule.accumulator) {
     case AccumulatorKind::cascade: return run_with<CascadeAccumulator>(run, team);
     case AccumulatorKind::min_max: return run_with<MinMaxAccumulator>(run, team);
@@ -192,11 +193,17 @@ ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team, Accumul
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
                 const Team& team, bool streams) {
   if (is_one_row(plan)) return run_one_row(plan, destination, source);
-  std::atomic<bool> doubts = false;
-  // The second stage of an exact sum reads the results back, so they stay in the cache.
-  follow({plan, {plan, team}, destination, source, streams && !plan.recipe.exact, &doubts}, team);
-  if (doubts)
-    follow({plan, {plan, team, AccumulatorKind::exact_fallback}, destination, source}, team);
+  std::atomic<bool> needs_fallback = false;
+  {
+    const ReduceSchedule schedule(plan, team);
+    // The second stage of an exact sum reads the results back, so they stay in the cache.
+    run_schedule(
+        {plan, schedule, destination, source, streams && !plan.recipe.exact, &needs_fallback},
+        team);
+  }
+  if (!needs_fallback) return;
+  const ReduceSchedule fallback(plan, team, AccumulatorKind::exact_fallback);
+  run_schedule({plan, fallback, destination, source}, team);
 }
 
 std::string explain_schedule(const ReducePlan& plan, const Team& team) {

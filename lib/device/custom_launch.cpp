@@ -77,8 +77,8 @@ void choose_pack(CustomVariant& variant, const Pass& pass, std::int64_t total_si
   }
 }
 
-Launch choose_launch(const CustomPlan& plan, const Pass& pass, CustomVariant variant,
-                     const Operands& operands, const Traits& traits) {
+Launch launch_for_pass(const CustomPlan& plan, const Pass& pass, CustomVariant variant,
+                       const Operands& operands, const Traits& traits) {
   const std::int64_t total_size = plan.reduction->signature().total.size();
   LaunchConfig& config = variant.config;
   variant.kept_rank = pass.kept.size();
@@ -194,7 +194,7 @@ void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
       pass.kept.push_back({outputs, size, size, 0, 0});
       pass.reduced.push_back({parts, row, row, 0, 0});
     }
-    return choose_launch(plan, pass, variant, operands, traits);
+    return launch_for_pass(plan, pass, variant, operands, traits);
   });
 }
 

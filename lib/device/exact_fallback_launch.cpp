@@ -86,8 +86,8 @@ Split among_groups(const ReducePlan& plan, const Pass& pass, const ExactFallback
   return {.slots = outputs, .parts = parts, .groups = outputs * parts};
 }
 
-Launch choose_launch(const ReducePlan& plan, const Pass& pass, ExactFallbackVariant variant,
-                     const Operands& operands, const Traits& traits) {
+Launch launch_for_pass(const ReducePlan& plan, const Pass& pass, ExactFallbackVariant variant,
+                       const Operands& operands, const Traits& traits) {
   LaunchConfig& config = variant.config;
   const std::int64_t terms = volume(pass.reduced);
   const bool rows = steps_are_adjacent(pass.kept, pass.reduced);
@@ -154,7 +154,7 @@ void add_exact_fallback_launches(std::vector<Launch>& launches, const ReducePlan
             ? Pass{plan.kept, plan.reduced, operands.source.offset + plan.source_offset, false}
             : Pass{padded(kept_axis(plan.outputs(), sum_bytes(variant), 0), variant.kept_rank),
                    padded(reduced_axis(parts, row, 0), variant.reduced_rank), 0, true};
-    return choose_launch(plan, pass, variant, operands, traits);
+    return launch_for_pass(plan, pass, variant, operands, traits);
   });
 }
 

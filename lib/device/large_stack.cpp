@@ -45,6 +45,15 @@ void run_next_errand() {
   if (sanitized) __sanitizer_start_switch_fiber(nullptr, callers_stack, callers_bytes);
 }
 
+/// swapcontext does the same, but makes AddressSanitizer print a warning in the user's program.
+void switch_context(ucontext_t& from, const ucontext_t& to) {
+  volatile bool is_back = false;
+  getcontext(&from);
+  if (is_back) return;
+  is_back = true;
+  setcontext(&to);
+}
+
 }  // namespace
 
 void run_on_large_stack(const std::function<void()>& work) {
@@ -62,12 +71,11 @@ void run_on_large_stack(const std::function<void()>& work) {
   callee.uc_stack = {stack, 0, stack_bytes};
   callee.uc_link = &caller;
   makecontext(&callee, run_next_errand, 0);
-  caller.uc_stack = {};
 
   void* sanitizer_state = nullptr;
   const bool sanitized = __sanitizer_start_switch_fiber != nullptr;
   if (sanitized) __sanitizer_start_switch_fiber(&sanitizer_state, stack, stack_bytes);
-  swapcontext(&caller, &callee);
+  switch_context(caller, callee);
   if (sanitized) __sanitizer_finish_switch_fiber(sanitizer_state, nullptr, nullptr);
 
   next_errand = nullptr;

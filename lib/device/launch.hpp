@@ -29,8 +29,8 @@ enum class BufferRole : std::uint8_t {
 
 struct Launch {
   Variant variant;
-  std::int64_t groups = 0;  ///< The shares of the work.
-  std::int64_t grid = 0;    ///< The groups that take them.
+  std::int64_t groups = 0;  ///< Logical groups of work.
+  std::int64_t grid = 0;    ///< The groups that are launched, which loop over those.
   Arguments arguments;
   BufferRole input = BufferRole::source;
   BufferRole output = BufferRole::destination;
@@ -93,12 +93,14 @@ Launch make_launch(const Variant& variant, std::int64_t groups, const Arguments&
 
 /// Adds the passes of a reduction. A pass that splits each output's terms into parts leaves their
 /// states in scratch, as a dense [parts][outputs] with rows of `part_bytes`, and the next pass
-/// merges them. `choose_launch(parts)` gives the pass that merges so many, or the first pass for 0.
-void add_passes(std::vector<Launch>& launches, std::int64_t part_bytes, const auto& choose_launch) {
+/// merges them. `launch_for_pass(parts)` gives the pass that merges so many, or the first pass for
+/// 0.
+void add_passes(std::vector<Launch>& launches, std::int64_t part_bytes,
+                const auto& launch_for_pass) {
   using enum BufferRole;
   std::int64_t parts = 0;
   for (BufferRole input = source;; input = launches.back().output) {
-    Launch& launch = launches.emplace_back(choose_launch(parts));
+    Launch& launch = launches.emplace_back(launch_for_pass(parts));
     launch.input = input;
     if (parts != 0 && launch.second == second_source) launch.second = input;
     if (launch.scratch_bytes == 0) return;

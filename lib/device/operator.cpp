@@ -40,7 +40,7 @@ void define_types(Macros& out, const Recipe& recipe) {
 
 void define_keys(Macros& out, const Operator& op) {
   Recipe recipe = op.recipe();
-  const KeyEncoding keyed = key_encoding(recipe, facts(op.combine).seeks_least);
+  const KeyEncoding keyed = key_encoding(recipe, facts(op.combine).finds_minimum);
   const int size = size_of(keyed.type);
   if (keyed.direct) {  // The elements stay bits throughout, which needs no float hardware.
     recipe.input = recipe.work = integer_type(size, false);

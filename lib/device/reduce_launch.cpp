@@ -29,8 +29,8 @@ int choose_bundle(const ReduceVariant& variant, const Traits& traits) {
   return bundle;
 }
 
-Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& op,
-                     const Operands& operands, const Traits& traits) {
+Launch launch_for_pass(const ReducePlan& plan, const Pass& pass, const Operator& op,
+                       const Operands& operands, const Traits& traits) {
   ReduceVariant variant{
       {.config = {.block = block_for(traits, operands.knobs)}, .op = op, .merging = pass.merging}};
   variant.kept_rank = pass.kept.size();
@@ -53,7 +53,7 @@ Launch choose_launch(const ReducePlan& plan, const Pass& pass, const Operator& o
                pack, operands.knobs, traits);
   const ReduceAxes slots = slots_of(pass, variant.pack);
   const ReduceAxes steps = steps_of(pass, variant.pack);
-  // To join two estimates costs more than to add a term to one.
+  // In an exact sum, merging two states costs more than adding a term, so an output gets one lane.
   variant.folded =
       (traits.defaults.folds_packs && config.items * variant.pack.reduced <= max_lane_terms) ||
       (op.exact && variant.pack.outer > 1 && volume(steps) == 1);
@@ -166,10 +166,10 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
   const Operator op{recipe.input,  recipe.map,    recipe.work,  recipe.combine,
                     recipe.output, recipe.divide, recipe.exact, wide_position};
   add_passes(launches, outputs * op.state_size(), [&](std::int64_t parts) {
-    return choose_launch(plan,
-                         parts == 0 ? first_pass(plan, operands)
-                                    : merging_pass(parts, outputs, op.state_size(), traits),
-                         op, operands, traits);
+    return launch_for_pass(plan,
+                           parts == 0 ? first_pass(plan, operands)
+                                      : merging_pass(parts, outputs, op.state_size(), traits),
+                           op, operands, traits);
   });
   if (recipe.exact) add_exact_fallback_launches(launches, plan, op, operands, traits);
 }

@@ -48,7 +48,7 @@ void add_results(Arguments& arguments, const ReducePlan& plan, const Operands& o
   const Recipe& recipe = plan.recipe;
   std::array init = recipe.init;
   if (recipe.compares()) {
-    const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).seeks_least);
+    const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).finds_minimum);
     for (std::uint64_t& bits : init) bits = to_key(bits, keyed.type, keyed.code);
   }
   const std::int64_t merge_teams = std::min<std::int64_t>(plan.outputs(), block);

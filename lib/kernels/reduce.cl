@@ -27,8 +27,8 @@ typedef struct ALIGNED(IN_ALIGNMENT) {
 DEFINE_LOCATE(locate_slot, Arguments, slot_axes, SOURCE_AND_OUTPUT)
 DEFINE_LOCATE(locate_step, Arguments, step_axes, SOURCE_AND_POSITION)
 
-// What a lane is told of where the first element of a thread's `taken`th step is, and of the
-// distance to the next.
+// For argmin and argmax: the position of the first element of a thread's `taken`th pack, and the
+// stride between positions.
 #define FIRST_POSITION(place, taken) (RANKED ? (taken) * REDUCED : (place).position)
 #define POSITION_STEP (RANKED ? 1 : a->position_step)
 
@@ -39,7 +39,7 @@ DEFINE_LOCATE(locate_step, Arguments, step_axes, SOURCE_AND_POSITION)
     if (i < (count)) add_to_lane(lanes, LANE_OF(i), elements[i], position); \
   }
 
-// How many elements a step's pack has. One at an edge lacks its end, whichever axis the edge is on.
+// How many elements a step's pack has. A partial pack always lacks its last elements.
 FUNCTION Index elements_at(const Arguments* a, Place step, Index outputs) {
   return PACK == 1 ? 1 : outputs * smaller(REDUCED, a->reduced_extent - step.last * REDUCED);
 }
@@ -122,7 +122,7 @@ FUNCTION void add_step(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, 
     add_partial_pack(lanes, a, slot, place, elements, taken);
     return;
   }
-#if !MERGING && !(EXACT && OUTER > 1)  // Those are slower for it.
+#if !MERGING && !(EXACT && OUTER > 1)  // Prefetching slows those down.
   prefetch_lines(slot + place.source, a->ahead, (int)sizeof(Pack));
 #endif
 #if PACK <= 64

@@ -10,10 +10,10 @@ namespace {
 
 using enum Fault;
 
-bool seeks_least(const Draw& draw) { return draw.op == Op::min || draw.op == Op::argmin; }
+bool finds_minimum(const Draw& draw) { return draw.op == Op::min || draw.op == Op::argmin; }
 
 bool looks_for_zero(const Draw& draw) {
-  return seeks_least(draw) || draw.op == Op::prod || draw.op == Op::all || draw.op == Op::bit_and;
+  return finds_minimum(draw) || draw.op == Op::prod || draw.op == Op::all || draw.op == Op::bit_and;
 }
 
 std::string background(const Draw& draw) { return looks_for_zero(draw) ? "1" : "0"; }
@@ -57,7 +57,7 @@ std::optional<std::string> special_data(const Draw& draw, const Shape& shape) {
     return filled(fill, shape, plants);
   };
   const auto winner_last = [&](const std::string& low, const std::string& high) {
-    return seeks_least(draw) ? with(high, {{last, low}}) : with(low, {{last, high}});
+    return finds_minimum(draw) ? with(high, {{last, low}}) : with(low, {{last, high}});
   };
   const std::string big = "1152921504606846976";
   const std::string bigger = "1152921504606846977";
@@ -74,10 +74,10 @@ std::optional<std::string> special_data(const Draw& draw, const Shape& shape) {
     case later_tie:
     case empty_unwritten:
     case stale_partial: return with(background(draw));
-    case init_mapped: return with(seeks_least(draw) ? "4" : "0");
+    case init_mapped: return with(finds_minimum(draw) ? "4" : "0");
     case map_twice:
     case map_skipped:
-    case map_padding: return with(seeks_least(draw) ? "4" : "0", {{last, "3"}});
+    case map_padding: return with(finds_minimum(draw) ? "4" : "0", {{last, "3"}});
     case lane_sign: return with("1", {{draw.lane, "-1"}});
     case low_bits: return with(background(draw), {{last, bits(top_bit(draw), draw)}});
     case bare_comparison:
@@ -90,7 +90,7 @@ std::optional<std::string> special_data(const Draw& draw, const Shape& shape) {
     case serial_sum: return with("0.0013");
     case lane_wraps:
     case lane_saturates: return with(extreme(draw, true));
-    case seed_position: return with(extreme(draw, seeks_least(draw)));
+    case seed_position: return with(extreme(draw, finds_minimum(draw)));
     case narrow_partials:
       if (draw.type.kind != Kind::real) return with(extreme(draw, true));
       if (draw.type.name == "bf16") return with("0", {{0, "256"}, {1, "1"}, {last, "-256"}});

@@ -138,7 +138,7 @@ struct BitXor : Bitwise<BitXor, 0> {
   static HWY_INLINE auto apply(auto a, auto b) { return hn::Xor(a, b); }
 };
 
-/// The state is the largest term, and the sum of the exponentials of the terms less that.
+/// The state is the largest term, and the sum of exp(x - largest).
 struct LogSumExp {
   static constexpr int words = 2;
 
@@ -159,7 +159,8 @@ struct LogSumExp {
     const auto underflows = hn::Set(d, -2000);
     auto gap = hn::IfThenZeroElse(hn::Eq(a[0], b[0]), hn::Neg(hn::Abs(hn::Sub(a[0], b[0]))));
     gap = hn::IfThenElse(hn::Gt(gap, underflows), gap, underflows);
-    const auto scaled = hn::Mul(hn::IfThenElse(rises, a[1], b[1]), hn::Exp(d, gap));
+    // The loops combine in dozens of places, so an inlined Exp is slow to compile. It is no faster.
+    const auto scaled = hn::Mul(hn::IfThenElse(rises, a[1], b[1]), hn::CallExp(d, gap));
     return {hn::IfThenElse(rises, b[0], a[0]), hn::Add(hn::IfThenElse(rises, b[1], a[1]), scaled)};
   }
 
@@ -178,6 +179,9 @@ struct LogSumExp {
 template <Combine Which, class Operator>
 const Fold* find_as(Map map, DType input, DType work) {
   static_assert(Operator::words == facts(Which).words);
+  static_assert(
+      Operator::words > 1 || requires { Operator::template neutral<int>; },
+      "an operator of one word derives from OneWord");
   return Operator::find(map, input, work);
 }
 

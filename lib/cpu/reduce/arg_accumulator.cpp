@@ -9,7 +9,7 @@
 namespace flipfold::detail::cpu {
 
 ArgAccumulator::ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width)
-    : keyed_(key_encoding(recipe, facts(recipe.combine).seeks_least)),
+    : keyed_(key_encoding(recipe, facts(recipe.combine).finds_minimum)),
       kernels_(key_kernels(keyed_.type)),
       keys_(reinterpret_cast<std::int64_t*>(arena.take(width))),
       positions_(reinterpret_cast<std::int64_t*>(arena.take(width))),

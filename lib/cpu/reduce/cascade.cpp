@@ -19,7 +19,7 @@ static_assert(std::ranges::all_of(operator_facts,
                                   [](const OperatorFacts& op) {
                                     return !op.takes_init || facts(op.combine).words == 1;
                                   }),
-              "`results` takes init for a whole state");
+              "only an operator with a state of one word can take init");
 
 /// Makes a row of each term, with a column for each output. `size` may be a constant.
 void sort_lanes(const std::byte* lanes, const LaneMap& map, std::int64_t outputs, auto size) {
@@ -45,7 +45,7 @@ CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, Arena& arena, std::
   static_assert(max_partials >= std::max(2 * wide_enough, batch_rows));
   const Fold* fold = nullptr;
   if (recipe.compares()) {
-    const KeyEncoding keyed = key_encoding(recipe, least || facts(recipe.combine).seeks_least);
+    const KeyEncoding keyed = key_encoding(recipe, least || facts(recipe.combine).finds_minimum);
     type_ = keyed.type;
     code_ = keyed.code;
     keys_ = &key_kernels(type_);

@@ -33,7 +33,7 @@ class PanelReader {
   void convert();
   void move_to(const std::byte* tile, std::int64_t rows, std::int64_t length, int size);
 
-  /// It is changed where it is. A copy of fields that were just set would stall: see MoveKernel.
+  /// Updated in place, to avoid a store-forwarding stall.
   Panel panel_{};
   const ReducePlan& plan_;
   const Tiling& tiling_;

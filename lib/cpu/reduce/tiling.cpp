@@ -13,7 +13,7 @@ namespace {
 
 /// A panel that is read twice stays in the second-level cache.
 constexpr std::int64_t reread_panel_bytes = std::int64_t{128} << 10;
-/// Any other is long enough for each of its bands to get up to speed.
+/// A panel that is read once is long enough for each of its streams to reach full bandwidth.
 constexpr std::int64_t panel_bytes = std::int64_t{4} << 20;
 /// The least that is worth a step's bookkeeping.
 constexpr std::int64_t min_panel_elements = 256;

@@ -9,6 +9,9 @@
 //   combine(d, a, b)   the state of the terms of both
 //   finish(d, state)   the result
 //
+// A state of one word is both the term and the result: derive such an operator from OneWord. One
+// that needs its own `lift` or `finish` has at least two words.
+//
 // A reader has the types `In` and `Lane`, and `read(d, from, code)`, which loads a vector of mapped
 // terms, or else of the states that an earlier fold has left.
 #if defined(FLIPFOLD_CPU_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -252,12 +255,12 @@ struct FoldLoops {
 
   static void columns(std::byte* totals, bool fresh, const Panel& shared,
                       const KeyCode& shared_code) {
-    // Copies, which the stores to `totals` cannot be thought to change.
+    // Local copies, so that the compiler knows that `totals` does not alias them.
     const KeyCode code = shared_code;
     const Panel panel = shared;
     const std::int64_t band = panel.rows / bands;
     const std::int64_t stride = panel.row_stride;
-    // Lanes past a row's end go to the room after the totals, so they need only be there to load.
+    // Lanes past a row's end are stored in padding, so whole vectors are safe if they can be read.
     std::int64_t whole = ceil_div(panel.length, lanes) * lanes;
     if (!panel.limit.allows_rows(panel.data, panel.rows, stride, panel.length * in_size,
                                  whole * in_size))

@@ -63,9 +63,9 @@ struct CombineFacts {
   int words;            ///< In its state.
   int results;          ///< The values that one output has.
   bool needs_position;  ///< Each term comes with its logical position.
-  bool seeks_least;
-  bool starts_negative;  ///< Its identity is -0, although its result for no terms is +0.
-  Combine on_booleans;   ///< What stands in for it when every term is 0 or 1.
+  bool finds_minimum;
+  bool identity_is_minus_zero;  ///< Its result for no terms is still +0.
+  Combine on_booleans;          ///< What to use when every term is 0 or 1. Usually itself.
 };
 
 // clang-format off

@@ -20,7 +20,7 @@ FLIPFOLD_API PreparedCall prepare(Op op, const RawView& destination, const RawVi
 FLIPFOLD_API std::string explain(Op op, const RawView& destination, const RawView& source,
                                  const ReduceOptions& options);
 
-/// The type of a call's options is a parameter only so that BareDims can come before it.
+/// The options' type is a template parameter only so that the overloads for BareDims are preferred.
 template <class T>
 concept OptionsOfReduction = std::convertible_to<const T&, ReduceOptions>;
 

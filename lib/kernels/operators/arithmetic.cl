@@ -5,7 +5,11 @@
 //   IDENTITY            the state of no terms. It pads lanes, so it must change no other state
 //   lift(x, position)   the state of one element, which `mapped(x)` turns into a term
 //   combine(a, b)       the state of the terms of both
-//   finish(...)         result number `which` of an output, as a `Stored`
+//   finish(state, which, has_init, init, terms)
+//                       result number `which` of an output, as a `Stored`. NARROW converts to that
+//
+// The preludes define FUNCTION, the types and `float_abs`. Of the maths library, a kernel may call
+// fabs, fmin, fmax, sqrt, floor, ceil, exp and log.
 //
 // An operator of one word defines only `combine` and IDENTITY. The end of this file does the rest.
 
@@ -34,7 +38,7 @@ typedef Result Stored;
 #elif COMBINE_logsumexp
 typedef struct {
   Work largest;
-  Work sum;  // Of the exponentials of the terms, less the largest.
+  Work sum;  // Of exp(x - largest).
 } State;
 typedef State Lane;
 
