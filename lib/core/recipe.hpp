@@ -32,6 +32,8 @@ struct Recipe {
 
   bool needs_position() const { return facts(combine).needs_position; }
   bool compares() const { return facts(combine).method == Method::comparison; }
+  /// One term can settle the result, as a true one does for `any`.
+  bool short_circuits() const { return compares() && results() == 1 && output == DType::boolean; }
   int results() const { return facts(combine).results; }
 };
 

@@ -103,5 +103,27 @@ TEST(Pages, ThatHoldNoElementAreNeverTouched) {
   }
 }
 
+TEST(Pages, PastWhatDecidesAnyOrAllAreNotRead) {
+  constexpr std::int64_t length = 1 << 22;
+  constexpr std::int64_t row_bytes = length * sizeof(float);
+  for (const std::int64_t rows : {1, 3}) {
+    for (const bool looks_for_zero : {false, true}) {
+      auto* const data = static_cast<float*>(
+          mmap(nullptr, rows * row_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+      for (float* row = data; row < data + rows * length; row += length) {
+        mprotect(row, row_bytes / 256, PROT_READ | PROT_WRITE);
+        std::fill_n(row, length / 256, looks_for_zero ? 2.0F : -0.0F);
+        row[length / 1000] = looks_for_zero ? -0.0F : 2.0F;
+      }
+      // With several rows, other threads may start in the middle of one.
+      const ReduceOptions options{.dims = {1}, .threads = rows == 1 ? 4 : 1};
+      const View<float> array = view(data, {rows, length});
+      EXPECT_EQ((looks_for_zero ? all(array, options) : any(array, options)).to_vector(),
+                std::vector(rows, !looks_for_zero));
+      munmap(data, rows * row_bytes);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace flipfold

@@ -15,6 +15,11 @@
 namespace flipfold::detail::cpu {
 namespace {
 
+/// A long row that may be decided early is read in pieces, each as long as all before it together.
+constexpr std::int64_t first_piece_terms = 1024;
+/// Before other threads are woken for such a row, the caller looks at this fraction of it.
+constexpr std::int64_t head_fraction = 512;
+
 /// What the threads of a call share.
 struct Run {
   const ReducePlan& plan;
@@ -22,8 +27,10 @@ struct Run {
   std::byte* destination;
   const std::byte* source;
   bool streams = false;
-  std::atomic<bool>* needs_fallback =
-      nullptr;  ///< Set by an exact sum's first stage, if it leaves any.
+  /// Set by an exact sum's first stage, if it leaves any output in doubt.
+  std::atomic<bool>* needs_fallback = nullptr;
+  /// The first output of the tile that was last found decided, so that its other parts can stop.
+  mutable std::atomic<std::int64_t> decided_tile = -1;
 };
 
 /// One thread's side of a Partition: it reads panels into an accumulator, and writes the results.
@@ -42,6 +49,9 @@ class Worker {
   Worker(const Run& run, Arena arena, std::byte* saved, std::int64_t slot_bytes)
       : tiling_(run.schedule.tiling),
         needs_fallback_(run.needs_fallback),
+        decided_tile_(run.plan.recipe.short_circuits() ? &run.decided_tile : nullptr),
+        is_split_(run.schedule.partition.parts > 1),
+        input_size_(size_of(run.plan.recipe.input)),
         saved_(saved),
         slot_bytes_(slot_bytes),
         accumulator_(run.plan.recipe, arena, tiling_.most_lanes()),
@@ -97,11 +107,37 @@ class Worker {
     }
   }
 
+  bool is_decided([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
+    if constexpr (requires { &Accumulator::is_decided; }) {
+      if (decided_tile_->load(std::memory_order_relaxed) == tile->output) return true;
+      if (!accumulator_.is_decided()) return false;
+      if (is_split_) decided_tile_->store(tile->output, std::memory_order_relaxed);
+      return true;
+    }
+    return false;
+  }
+
+  /// Adds a row until the tile is decided. About `taken` terms have come before it.
+  void add_in_pieces(const Odometer<ReduceAxis>& tile, const Panel& row, std::int64_t taken) {
+    Panel piece = row;
+    for (std::int64_t at = 0; at < row.length && (at == 0 || !is_decided(tile));
+         at += piece.length) {
+      piece.data = row.data + at * input_size_;
+      piece.length = std::min(std::max(first_piece_terms, taken + at), row.length - at);
+      accumulator_.add_all(piece);
+    }
+  }
+
   void take_steps(const Odometer<ReduceAxis>& tile, std::int64_t first, std::int64_t last) {
     accumulator_.start(reader_.start(tile));
     Odometer step(tiling_.steps, first);
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
+      if (decided_tile_ != nullptr && s > first && is_decided(tile)) return;
       const Panel& panel = reader_.read(step);
+      if (decided_tile_ != nullptr && tiling_.loop == Loop::all && panel.rows == 1) {
+        add_in_pieces(tile, panel, (s - first) * panel.length);
+        continue;
+      }
       switch (tiling_.loop) {
         case Loop::rows: accumulator_.add_rows(panel); break;
         case Loop::all: accumulator_.add_all(panel); break;
@@ -114,6 +150,9 @@ class Worker {
 
   const Tiling& tiling_;
   std::atomic<bool>* needs_fallback_;
+  std::atomic<std::int64_t>* decided_tile_;  ///< Null unless the recipe short-circuits.
+  bool is_split_;
+  int input_size_;
   std::byte* saved_;
   std::int64_t slot_bytes_;
   Accumulator accumulator_;
@@ -178,6 +217,36 @@ void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte
   totals.finish(ResultWriter(plan, scatter, arena, 1), 0);
 }
 
+void run_stages(const ReducePlan& plan, std::byte* destination, const std::byte* source,
+                const Team& team, bool streams) {
+  if (is_one_row(plan)) return run_one_row(plan, destination, source);
+  std::atomic<bool> needs_fallback = false;
+  {
+    const ReduceSchedule schedule(plan, team);
+    // The second stage of an exact sum reads the results back, so they stay in the cache.
+    run_schedule(
+        {plan, schedule, destination, source, streams && !plan.recipe.exact, &needs_fallback},
+        team);
+  }
+  if (!needs_fallback) return;
+  const ReduceSchedule fallback(plan, team, AccumulatorKind::exact_fallback);
+  run_schedule({plan, fallback, destination, source}, team);
+}
+
+/// Reduces the start of the one output's first row, on this thread. True if that is the result.
+/// It is not inlined, so that only such a call has a second plan on its stack.
+[[gnu::noinline]] bool is_decided_by_head(const ReducePlan& plan, std::byte* destination,
+                                          const std::byte* source) {
+  ReducePlan head = plan;
+  ReduceAxis row = plan.reduced.back();
+  row.extent = std::min(row.extent, std::max(first_piece_terms, plan.terms() / head_fraction));
+  head.reduced.truncate(0);
+  head.reduced.push_back(row);
+  run_stages(head, destination, source, Team({}, 1), false);
+  const bool is_true = destination[plan.destination_offset] != std::byte{0};
+  return is_true != facts(plan.recipe.combine).finds_minimum;
+}
+
 }  // namespace
 
 ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team)
@@ -192,18 +261,10 @@ ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team, Accumul
 
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
                 const Team& team, bool streams) {
-  if (is_one_row(plan)) return run_one_row(plan, destination, source);
-  std::atomic<bool> needs_fallback = false;
-  {
-    const ReduceSchedule schedule(plan, team);
-    // The second stage of an exact sum reads the results back, so they stay in the cache.
-    run_schedule(
-        {plan, schedule, destination, source, streams && !plan.recipe.exact, &needs_fallback},
-        team);
-  }
-  if (!needs_fallback) return;
-  const ReduceSchedule fallback(plan, team, AccumulatorKind::exact_fallback);
-  run_schedule({plan, fallback, destination, source}, team);
+  if (team.size() > 1 && plan.recipe.short_circuits() && plan.kind == ReduceKind::rows &&
+      plan.outputs() == 1 && is_decided_by_head(plan, destination, source))
+    return;
+  run_stages(plan, destination, source, team, streams);
 }
 
 std::string explain_schedule(const ReducePlan& plan, const Team& team) {

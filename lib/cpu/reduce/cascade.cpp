@@ -156,6 +156,17 @@ int CascadeAccumulator::settle() {
   return top_;
 }
 
+bool CascadeAccumulator::is_decided() {
+  const std::byte* const keys = totals(settle());
+  const std::uint64_t zero = to_key(0, type_, code_);
+  const auto size = static_cast<std::size_t>(size_of(type_));
+  const bool zero_decides = facts(recipe_.combine).finds_minimum;
+  for (std::int64_t j = 0; j < outputs_; ++j) {
+    if ((std::memcmp(keys + j * size, &zero, size) == 0) != zero_decides) return false;
+  }
+  return true;
+}
+
 void CascadeAccumulator::save(std::byte* state) {
   std::memcpy(state, totals(settle()), static_cast<std::size_t>(outputs_ * state_size()));
 }

@@ -54,6 +54,9 @@ class CascadeAccumulator {
   /// Turns the totals of interleaved lanes into those of their first `outputs`. Optional.
   void deinterleave(const LaneMap& map, std::int64_t outputs);
 
+  /// For a recipe that short-circuits: whether no further term can change an output. Optional.
+  bool is_decided();
+
   /// Writes the outputs from number `first` on.
   void finish(const ResultWriter& writer, std::int64_t first) {
     writer.write(results(first), type_, first, outputs_);
