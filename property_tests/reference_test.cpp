@@ -4,6 +4,7 @@
 
 #include "cpu/cpu_backend.hpp"
 #include "generators/family.hpp"
+#include "generators/rng.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
@@ -107,6 +108,30 @@ TEST_P(Reference, AgreesWithTheOracleOnRowsOfEveryLength) {
       check(fmt::format("reverse {}[2,{}] dims={} strides={},{}", type, n, dim, n * step, step));
     check(fmt::format("argmax {}[5,{}] dims=1 values=ties", type, 5 * n - 4));
     check(fmt::format("argmin {}[6,{}] dims=1 values=special", type, n));
+  }
+}
+
+// Tiles, blocks and strips each end at some extent, and a line of the destination starts anywhere.
+TEST_P(Reference, AgreesWithTheOracleOnCopiesIntoAnotherOrder) {
+  Rng rng(std::get<1>(GetParam()));
+  for (const std::int64_t streaming_bytes : {1, 1 << 30}) {
+    DeviceTarget target(
+        "cpu",
+        Device(cpu::make_backend({.bytes_per_thread = 64, .streaming_bytes = streaming_bytes})));
+    for (const int size : {1, 2, 3, 4, 6, 8, 12}) {
+      for (const auto& [rows, cells] :
+           {std::pair{rng.between(1100, 1300) / size, rng.between(40, 70)},
+            {rng.between(2, 40), rng.between(1100, 1300) / size},
+            {rng.between(2, 5), rng.between(4500, 6000) / size},
+            {rng.between(4500, 6000) / size, rng.between(2, 5)}}) {
+        const std::string line = fmt::format(
+            "reverse bytes{}[{},{}] dims={} strides=1,{} out_strides={},1 out_offset={} tight",
+            size, rows, cells, rng.pick({"none", "0", "1", "0,1"}), rows,
+            cells + rng.pick({0, 0, 3}), rng.between(0, 63));
+        const Judgement judgement = agrees_with_oracle(target)(parse_case(line));
+        EXPECT_EQ(judgement.verdict, Verdict::pass) << line << ": " << judgement.detail;
+      }
+    }
   }
 }
 

@@ -1,6 +1,7 @@
-// `flipfold reverse` and `flipfold reduce`.
+// The commands on a .npy file: reverse, rot90, transpose and reduce.
 #include <fmt/format.h>
 
+#include "api/rot90.hpp"
 #include "cases/literal.hpp"
 #include "cases/words.hpp"
 #include "command/commands.hpp"
@@ -68,7 +69,48 @@ void print_array(const AnyConstView& array) {
   }
 }
 
+/// Copies the input into another shape, by the reverse that `arrange(view, options)` sets up. The
+/// result keeps the file's type, byte order and memory order.
+int rearrange(const ArrayArguments& arguments, const auto& arrange) {
+  ReverseOptions options = reverse_options(options_of(arguments));
+  const Device device = Device::open(arguments.device);
+  warn_of_unused_profile(device.info());
+  NpyFile file = read_npy(arguments.input, device);
+  if (file.header.element.size == 0) {
+    detail::refuse(quote(arguments.input), " has type ", quote(file.header.descr),
+                   ", which has no bytes to move");
+  }
+  const AnyConstView source = arrange(file.view(), options);
+  NpyHeader header = file.header;
+  header.shape = source.shape();
+  AnyArray result = device.allocate(header.element, header.shape);
+  const AnyView destination = result.view().reinterpret(header.layout());
+  if (arguments.explain) say_text(explain_reverse(destination, source, options));
+  reverse(destination, source, options);
+  write_npy(arguments.output.value_or(""), header, result.view(), file.rest.get());
+  return exit_success;
+}
+
 }  // namespace
+
+int run_rot90(const ArrayArguments& arguments) {
+  const std::int64_t turns = parsed("--turns", arguments.turns, parse_integer).value_or(1);
+  return rearrange(arguments, [&](const AnyConstView& array, ReverseOptions& options) {
+    const detail::Rotation rotation(
+        array, {.turns = turns, .dims = options.dims.is_all() ? Dims{0, 1} : options.dims});
+    options.dims = rotation.options.dims;
+    return rotation.source;
+  });
+}
+
+int run_transpose(const ArrayArguments& arguments) {
+  return rearrange(arguments, [](const AnyConstView& array, ReverseOptions& options) {
+    IndexList order = options.dims;
+    for (int d = array.rank() - 1; options.dims.is_all() && d >= 0; --d) order.push_back(d);
+    options.dims = {};
+    return array.permute(order);
+  });
+}
 
 int run_reverse(const ArrayArguments& arguments) {
   const ReverseOptions options = reverse_options(options_of(arguments));

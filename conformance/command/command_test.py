@@ -113,6 +113,19 @@ class Files(Command):
         self.expect(np.array(11), *total, "--block-size", 3, "--items-per-thread", 7)
         self.expect(np.array([[-8, 3], [4, 6]], "i4"), "reduce", "minmax", self.input, "--dims=1")
 
+    def test_rotations_and_transposes(self):
+        for order, code in ("C", "<u1"), ("F", ">f8"), ("C", "S3"):
+            with self.subTest(order=order, code=code):
+                array = np.arange(24).reshape(2, 3, 4).astype(code, order=order)
+                self.save(array)
+                rot90, transpose = ("rot90", self.input), ("transpose", self.input)
+                self.expect(np.rot90(array), *rot90)
+                self.expect(np.rot90(array, -1, (2, 0)), *rot90, "--turns", "-1", "--dims=-1,0")
+                self.expect(array.T, *transpose)
+                self.expect(array.transpose(2, 0, 1), *transpose, "--dims", "2,0,1")
+        self.expect_refusal("exactly two", *rot90, "--dims", "1", "-o", self.output)
+        self.expect_refusal("each of the 3 dims", *transpose, "--dims", "1,0", "-o", self.output)
+
     def test_arguments_as_people_type_them(self):
         array = np.arange(24, dtype="i2").reshape(2, 3, 4)
         self.save(array)

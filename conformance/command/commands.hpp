@@ -15,13 +15,14 @@ inline constexpr int exit_interrupted = 130;
 
 using Given = std::optional<std::string>;
 
-/// What `reverse` and `reduce` take.
+/// What the commands on a .npy file take.
 struct ArrayArguments {
   std::string op;
   std::string input;
   Given output;
   Given dims;
   Given range;
+  Given turns;
   bool keepdims = false;
   Given map;
   Given init;
@@ -61,6 +62,8 @@ struct SuiteArguments {
   std::vector<std::string> earlier_cases;
   std::vector<std::string> case_files;
   Given random;
+  bool cached = false;
+  bool turning = false;
   Given rounds;
   bool sweep = false;
 
@@ -94,6 +97,8 @@ int run_devices();
 int run_targets();
 int run_peers();
 int run_reverse(const ArrayArguments& arguments);
+int run_rot90(const ArrayArguments& arguments);
+int run_transpose(const ArrayArguments& arguments);
 int run_reduce(const ArrayArguments& arguments);
 int run_conform(const SuiteArguments& arguments);
 int run_merge(const SuiteArguments& arguments);

@@ -39,12 +39,13 @@ CLI::Option* add_repeated(CLI::App& app, const char* flag, const char* value,
       ->type_name(value);
 }
 
-void add_array_options(CLI::App& app, ArrayArguments& a) {
+void add_array_options(
+    CLI::App& app, ArrayArguments& a,
+    const char* dims = "As in 0,-1; none for the empty set; all of them by default") {
   app.add_option("input", a.input, "A .npy file, or - for standard input")
       ->required()
       ->type_name("IN.npy");
-  add_text(app, "--dims", "DIMS", a.dims,
-           "As in 0,-1; none for the empty set; all of them by default");
+  add_text(app, "--dims", "DIMS", a.dims, dims);
   const char* const group = "Device options";
   app.add_option("--device", a.device,
                  "cpu (the default), opencl, opencl:N, opencl:PART-OF-NAME, cuda or cuda:N")
@@ -116,13 +117,26 @@ int run(int argc, char** argv) {
     return suite.peers ? run_peers() : run_targets();
   }).add_flag("--peers", suite.peers, "Only name each adapter that can run on a device here");
 
-  CLI::App& reverse =
-      add("reverse", "Reverse the array in a .npy file", [&] { return run_reverse(array); });
-  add_text(reverse, "-o,--output", "OUT.npy", array.output,
-           "Where the result goes; - is standard output")
-      ->required();
+  const auto add_move = [&](const char* name, const char* help,
+                            int (*action)(const ArrayArguments&)) -> CLI::App& {
+    CLI::App& command = add(name, help, [&array, action] { return action(array); });
+    add_text(command, "-o,--output", "OUT.npy", array.output,
+             "Where the result goes; - is standard output")
+        ->required();
+    return command;
+  };
+
+  CLI::App& reverse = add_move("reverse", "Reverse the array in a .npy file", run_reverse);
   add_array_options(reverse, array);
   add_text(reverse, "--range", "START:STOP", array.range, "Reverse only this part of the one dim");
+
+  CLI::App& rot90 = add_move("rot90", "Rotate the array in a .npy file", run_rot90);
+  add_array_options(rot90, array, "It turns from the first towards the second; 0,1 by default");
+  add_text(rot90, "--turns", "K", array.turns, "Quarter turns; 1 by default, and -1 is clockwise");
+
+  add_array_options(
+      add_move("transpose", "Put the dims of a .npy file in another order", run_transpose), array,
+      "The new order, as in 0,3,1,2 for NHWC to NCHW; the opposite order by default");
 
   CLI::App& reduce =
       add("reduce", "Reduce the array in a .npy file", [&] { return run_reduce(array); });
@@ -190,6 +204,10 @@ int run(int argc, char** argv) {
   CLI::Option* const random =
       add_text(parity, "--random", "N", suite.random, "Hunt for slow layouts, in N large cases");
   add_text(parity, "--seed", "N", suite.seed, "Chooses those cases")->needs(random);
+  parity.add_flag("--cached", suite.cached, "Draw cases that fit in the cache, for one thread")
+      ->needs(random);
+  parity.add_flag("--turning", suite.turning, "Draw rotations and other copies into another order")
+      ->needs(random);
   add_text(parity, "--shard", "I/N", suite.shard, "Only every Nth case, from the Ith");
   parity.add_flag("--only", suite.only,
                   "Add no peers, and no device of flipfold's, to the targets");

@@ -36,7 +36,8 @@ std::vector<std::string> case_lines(const SuiteArguments& arguments) {
     if (count < 1 || count > 10'000)
       detail::refuse("--random is ", count, ", but must be from 1 to 10000");
     for (std::string& line :
-         random_case_lines(count, parse_unsigned("--seed", arguments.seed.value_or("0"))))
+         random_case_lines(count, parse_unsigned("--seed", arguments.seed.value_or("0")),
+                           {arguments.cached, arguments.turning}))
       given.push_back(std::move(line));
   }
   if (given.empty()) given = default_case_lines();

@@ -19,6 +19,7 @@ int main() try {
 
   print(ff::reversed(a));                       // prints: 6 0 4 3 -2 1
   print(ff::reversed(a, {.dims = {1}}));        // prints: 3 -2 1 6 0 4
+  print(ff::rot90(a));                          // prints: 3 6 -2 0 1 4
   print(ff::sum(a));                            // prints: 12
   print(ff::sum(a, {.dims = {1}}));             // prints: 2 10
   print(ff::prod(a));                           // prints: 0

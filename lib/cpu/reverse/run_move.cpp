@@ -10,7 +10,8 @@
 
 #include "cpu/reverse/line_writer.hpp"
 #include "cpu/reverse/move_kernels.hpp"
-#include "cpu/runtime/prefetch.hpp"
+#include "cpu/reverse/prefetch_block.hpp"
+#include "cpu/reverse/tiled_copy.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -164,21 +165,6 @@ void run_in_cache(const MoveSchedule& schedule, const Block& block) {
       block.corner, block.extent, schedule.steps, schedule.cell);
 }
 
-void prefetch_side(const MoveSchedule& schedule, const std::byte* from, Step step, Extent extent) {
-  if (std::abs(step.along) > cache_line) return;
-  const std::int64_t last_cell = (extent.cells - 1) * step.along;
-  const std::int64_t low = std::min<std::int64_t>(last_cell, 0);
-  const std::int64_t high = std::max<std::int64_t>(last_cell, 0) + schedule.cell.size;
-  if (extent.rows > 1 && std::abs(step.down) <= high - low + cache_line) {
-    const std::int64_t last_row = (extent.rows - 1) * step.down;
-    prefetch_towards(step.down, from, low + std::min<std::int64_t>(last_row, 0),
-                     high + std::max<std::int64_t>(last_row, 0));
-  } else {
-    for (std::int64_t r = 0; r < extent.rows; ++r)
-      prefetch_towards(step.along, from + r * step.down, low, high);
-  }
-}
-
 /// Some consecutive blocks of a large move, each of which is prefetched.
 class Stream {
  public:
@@ -203,9 +189,9 @@ class Stream {
       return waiting_ != 0;
     }
     cursor_.take(slot);
-    prefetch_side(schedule_, slot.corner.from, schedule_.steps.from, slot.extent);
+    prefetch_block(slot.corner.from, schedule_.steps.from, slot.extent, schedule_.cell.size);
     if (schedule_.method != Method::streamed && schedule_.move.mode != MoveMode::rewrite)
-      prefetch_side(schedule_, slot.corner.to, schedule_.steps.to, slot.extent);
+      prefetch_block(slot.corner.to, schedule_.steps.to, slot.extent, schedule_.cell.size);
     ++waiting_;
     return true;
   }
@@ -247,20 +233,17 @@ void run_blocks(const MoveSchedule& schedule, Corner start, std::int64_t first, 
 
 void run_move(const Move& move, std::byte* destination, std::byte* source, const Team& team,
               bool large) {
+  const Corner start{destination + move.destination_offset, source + move.source_offset};
+  if (large && suits_tiled_copy(move)) return run_tiled_copy(move, start, team);
   const MoveSchedule schedule(move, large);
-  const std::int64_t blocks = volume(schedule.blocks);
-  const std::int64_t jobs = std::min(blocks, team.jobs_wanted());
-  JobQueue queue(jobs);
-  team.run([&](int member) {
-    team.take_jobs(queue, member, [&](std::int64_t job) {
-      run_blocks(schedule, {destination + move.destination_offset, source + move.source_offset},
-                 share_start(blocks, jobs, job), share_start(blocks, jobs, job + 1));
-    });
+  team.share(volume(schedule.blocks), [&](int /*member*/, std::int64_t first, std::int64_t last) {
+    run_blocks(schedule, start, first, last);
   });
 }
 
 std::string explain_schedule(const Move& move, bool large) {
   constexpr std::array method_names{"direct stores", "streaming stores", "staged stores"};
+  if (large && suits_tiled_copy(move)) return explain_tiled_copy(move);
   const MoveSchedule schedule(move, large);
   return concat(method_names[static_cast<std::size_t>(schedule.method)],
                 "; blocks=", volume(schedule.blocks), " of ", schedule.rows, "x", schedule.cells,

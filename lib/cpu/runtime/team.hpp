@@ -82,6 +82,17 @@ class Team {
     }
   }
 
+  /// Cuts `count` items into jobs, and calls `work(member, first, last)` for each.
+  void share(std::int64_t count, const auto& work) const {
+    const std::int64_t jobs = std::min(count, jobs_wanted());
+    JobQueue queue(jobs);
+    run([&](int member) {
+      take_jobs(queue, member, [&](std::int64_t job) {
+        work(member, share_start(count, jobs, job), share_start(count, jobs, job + 1));
+      });
+    });
+  }
+
  private:
   bool fits_caches_ = true;
   ThreadPool* pool_ = nullptr;

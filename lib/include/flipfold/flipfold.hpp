@@ -11,5 +11,6 @@
 #include "flipfold/prepared.hpp"     // IWYU pragma: export
 #include "flipfold/reduce.hpp"       // IWYU pragma: export
 #include "flipfold/reverse.hpp"      // IWYU pragma: export
+#include "flipfold/rot90.hpp"        // IWYU pragma: export
 #include "flipfold/thread_pool.hpp"  // IWYU pragma: export
 #include "flipfold/view.hpp"         // IWYU pragma: export

@@ -101,6 +101,21 @@ struct ReverseOptions {
   Queue queue = {};
 };
 
+/// The options of a rotation. Name them, in this order: `{.turns = -1, .dims = {1, 2}}`.
+struct Rot90Options {
+  /// Quarter turns, from the first of `dims` towards the second. For an image's rows and columns
+  /// that is counterclockwise, and a negative number is clockwise.
+  std::int64_t turns = 1;
+  IndexList dims = {0, 1};
+
+  /// As in ReverseOptions.
+  std::optional<std::int64_t> items_per_thread = std::nullopt;
+  std::optional<std::int64_t> block_size = std::nullopt;
+  std::optional<std::int64_t> threads = std::nullopt;
+  ThreadPool* pool = nullptr;
+  Queue queue = {};
+};
+
 /// The options of a reduction. Name them, in this order: `{.dims = {0}, .keepdims = true}`.
 struct ReduceOptions {
   Dims dims = Dims::all();
