@@ -94,6 +94,7 @@ TEST_F(Loops, AgreeWithTheOracleOnLongCyclesWithNeedles) {
          {"[9001]", "[7200,2] dims=0 strides=-1,7300", "[2,3,4200] dims=0,2"}) {
       for (const ClauseCase& one :
            with_each_kind_of_data(parse_case(std::string(call) + layout), 1, Rng(0))) {
+        if (!is_sampled(one.call)) continue;
         const Judgement judgement = agree(one.call);
         EXPECT_EQ(judgement.verdict, Verdict::pass)
             << to_string(one.call) << ": " << judgement.detail;
@@ -109,14 +110,14 @@ TEST_F(Loops, AgreeWithTheOracleOnEachKernelsCases) {
           .seconds = 0.012, .seconds_per_call = 1e-3, .largest = 1 << 10, .least_cases = 6};
       for (ClauseCase& one : kernel_cases(kernel, budget, Rng(0))) {
         one.call.block_size.reset();
-        if (element_count(one.call.shape) > 5000) continue;
+        if (element_count(one.call.shape) > 5000 || !is_sampled(one.call)) continue;
         const Judgement judgement = agree(one.call);
         EXPECT_EQ(judgement.verdict, Verdict::pass)
             << to_string(one.call) << ": " << judgement.detail;
       }
     }
   }
-  EXPECT_GT(outcomes["wrong"], 1000);
+  EXPECT_GT(outcomes["wrong"], 10 * std::min(effort(), 100));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "cases/values.hpp"
 #include "cases/words.hpp"
+#include "generators/rng.hpp"
 #include "oracle/clause.hpp"
 #include "runner/summary.hpp"
 
@@ -20,6 +21,12 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 
 }  // namespace
 
+int effort() { return static_cast<int>(from_environment("FLIPFOLD_EFFORT", 100)); }
+
+bool is_sampled(const Case& c) {
+  return Rng(from_environment("FLIPFOLD_SEED", 0)).fork(to_string(c)).between(1, 100) <= effort();
+}
+
 void check_property(std::initializer_list<std::string_view> clauses, const Target& target,
                     Search settings, const Trial& property) {
   ASSERT_NE(clauses.size(), 0U) << "a property names the clauses that it checks";
@@ -32,8 +39,7 @@ void check_property(std::initializer_list<std::string_view> clauses, const Targe
   for (const unsigned char c : std::string(test.test_suite_name()) + test.name()) {
     settings.seed = random_word(settings.seed, c);
   }
-  settings.families = std::max(
-      1, settings.families * static_cast<int>(from_environment("FLIPFOLD_EFFORT", 100)) / 100);
+  settings.families = std::max(1, settings.families * effort() / 100);
 
   int passed = 0;
   int unsupported = 0;

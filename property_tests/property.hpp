@@ -17,4 +17,10 @@ namespace flipfold::conformance {
 void check_property(std::initializer_list<std::string_view> clauses, const Target& target,
                     Search settings, const Trial& property);
 
+/// $FLIPFOLD_EFFORT, or 100.
+int effort();
+
+/// For a test that lists its cases: whether this one is in the share that the effort asks for.
+bool is_sampled(const Case& c);
+
 }  // namespace flipfold::conformance
