@@ -274,7 +274,7 @@ if gtest.found()
   test('report', python, args: [files('report/report_test.py'), flipfold], suite: 'report', kwargs: short_test)
   test('page in chromium', python, args: [files('report/page_test.py'), flipfold], suite: ['report', 'slow'], kwargs: short_test)
   whole_run = {'timeout': 7200}
-  foreach name, level : {'numpy': [], 'torch': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
+  foreach name, level : {'numpy': [], 'torch': [], 'jax': [], 'opencv': [], 'julia': [], 'eigen': '--quick', 'std': '--quick', 'boost-compute': []}
     suites = ['adapters', 'slow'] + (name in ['eigen', 'std'] ? [] : ['lengthy'])
     test(name, python, args: [files('adapters/adapters_test.py'), flipfold, name, level], suite: suites, kwargs: long_test + whole_run)
   endforeach

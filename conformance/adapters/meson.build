@@ -7,8 +7,10 @@ foreach name : [
   'flipfold_adapter.hpp',
   'flipfold_adapter.py',
   'flipfold_message.hpp',
+  'jax_adapter.py',
   'julia_adapter.jl',
   'numpy_adapter.py',
+  'opencv_adapter.py',
   'torch_adapter.py',
 ]
   peers += fs.copyfile(name, kwargs: installed)

@@ -13,11 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<BundledAdapter, 8> bundled{{
+constexpr std::array<BundledAdapter, 10> bundled{{
     {"numpy", "numpy_adapter.py", "", "cpu",
      "pip install numpy, or set FLIPFOLD_PYTHON to a Python that has it"},
     {"torch", "torch_adapter.py", "", "cpu cuda",
      "pip install torch numpy, or set FLIPFOLD_PYTHON to a Python that has them"},
+    {"jax", "jax_adapter.py", "", "cpu",
+     "pip install jax, or set FLIPFOLD_PYTHON to a Python that has it"},
+    {"opencv", "opencv_adapter.py", "", "cpu",
+     "pip install opencv-python-headless, or set FLIPFOLD_PYTHON to a Python that has it"},
     {"julia", "julia_adapter.jl", "", "cpu",
      "install Julia 1.6 or later, and put it on the path or in FLIPFOLD_JULIA"},
     {"eigen", "eigen", "", "cpu", "install Eigen 3.4 (Debian: libeigen3-dev), and build again"},
