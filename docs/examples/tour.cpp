@@ -38,12 +38,10 @@ int main(int argc, char** argv) try {
   auto image = ff::view(rgb, {1, 2, 3});           // height, width, channels
   auto upright = ff::rot90(image, {.turns = -1});  // clockwise, to {2, 1, 3}
   std::vector<std::uint8_t> planes(6);
-  ff::copy(ff::view(planes, {3, 1, 2}), image.permute({2, 0, 1}));  // channels first
-  std::cout << int{upright(1, 0, 0)} << " " << int{planes[1]}
-            << "
-               ";  // prints: 4 4
+  ff::copy(ff::view(planes, {3, 1, 2}), image.permute({2, 0, 1}));      // channels first
+  std::cout << int{upright(1, 0, 0)} << " " << int{planes[1]} << "\n";  // prints: 4 4
 
-      float total = ff::sum(matrix);
+  float total = ff::sum(matrix);
   double energy = ff::sum.as<double>(matrix, {.map = ff::Map::square});
   auto tops = ff::max(matrix, {.dims = {0}, .keepdims = true, .init = 4.5});
   std::cout << total << " " << energy << " " << tops(0, 1) << "\n";  // prints: 21 91 4.5
