@@ -62,7 +62,11 @@ class Jax(Adapter):
         in_memory = np.argsort([-stride for stride in call.source.strides], kind="stable")
         array = jax.device_put(call.source.transpose(in_memory))
         order = tuple(np.argsort(in_memory).tolist())
-        function = jitted(call.op, order, call.dims, call.keepdims, call.destination.dtype)
+        # A 16-bit float is added up in f32 only if no dtype is given.
+        dtype = call.destination.dtype
+        if dtype == array.dtype and jnp.issubdtype(dtype, jnp.floating):
+            dtype = None
+        function = jitted(call.op, order, call.dims, call.keepdims, dtype)
         self.bound: Callable[[], Any] = partial(function.lower(array).compile(), array)
 
     def forget(self) -> None:
