@@ -71,7 +71,7 @@ void add_targets(CLI::App& app, SuiteArguments& a) {
                "A device, an adapter or exec:COMMAND, after any LABEL=; may be repeated; every "
                "device by default");
   add_text(app, "--case-timeout", "SECONDS", a.case_timeout,
-           "For a small case's run; 10 by default");
+           "For a small case's run; 10 by default, and 60 if the target compiles");
   add_text(app, "--compile-timeout", "SECONDS", a.compile_timeout,
            "For starting and compiling; 120 by default");
 }

@@ -30,6 +30,8 @@ double seconds_of(const char* option, const Given& text, double otherwise) {
 WorkerOptions worker_options(const SuiteArguments& arguments) {
   const WorkerOptions defaults;
   return {.run_limit = seconds_of("--case-timeout", arguments.case_timeout, defaults.run_limit),
+          .run_limit_if_compiling =
+              seconds_of("--case-timeout", arguments.case_timeout, defaults.run_limit_if_compiling),
           .compile_limit =
               seconds_of("--compile-timeout", arguments.compile_timeout, defaults.compile_limit),
           .build_options = arguments.build_options.value_or(""),

@@ -30,6 +30,7 @@ class Mock(Adapter):
     supports = [" ".join(WORDS.values())]
     f64 = "no-f64" not in BEHAVIOURS
     subnormals = "says-it-flushes" not in BEHAVIOURS
+    compiles = "compiles-late" in BEHAVIOURS
     more_fields = {"driver": "beads 2"}
 
     calls = 0
@@ -46,6 +47,8 @@ class Mock(Adapter):
         self.calls += 1
         if "slow-once" in BEHAVIOURS and self.calls == 1:
             time.sleep(0.5)
+        if "compiles-late" in BEHAVIOURS and self.calls == 1:
+            time.sleep(10.5)
         if "allocating" in BEHAVIOURS and self.calls == 1:
             self.expect_a_freed_block_to_be_used_again()
         if "logs" in BEHAVIOURS:

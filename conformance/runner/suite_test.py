@@ -104,6 +104,11 @@ class Isolation(Suite):
         self.assertIn("timeout: it was still compiling", printed)
         self.assertIn("| building the kernel", printed)
 
+    def test_a_kernel_may_be_compiled_at_its_first_launch(self):
+        words = ("replay", "sum f32[3]", "--target", mock("compiles-late"))
+        self.flipfold(0, *words)
+        self.assertIn("still running", self.flipfold(1, *words, "--case-timeout", 0.5))
+
     def test_printing_cannot_corrupt_the_protocol(self):
         self.conform(0, mock("chatty"), "--filter", "float.sum.whole")
 

@@ -141,8 +141,12 @@ Message WorkerTarget::exchange(const Message& request) {
 Message WorkerTarget::await_reply() {
   const double scale = 1 + static_cast<double>(elements_) / 1e7;
   Message reply = process_->receive(options_.compile_limit * scale, "compiling");
-  if (reply.verb == "running")
-    reply = process_->receive(options_.run_limit * scale * (options_.oclgrind ? 10 : 1), "running");
+  if (reply.verb == "running") {
+    const double limit = options_.oclgrind       ? 10 * options_.run_limit
+                         : declaration_.compiles ? options_.run_limit_if_compiling
+                                                 : options_.run_limit;
+    reply = process_->receive(limit * scale, "running");
+  }
   if (reply.verb == "running" || reply.verb == "hello" || reply.verb == "unavailable") {
     throw WorkerLost{false, "it sent a garbled reply, " + quote(reply.encode())};
   }

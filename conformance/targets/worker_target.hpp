@@ -15,6 +15,9 @@ namespace flipfold::conformance {
 struct WorkerOptions {
   /// In seconds. A large case gets more.
   double run_limit = 10;
+  /// The same for a target that compiles. A runtime may finish compiling a kernel only when it is
+  /// first launched, which takes PoCL as long as 7 seconds on an idle machine.
+  double run_limit_if_compiling = 60;
   /// For starting, uploading and compiling.
   double compile_limit = 120;
   /// A timed worker's allocator gives huge pages and keeps what is freed, whatever its library.
