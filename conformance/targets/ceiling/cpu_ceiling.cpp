@@ -144,8 +144,10 @@ class CpuCeiling final : public Ceiling {
       if (small && most > 1) ways_.push_back({1, 1, streams, plain});
       if (may_stream(traffic)) ways_.push_back({most, parts, streams, Stores::streaming});
     }
-    if (!small)
-      ways_.push_back({most, parts, 4, may_stream(traffic) ? Stores::streaming : plain, true});
+    // What is past the second-level cache can come sooner if it is prefetched.
+    const bool streams_stores = !small && may_stream(traffic);
+    if (traffic.total() > (std::int64_t{1} << 20))
+      ways_.push_back({most, parts, 4, streams_stores ? Stores::streaming : plain, true});
   }
 
   int ways() const override { return static_cast<int>(ways_.size()); }
