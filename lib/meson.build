@@ -217,6 +217,7 @@ if gtest.found()
     'core/view_test.cpp',
     'cpu/cpu_test.cpp',
     'cpu/pages_test.cpp',
+    'cpu/rows_test.cpp',
     'cpu/runtime/default_pool_test.cpp',
     'device/device_backend_test.cpp',
     'device/disk_cache_test.cpp',

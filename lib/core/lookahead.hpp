@@ -13,8 +13,8 @@ namespace flipfold::detail {
 /// do. One distance for the whole call costs the loops no arithmetic.
 class Lookahead {
  public:
-  /// No more than a second-level cache holds. A walk that reads less needs no prefetching.
-  static constexpr std::int64_t most_bytes = std::int64_t{256} << 10;
+  /// What a recent core's second-level cache holds. A walk that reads less needs no prefetching.
+  static constexpr std::int64_t cached_bytes = std::int64_t{1} << 20;
 
   /// For a walk that reads `bytes` at each place.
   explicit Lookahead(std::int64_t bytes) : bytes_(bytes) {}
@@ -54,6 +54,8 @@ class Lookahead {
 
   /// Enough to cover the latency of memory.
   static constexpr std::int64_t least_bytes = 4096;
+  /// No more than any second-level cache holds.
+  static constexpr std::int64_t most_bytes = std::int64_t{256} << 10;
 
   std::int64_t bytes_;
   std::int64_t span_ = 0;  ///< Of the outermost loop.

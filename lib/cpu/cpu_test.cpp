@@ -166,6 +166,8 @@ TEST(Schedule, IsPrintedByExplain) {
                       explained(Op::sum, {16384, 64}, {0}));
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "loop: transposed, into best position",
                       explained(Op::argmax, {10000, 3}, {1}));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "loop: tiny rows, into cascade",
+                      explained(Op::max, {10000, 3}, {1}));
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "loop: rows, converted, into cascade",
                       explained(Op::prod, {100, 100}, {1}));
 }

@@ -141,6 +141,10 @@ class Worker {
       switch (tiling_.loop) {
         case Loop::rows: accumulator_.add_rows(panel); break;
         case Loop::all: accumulator_.add_all(panel); break;
+        case Loop::tiny_rows:
+          if constexpr (requires { &Accumulator::add_tiny_rows; })
+            accumulator_.add_tiny_rows(panel);
+          break;
         case Loop::columns:
         case Loop::transposed:
         case Loop::gathered: accumulator_.add_columns(panel); break;

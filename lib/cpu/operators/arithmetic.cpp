@@ -38,11 +38,49 @@ template <class Operator, class In, class Lane = In, Map Mapping = Map::identity
 constexpr Fold fold = FoldLoops<Read<In, Lane, Mapping>, Operator>::fold(steps_of<Lane>, true,
                                                                          &merge<Operator, Lane>);
 
+/// A shortcut that loads a full vector of 8-bit or 16-bit terms, and adds neighbours into 32 bits.
+template <class Term, Map Mapping>
+struct PackedSum : Add {
+  using In = uint32_t;
+  using Lane = uint32_t;
+
+  template <class D>
+  static bool serves(D /*d*/, std::int64_t length) {
+    return length >= 2 * lanes_of<hn::Repartition<Term, D>>;
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
+    const hn::Repartition<std::make_unsigned_t<Term>, D> terms;
+    auto x = load(terms, from);
+    if constexpr (Mapping == Map::nonzero)
+      x = hn::Min(hn::And(x, broadcast(terms, code.mask)), hn::Set(terms, 1));
+    if constexpr (std::is_signed_v<Term>) x = hn::Xor(x, hn::SignBit(terms));
+    // That has added half its range to each signed term.
+    constexpr uint32_t bias = std::is_signed_v<Term> ? (sizeof(Term) == 1 ? 4 << 7 : 2 << 15) : 0;
+    auto sums = hn::BitCast(d, x);
+    if constexpr (sizeof(Term) == 1) {
+      sums = hn::BitCast(d, hn::SumsOf8(x));
+    } else {
+      sums = hn::Add(hn::And(sums, hn::Set(d, 0xffff)), hn::ShiftRight<16>(sums));
+    }
+    return hn::Sub(sums, hn::Set(d, bias));
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 1> rejoin(D /*d*/, State<D, 1> sums, const KeyCode& /*code*/) {
+    return sums;
+  }
+};
+
 /// Integers of up to 16 bits, and counts, add up in 32-bit lanes on their way to 64 bits.
 template <class In, Map Mapping = Map::identity>
-constexpr Fold narrow_sum = FoldLoops<Read<In, uint32_t, Mapping>, Add>::fold(
-    narrow_steps, false,
-    &fold<Add, std::conditional_t<std::is_signed_v<In>, std::int32_t, uint32_t>, uint64_t>);
+constexpr Fold narrow_sum =
+    FoldLoops<Read<In, uint32_t, Mapping>, Add,
+              std::conditional_t<sizeof(In) < 4, PackedSum<In, Mapping>, void>>::
+        fold(
+            narrow_steps, false,
+            &fold<Add, std::conditional_t<std::is_signed_v<In>, std::int32_t, uint32_t>, uint64_t>);
 
 template <class In, class Lane = In>
 const Fold* float_sum(Map map) {

@@ -13,6 +13,9 @@ HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
 namespace {
 
+/// The rows of a panel this small share the first-level cache, in whatever order they are read.
+constexpr std::int64_t small_panel_bytes = 16 << 10;
+
 struct Largest : OneWord<Largest> {
   static HWY_INLINE auto apply(auto a, auto b) { return hn::Max(a, b); }
   template <class T>
@@ -33,19 +36,79 @@ struct ReadKey {
 
   template <class D>
   static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
-    const auto bits = hn::And(load(d, from), broadcast(d, code.mask));
+    return key_of(d, load(d, from), code);
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> key_of(D d, hn::Vec<D> element, const KeyCode& code) {
+    const auto bits = hn::And(element, broadcast(d, code.mask));
     if constexpr (Float) {
-      return hn::Sub(hn::Xor(mirror_negatives(d, bits), broadcast(d, code.flip)),
-                     broadcast(d, code.nans));
+      // In this order, each pair of operations is one instruction of AVX-512.
+      const auto magnitude =
+          static_cast<Key>(code.mask) < 0 ? std::numeric_limits<Key>::max() : Key{0};
+      const auto inverted = hn::Xor(hn::And(hn::BroadcastSignBit(element), hn::Set(d, magnitude)),
+                                    broadcast(d, code.flip));
+      return hn::Sub(hn::Xor(bits, inverted), broadcast(d, code.nans));
     } else {
       return hn::Xor(bits, broadcast(d, code.flip));
     }
   }
 };
 
+/// A shortcut for floats that costs less than their keys. It keeps three elements, by their bits:
+/// the greatest as a signed integer, and the greatest and the least as an unsigned one. The maximum
+/// and the minimum are among them, and so is a NaN if there is one.
+template <class Key>
+struct Extremes {
+  using In = Key;
+  using Lane = Key;
+  static constexpr int words = 3;
+
+  /// Every lane must get a term, since the identity is not that of the keys.
+  template <class D>
+  static bool serves(D /*d*/, std::int64_t length) {
+    return length >= 8 * lanes_of<D>;
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read(D d, const std::byte* from, const KeyCode& code) {
+    return hn::And(load(d, from), broadcast(d, code.mask));
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 3> identity(D d) {
+    return {hn::Set(d, std::numeric_limits<Key>::lowest()), hn::Zero(d), hn::Set(d, -1)};
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 3> lift(D /*d*/, hn::Vec<D> x) {
+    return {x, x, x};
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 3> combine(D d, State<D, 3> a, State<D, 3> b) {
+    const hn::RebindToUnsigned<D> u;
+    return {hn::Max(a[0], b[0]),
+            hn::BitCast(d, hn::Max(hn::BitCast(u, a[1]), hn::BitCast(u, b[1]))),
+            hn::BitCast(d, hn::Min(hn::BitCast(u, a[2]), hn::BitCast(u, b[2])))};
+  }
+
+  template <class D>
+  static HWY_INLINE State<D, 1> rejoin(D d, State<D, 3> kept, const KeyCode& code) {
+    const auto key = [&](int w) HWY_ATTR { return ReadKey<Key, true>::key_of(d, kept[w], code); };
+    return {hn::Max(hn::Max(key(0), key(1)), key(2))};
+  }
+};
+
+/// Only AVX-512 has one instruction for the greater of two 64-bit integers.
+template <class Key>
+constexpr bool has_cheap_max = sizeof(Key) < 8 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
+
 template <class Key, bool Float>
 constexpr Fold largest =
-    FoldLoops<ReadKey<Key, Float>, Largest>::fold(unlimited_steps, true, &largest<Key, false>);
+    FoldLoops<ReadKey<Key, Float>, Largest,
+              std::conditional_t<Float && has_cheap_max<Key>, Extremes<Key>,
+                                 void>>::fold(unlimited_steps, true, &largest<Key, false>);
 
 template <class Key>
 void update_from_columns(const ArgState& shared, const std::byte* keys, const std::byte* rows,
@@ -114,7 +177,7 @@ struct KeyLoops {
   /// The same with a prefetch, and with all NaNs as one key.
   static HWY_INLINE V read_tied(const std::byte* from, std::int64_t count, const Panel& panel,
                                 const KeyCode& code) {
-    prefetch(from, panel.ahead);
+    prefetch_rows<1, 1>(from, 0, panel.ahead);
     const V key = read(from, count, panel.limit, code);
     return Float ? hn::Min(key, broadcast(D(), code.first_nan)) : key;
   }
@@ -149,10 +212,32 @@ struct KeyLoops {
     }
   }
 
+  /// Takes all of a few rows, with no trip through memory between them.
+  static HWY_INLINE void search_few(std::byte* keys, std::byte* rows, const Panel& panel,
+                                    const KeyCode& code) {
+    const D d;
+    for (std::int64_t j = 0; j < panel.length; j += lanes) {
+      const std::byte* from = panel.data + j * size;
+      V best = read_tied(from, panel.length - j, panel, code);
+      V where = hn::Zero(d);
+      V row = where;
+      for (std::int64_t r = 1; r < panel.rows; ++r) {
+        const V key = read_tied(from += panel.row_stride, panel.length - j, panel, code);
+        row = hn::Add(row, hn::Set(d, 1));
+        where = hn::IfThenElse(hn::Gt(key, best), row, where);
+        best = hn::Max(best, key);
+      }
+      store(best, d, keys + j * size);
+      store(where, d, rows + j * size);
+    }
+  }
+
   static void search_columns(std::byte* keys, std::byte* rows, const Panel& shared,
                              const KeyCode& shared_code) {
     const KeyCode code = shared_code;
     Panel panel = shared;  // As in FoldLoops::columns.
+    if (panel.rows > 0 && panel.rows * std::abs(panel.row_stride) <= small_panel_bytes)
+      return search_few(keys, rows, panel, code);
     // Neighbouring rows are read together, so the next one is not ahead.
     if (panel.ahead == panel.row_stride) panel.ahead *= bands;
     Loops::clear(keys, panel.length);

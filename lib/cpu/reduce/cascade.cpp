@@ -132,6 +132,11 @@ void CascadeAccumulator::add_rows(const Panel& panel) {
   first.steps = first.fold->steps;
 }
 
+void CascadeAccumulator::add_tiny_rows(const Panel& panel) {
+  levels_[0].fold->tiny_rows(totals(0), panel, code_);
+  levels_[0].steps = 1;
+}
+
 void CascadeAccumulator::add_all(const Panel& panel) {
   if (panel.rows == 1 && panel.length <= max_row_length) {
     add_rows(panel);
@@ -186,6 +191,16 @@ void CascadeAccumulator::deinterleave(const LaneMap& map, std::int64_t outputs) 
   }
   start(outputs);
   add_totals(first_final_level() + 1, map.spare, std::ssize(map.of_term));
+}
+
+void CascadeAccumulator::finish(const ResultWriter& writer, std::int64_t first) {
+  const Level& narrow = levels_[0];
+  if (top_ == 0 && narrow.steps != 0 && !narrow.fold->final && !recipe_.has_init) {
+    // The writer can widen these totals as it stores them.
+    const bool is_signed = !is_unsigned(recipe_.input) && recipe_.map != Map::nonzero;
+    return writer.write(totals(0), is_signed ? DType::i32 : DType::u32, first, outputs_);
+  }
+  writer.write(results(first), type_, first, outputs_);
 }
 
 const std::byte* CascadeAccumulator::results(std::int64_t first) {

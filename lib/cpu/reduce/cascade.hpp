@@ -44,6 +44,8 @@ class CascadeAccumulator {
   void add_columns(const Panel& panel);
   /// Row `r` belongs to output `r`, and is no longer than `max_row_length`.
   void add_rows(const Panel& panel);
+  /// Row `r` has all the terms of output `r`, as `Fold::tiny_rows` takes them. Optional.
+  void add_tiny_rows(const Panel& panel);
   /// Every element belongs to the one output.
   void add_all(const Panel& panel);
 
@@ -58,9 +60,7 @@ class CascadeAccumulator {
   bool is_decided();
 
   /// Writes the outputs from number `first` on.
-  void finish(const ResultWriter& writer, std::int64_t first) {
-    writer.write(results(first), type_, first, outputs_);
-  }
+  void finish(const ResultWriter& writer, std::int64_t first);
 
   /// Combines `init`, and returns a value of `type()` for each output from number `first` on.
   const std::byte* results(std::int64_t first);
@@ -130,6 +130,7 @@ class MinMaxAccumulator {
   }
   void add_columns(const Panel& panel) { add(&CascadeAccumulator::add_columns, panel); }
   void add_rows(const Panel& panel) { add(&CascadeAccumulator::add_rows, panel); }
+  void add_tiny_rows(const Panel& panel) { add(&CascadeAccumulator::add_tiny_rows, panel); }
   void add_all(const Panel& panel) { add(&CascadeAccumulator::add_all, panel); }
   void save(std::byte* state) {
     sides_[0].save(state);

@@ -170,6 +170,11 @@ void OutputScatter::put(const std::byte* results, int size, std::int64_t first, 
   }
 }
 
+std::byte* OutputScatter::place_of(int size, std::int64_t first) const {
+  const bool is_dense = plan_.result.size() == 1 && plan_.result.back().destination == size;
+  return is_dense && !streams_ ? destination_ + first * size : nullptr;
+}
+
 void OutputScatter::read(std::byte* results, std::int64_t first, std::int64_t count) const {
   const int size = size_of(plan_.recipe.output);
   const std::int64_t stride = plan_.result.back().destination;

@@ -37,6 +37,9 @@ class OutputScatter {
   void put(const std::byte* results, int size, std::int64_t first, std::int64_t count,
            std::int64_t shift = 0);
 
+  /// Where the outputs from `first` on lie side by side and can be stored with no `put`, or null.
+  std::byte* place_of(int size, std::int64_t first) const;
+
   /// Copies what those outputs hold to `results`.
   void read(std::byte* results, std::int64_t first, std::int64_t count) const;
 

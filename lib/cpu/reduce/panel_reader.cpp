@@ -118,7 +118,7 @@ const Panel& PanelReader::read(const Odometer<ReduceAxis>& step) {
   const Cut& down = tiling_.down;
   const Cut& along = tiling_.along;
   const Loop loop = tiling_.loop;
-  const bool by_rows = loop == Loop::rows || loop == Loop::transposed;
+  const bool by_rows = loop == Loop::rows || loop == Loop::tiny_rows || loop == Loop::transposed;
   panel_.data = source_ + tile_offset_ + step->source;
   panel_.limit = {source_ + plan_.source_end, plan_.source_has_holes};
   panel_.rows = by_rows ? outputs_ : down.count(step);

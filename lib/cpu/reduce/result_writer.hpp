@@ -22,7 +22,7 @@ class ResultWriter {
         scatter_(scatter),
         quotients_(arena.take(width)),
         results_(arena.take(width)),
-        pairs_(arena.take(width, 2)) {}
+        spare_(arena.take(width, 2)) {}
 
   /// Writes outputs `first` to `first + count`.
   void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count) const;
@@ -43,7 +43,7 @@ class ResultWriter {
   OutputScatter& scatter_;
   std::byte* quotients_;
   std::byte* results_;
-  std::byte* pairs_;
+  std::byte* spare_;  ///< For dividends, or for the pairs of minmax.
 };
 
 }  // namespace flipfold::detail::cpu

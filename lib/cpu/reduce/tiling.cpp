@@ -32,7 +32,14 @@ constexpr std::int64_t few_terms_width = 1024;
 constexpr std::int64_t transposed_output_width = 256;
 constexpr std::int64_t transposed_output_input_bytes = 1024;
 
-Loop choose_loop(const ReducePlan& plan) {
+bool has_tiny_rows(const ReducePlan& plan) {
+  const ReduceAxis& along = plan.reduced.back();
+  return plan.reduced.size() == 1 && along.extent >= 2 && along.extent <= max_tiny_row &&
+         plan.kept.back().source == along.extent * along.source && !plan.recipe.exact &&
+         !plan.recipe.needs_position();
+}
+
+Loop choose_loop(const ReducePlan& plan, bool converts) {
   switch (plan.kind) {
     case ReduceKind::columns:
     case ReduceKind::narrow_columns: {
@@ -41,7 +48,8 @@ Loop choose_loop(const ReducePlan& plan) {
                         across.extent * across.source * plan.terms() < least_tile_bytes;
       return tiny ? Loop::gathered : Loop::columns;
     }
-    case ReduceKind::short_rows: return Loop::transposed;
+    case ReduceKind::short_rows:
+      return !converts && has_tiny_rows(plan) ? Loop::tiny_rows : Loop::transposed;
     case ReduceKind::general: return Loop::gathered;
     default: break;
   }
@@ -78,9 +86,9 @@ ReduceAxes split_like_destination(const ReducePlan& plan) {
 std::int64_t panel_elements(const ReducePlan& plan, Loop loop, bool converts, std::int64_t jobs) {
   const Recipe& recipe = plan.recipe;
   const bool reread = recipe.compares() && recipe.results() == 2;
-  const std::int64_t bytes = converts || loop >= Loop::transposed ? scratch_tile_bytes
-                             : reread                             ? reread_panel_bytes
-                                                                  : panel_bytes;
+  const std::int64_t bytes = converts || loop >= Loop::tiny_rows ? scratch_tile_bytes
+                             : reread                            ? reread_panel_bytes
+                                                                 : panel_bytes;
   const unsigned size = std::max(size_of(recipe.input), converts ? size_of(recipe.work) : 0);
   const std::int64_t most = bytes >> std::countr_zero(size);
   if (jobs == 1) return most;
@@ -90,9 +98,11 @@ std::int64_t panel_elements(const ReducePlan& plan, Loop loop, bool converts, st
 }  // namespace
 
 Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
-    : loop(choose_loop(plan)), tiles(plan.kept), steps(plan.reduced) {
+    : loop(choose_loop(plan, converts)), tiles(plan.kept), steps(plan.reduced) {
   const std::int64_t lanes = width;
-  if (plan.terms() <= few_terms) width = std::min(width, few_terms_width);
+  // Tiny rows have no scratch tile in the cache beside their totals.
+  if (plan.terms() <= few_terms && loop != Loop::tiny_rows)
+    width = std::min(width, few_terms_width);
   const bool transposes_output =
       loop != Loop::gathered && OutputTranspose(plan).outputs_apart >= transposed_output_width;
   if (transposes_output) {
@@ -114,7 +124,7 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::in
   }
   if (transposes_output) follow_destination(plan);
   const std::int64_t size = size_of(plan.recipe.input);
-  if (plan.outputs() * plan.terms() * size > Lookahead::most_bytes) ahead = choose_ahead(plan);
+  if (plan.outputs() * plan.terms() * size > Lookahead::cached_bytes) ahead = choose_ahead(plan);
 }
 
 void Tiling::cut_interleaved() {
@@ -143,11 +153,12 @@ std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
     walk.add(plan.kept);
     return run == 1 ? 0 : walk.distance();
   }
-  // A short tile's bands are read side by side, so the next tile is what is ahead of them.
+  // A short tile's bands are read side by side, so the next tile is what is ahead of them. Tiny
+  // rows have no second pass to prefetch in, so they look further, to cover their results' stores.
   const std::int64_t tile_bytes = across.size * across.axis.source;
-  if (loop == Loop::transposed && steps.size() == 1 && across.slot == tiles.size() - 1 &&
-      across.axis.source == along.size * size)
-    return tile_bytes;
+  if ((loop == Loop::tiny_rows || loop == Loop::transposed) && steps.size() == 1 &&
+      across.slot == tiles.size() - 1 && across.axis.source == along.size * size)
+    return loop == Loop::tiny_rows ? tile_bytes * 3 / 2 : tile_bytes;
   const bool by_columns = loop == Loop::columns;
   const Cut& rows = by_columns || loop == Loop::all ? down : across;
   Lookahead walk(size);
@@ -170,6 +181,7 @@ void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int6
       break;
     }
     case Loop::rows:
+    case Loop::tiny_rows:
     case Loop::transposed: {
       along = cut(steps, last_reduced, max_row_length);
       // A whole number of vectors in each band, where there are that many rows.

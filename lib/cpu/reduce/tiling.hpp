@@ -14,12 +14,13 @@ enum class Loop : std::uint8_t {
   columns,     ///< An output per column.
   rows,        ///< An output per row.
   all,         ///< One output.
+  tiny_rows,   ///< An output per row of 2 to 4, taken apart and folded in registers.
   transposed,  ///< An output per short row, turned into columns in a scratch tile.
   gathered,    ///< A run of outputs at a time, into columns in a scratch tile.
 };
 
-inline constexpr std::array<std::string_view, 5> loop_names{"columns", "rows", "one output",
-                                                            "transposed", "gathered"};
+inline constexpr std::array<std::string_view, 6> loop_names{"columns",   "rows",       "one output",
+                                                            "tiny rows", "transposed", "gathered"};
 
 /// The most outputs in a tile: their totals stay in the first-level cache.
 inline constexpr std::int64_t max_tile_width = 4096;

@@ -22,7 +22,22 @@ inline void prefetch(const std::byte* base, std::int64_t low, std::int64_t high)
   for (; low < high; low += cache_line) prefetch(base, low);
 }
 
-/// The same in the order of a walk by `stride`, which the hardware's prefetcher can then follow.
+/// Each line of `Bytes` in each of `Rows` rows, `ahead` bytes on. None if that is 0: prefetching
+/// what is in the second-level cache slows a loop by a quarter.
+template <std::int64_t Rows, std::int64_t Bytes>
+[[gnu::always_inline]] inline void prefetch_rows(const std::byte* first, std::int64_t stride,
+                                                 std::int64_t ahead) {
+  if (ahead == 0) return;
+#pragma GCC unroll 4
+  for (std::int64_t r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+    for (std::int64_t at = 0; at < Bytes; at += cache_line)
+      prefetch(first, ahead + r * stride + at);
+  }
+}
+
+/// The lines from `low` up to `high` in the order of a walk by `stride`, which the hardware's
+/// prefetcher can then follow.
 inline void prefetch_towards(std::int64_t stride, const std::byte* base, std::int64_t low,
                              std::int64_t high) {
   if (stride >= 0) return prefetch(base, low, high);

@@ -1,4 +1,4 @@
-// The vector kernels of the reductions. There is one pair per way of loading and combining; the
+// The vector kernels of the reductions. There is one set per way of loading and combining; the
 // walk over dims, the threads and the accuracy of long sums are all outside them.
 #pragma once
 
@@ -59,11 +59,16 @@ inline constexpr int bands = 4;
 
 /// The longest row that `Fold::rows` takes. It bounds each lane's running total.
 inline constexpr std::int64_t max_row_length = 2048;
+/// Highway deinterleaves rows of up to this many.
+inline constexpr std::int64_t max_tiny_row = 4;
 
 /// The kernels of one operator, for one input type. A total is an operator's state for one output.
 struct Fold {
   /// totals[r] = the fold of row r.
   void (*rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
+  /// The same for rows of 2 to `max_tiny_row` terms with no gap between them. `totals` has a
+  /// vector's room after it.
+  void (*tiny_rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
   /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and at
   /// most one per row left over. `totals` has a vector's room after it. If `fresh`, what it holds
   /// is ignored, and the panel has a row.

@@ -13,33 +13,51 @@ namespace flipfold::detail::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-void divide(std::byte* values, std::int64_t count, double divisor) {
-  T* const x = reinterpret_cast<T*>(values);
+void divide(std::byte* to, const std::byte* from, std::int64_t count, double divisor) {
+  T* HWY_RESTRICT const out = reinterpret_cast<T*>(to);
+  const T* const x = reinterpret_cast<const T*>(from);
   const auto by = static_cast<T>(divisor);
   if (std::has_single_bit(static_cast<std::uint64_t>(divisor))) {
-    for (std::int64_t i = 0; i < count; ++i) x[i] *= 1 / by;  // The same bits, and far sooner.
+    // The same bits, and far sooner.
+    for (std::int64_t i = 0; i < count; ++i) out[i] = x[i] * (1 / by);
   } else {
-    for (std::int64_t i = 0; i < count; ++i) x[i] /= by;
+    for (std::int64_t i = 0; i < count; ++i) out[i] = x[i] / by;
+  }
+}
+
+template <class D, class V>
+HWY_INLINE hn::Vec<D> as_float(D d, V whole) {
+  if constexpr (std::is_same_v<V, hn::Vec<D>>) {
+    return whole;
+  } else if constexpr (sizeof(hn::TFromD<D>) == 4) {
+    return hn::ConvertTo(d, whole);
+  } else {
+    return hn::PromoteTo(d, whole);
   }
 }
 
 /// A quotient by way of the reciprocal, corrected by its exact remainder, is correctly rounded:
 /// that of whole numbers is never as near to a tie as what error is left.
-void divide_whole(std::byte* values, std::int64_t count, double divisor) {
+template <class Whole, class T>
+void divide_whole(std::byte* to, const std::byte* from, std::int64_t count, double divisor) {
+  T* HWY_RESTRICT const out = reinterpret_cast<T*>(to);
+  const auto* const x = reinterpret_cast<const Whole*>(from);
+  const auto by = static_cast<T>(divisor);
+  std::int64_t i = 0;
 #if HWY_NATIVE_FMA && HWY_HAVE_FLOAT64
-  const hn::ScalableTag<double> d;
-  const auto by = hn::Set(d, divisor);
-  const auto reciprocal = hn::Set(d, 1 / divisor);
-  if (divisor >= 1 && divisor < 0x1p40) {
-    for (std::int64_t at = 0; at < 8 * count; at += 8 * lanes_of<decltype(d)>) {
-      const auto x = load(d, values + at);
-      const auto quotient = hn::Mul(x, reciprocal);
-      store(hn::MulAdd(hn::NegMulAdd(quotient, by, x), reciprocal, quotient), d, values + at);
-    }
-    return;
+  const hn::ScalableTag<T> d;
+  const hn::Rebind<Whole, decltype(d)> whole;
+  const auto reciprocal = hn::Set(d, 1 / by);
+  const double most = sizeof(T) == 4 ? 0x1p16 : 0x1p40;
+  for (; divisor >= 1 && divisor <= most && i + lanes_of<decltype(d)> <= count;
+       i += lanes_of<decltype(d)>) {
+    const auto dividend = as_float(d, hn::LoadU(whole, x + i));
+    const auto quotient = hn::Mul(dividend, reciprocal);
+    const auto remainder = hn::NegMulAdd(quotient, hn::Set(d, by), dividend);
+    hn::StoreU(hn::MulAdd(remainder, reciprocal, quotient), d, out + i);
   }
 #endif
-  divide<double>(values, count, divisor);
+  for (; i < count; ++i) out[i] = static_cast<T>(x[i]) / by;
 }
 
 template <class T>
@@ -55,7 +73,9 @@ void interleave(std::byte* to, const std::byte* first, const std::byte* second,
 const ResultKernels* result_kernels_here() {
   static constexpr ResultKernels kernels{divide<float>,
                                          divide<double>,
-                                         divide_whole,
+                                         divide_whole<std::int32_t, float>,
+                                         divide_whole<std::int32_t, double>,
+                                         divide_whole<double, double>,
                                          {interleave<std::uint8_t>, interleave<std::uint16_t>,
                                           interleave<std::uint32_t>, interleave<std::uint64_t>},
                                          stream_lines};

@@ -8,11 +8,14 @@
 namespace flipfold::detail::cpu {
 
 struct ResultKernels {
-  /// In place, of f32 and of f64. The divisor is a whole number that the type holds.
-  void (*divide_f32)(std::byte* values, std::int64_t count, double divisor);
-  void (*divide_f64)(std::byte* values, std::int64_t count, double divisor);
-  /// The same, and sooner, for whole numbers with a vector's room after them.
-  void (*divide_whole_f64)(std::byte* values, std::int64_t count, double divisor);
+  /// The divisor is a whole number that the quotient's type holds. The two arrays do not overlap.
+  using Divide = void (*)(std::byte* to, const std::byte* from, std::int64_t count, double divisor);
+  Divide divide_f32;
+  Divide divide_f64;
+  /// The same, and sooner, for whole numbers that the quotient's type holds.
+  Divide divide_i32_as_f32;
+  Divide divide_i32_as_f64;
+  Divide divide_whole_f64;
   /// Takes an element from each side in turn. There is one for each size of 1, 2, 4 and 8 bytes.
   std::array<void (*)(std::byte* to, const std::byte* first, const std::byte* second,
                       std::int64_t count),

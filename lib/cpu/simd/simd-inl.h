@@ -47,6 +47,53 @@ HWY_INLINE std::array<T, Count> filled(const T& value) {
   }(std::make_index_sequence<Count>());
 }
 
+/// A vector whose blocks of 16 bytes lie `step` apart.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, std::int64_t step) {
+  if constexpr (lanes_of<D> == 16) {
+    return load(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + lanes_of<D> / 32 * step, step),
+                       load_blocks(half, from, step));
+  }
+}
+
+/// Tables of bytes for `load_triples`. Three blocks of 16 bytes have whole triples, and each member
+/// of the triples lies in a different lane of each block.
+template <std::size_t Size, std::size_t Bytes>
+struct TripleTables {
+  using Table = std::array<std::uint8_t, Bytes>;
+  std::array<Table, 3> thirds{};  ///< Set in the lanes whose number leaves each remainder by 3.
+  std::array<Table, 3> order{};   ///< For each member, where the triples in turn have it.
+
+  constexpr TripleTables() {
+    for (std::size_t i = 0; i < Bytes; ++i) {
+      const std::size_t lane = i % 16 / Size;
+      thirds[lane % 3][i] = 0xff;
+      for (std::size_t j = 0; j < 3; ++j) order[j][i] = ((3 * lane + j) * Size + i % Size) % 16;
+    }
+  }
+};
+
+/// Deinterleaves triples with three shuffles, where Highway has nine for narrow lanes.
+template <class D>
+HWY_INLINE std::array<hn::Vec<D>, 3> load_triples(D d, const std::byte* from) {
+  const hn::Repartition<std::uint8_t, D> bytes;
+  constexpr std::size_t size = sizeof(hn::TFromD<D>);
+  static constexpr TripleTables<size, lanes_of<decltype(bytes)>> tables;
+  const auto block = [&](int k) HWY_ATTR { return load_blocks(bytes, from + 16 * k, 48); };
+  const auto member = [&](std::size_t j) HWY_ATTR {
+    const auto lanes_in = [&](std::size_t k) HWY_ATTR {
+      return hn::LoadU(bytes, tables.thirds[(j + 2 * k * 16 / size) % 3].data());
+    };
+    const auto picked = hn::IfVecThenElse(lanes_in(0), block(0),
+                                          hn::IfVecThenElse(lanes_in(1), block(1), block(2)));
+    return hn::BitCast(d, hn::TableLookupBytes(picked, hn::LoadU(bytes, tables.order[j].data())));
+  };
+  return {member(0), member(1), member(2)};
+}
+
 /// Vector `j` has element `j` of each of the rows of `Length` that follow each other at `from`.
 template <int Length, class D>
 HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
@@ -54,7 +101,11 @@ HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
   static_assert(Length <= 4);
   if constexpr (Length == 1) v[0] = hn::LoadU(d, from);
   if constexpr (Length == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
-  if constexpr (Length == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
+  if constexpr (Length == 3 && sizeof(*from) <= 2) {
+    v = load_triples(d, reinterpret_cast<const std::byte*>(from));
+  } else if constexpr (Length == 3) {
+    hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
+  }
   if constexpr (Length == 4) hn::LoadInterleaved4(d, from, v[0], v[1], v[2], v[3]);
   return v;
 }

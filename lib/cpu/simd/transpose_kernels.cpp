@@ -23,8 +23,7 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   const std::int64_t band = ceil_div(rows / lanes, bands) * lanes;
   for (std::int64_t first = 0; first < band; first += lanes) {
     for (std::int64_t r = first; r < rows; r += band) {
-      for (std::int64_t at = 0; at < Length * lanes * std::int64_t{sizeof(T)}; at += cache_line)
-        prefetch(from.data + r * from.row_stride, from.ahead + at);
+      prefetch_rows<1, Length * lanes * sizeof(T)>(from.data + r * from.row_stride, 0, from.ahead);
       const auto v = load_interleaved<Length>(d, in + r * Length);
       for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
     }
@@ -58,18 +57,6 @@ HWY_INLINE Byte* stepped(Byte* at, std::int64_t stride) {
   std::intptr_t next = reinterpret_cast<std::intptr_t>(at) + stride;
   asm volatile("" : "+r"(next));
   return reinterpret_cast<Byte*>(next);  // NOLINT(performance-no-int-to-ptr)
-}
-
-/// A vector whose blocks of 16 bytes lie `step` apart.
-template <class D>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, std::int64_t step) {
-  if constexpr (lanes_of<D> == 16) {
-    return load(d, from);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + lanes_of<D> / 32 * step, step),
-                       load_blocks(half, from, step));
-  }
 }
 
 /// Transposes squares of 16-byte rows, each in a block of the vectors. It interleaves the upper
