@@ -144,17 +144,19 @@ class Generator {
     return order;
   }
 
-  std::optional<ClauseCase> make(const Order& order) const {
-    return make_case(kernel_, order, calls_, rng_);
+  /// The case is smaller than the order if that would take too much memory.
+  std::optional<ClauseCase> make(Order order) const {
+    std::optional<ClauseCase> made = make_case(kernel_, order, calls_, rng_);
+    while (made && bytes_of(made->call) > most_bytes * (budget_.largest > 1 << 26 ? 4 : 1)) {
+      order.size /= 2;
+      made = make_case(kernel_, order, calls_, rng_);
+    }
+    return made;
   }
 
   /// Keeps the case if `allowance` pays for more than half of it. Returns whether to go on.
-  bool buy(Order order, double& allowance) {
-    std::optional<ClauseCase> made = make(order);
-    while (made && bytes_of(made->call) > most_bytes * (budget_.largest > 1 << 26 ? 4 : 1)) {
-      order.size /= 2;
-      made = make(order);
-    }
+  bool buy(const Order& order, double& allowance) {
+    const std::optional<ClauseCase> made = make(order);
     if (!made) return true;
     Group group{*made};
     const bool repeats = order.call_template != nullptr
@@ -250,8 +252,10 @@ class Generator {
       repeat({1 << 16, 0, 1 + kind, call_template.proportions, Extras::none, Length::ragged, true,
               &call_template, 0},
              call_template.proportions == Proportions::balanced ? 1 : 6);
-      repeat({std::min<std::int64_t>(largest, 1 << 24) >> 3 * kind, 0, 0, Proportions::many_terms,
-              Extras::none, Length::ragged, true, nullptr, 0},
+      // The oracle judges exact sums, and takes a second for a few million terms.
+      const std::int64_t large = std::min<std::int64_t>(largest, kernel_.exact ? 1 << 20 : 1 << 24);
+      repeat({large >> 3 * kind, 0, 0, Proportions::many_terms, Extras::none, Length::ragged, true,
+              nullptr, 0},
              2);
     }
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "targets/device_target.hpp"
+#include "targets/user_operators.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -24,9 +25,24 @@ TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
       for (const ClauseCase& one : kernel_cases(kernel, least, Rng(0))) {
         const Case c = parse_case(to_string(one.call));
         ASSERT_TRUE(all[0].allows(c) && invalid_arguments(c, INT32_MAX).empty()) << to_string(c);
+        ASSERT_NO_THROW(if (c.user) operator_of(c)) << to_string(c);
         forms.insert(c.form);
       }
       EXPECT_EQ(forms.size(), kernel.signatures[0].forms.size()) << kernel.name();
+    }
+  }
+}
+
+TEST(KernelCases, OfATargetThatCompilesFitInMemoryAndAreQuickToJudge) {
+  const std::vector<Support> all{Support(everything(Device::cpu().info()))};
+  Budget compiling = lean;
+  compiling.kinds_of_call = 1;
+  for (const std::optional<Op>& op : {std::optional<Op>(), std::optional(Op::sum)}) {
+    for (const Kernel& kernel : declared_kernels(op, all)) {
+      for (const ClauseCase& one : kernel_cases(kernel, compiling, Rng(0))) {
+        EXPECT_LE(bytes_of(one.call), 6e8) << to_string(one.call);
+        EXPECT_LT(cost_of(one.call, compiling), 3) << to_string(one.call);
+      }
     }
   }
 }

@@ -108,6 +108,8 @@ class Maker {
       c.element =
           Element::opaque(order.is_large ? std::array{3, 3, 3, 12, 6, 12}[order.call_turn % 6]
                                          : rng.pick({1, 3, 5, 6, 12, 88}));
+    // The spec has no users' operator on 5 bytes.
+    if (c.user && c.element.size == 5) c.element = Element::opaque(3);
     if (c.user && order.call_turn % 3 == 2) c.user = UserOperator::tally;
     return c;
   }

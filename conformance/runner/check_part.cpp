@@ -167,6 +167,7 @@ class Checker {
 
 TargetResult check_part(WorkerTarget& worker, const Part& part, const Selection& selection,
                         const Watcher& watcher, Confirmations& confirmed) {
+  worker.stop_if_grown();
   return Checker(worker, part, selection, watcher, confirmed).run();
 }
 

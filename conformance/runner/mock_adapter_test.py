@@ -30,7 +30,7 @@ class Mock(Adapter):
     supports = [" ".join(WORDS.values())]
     f64 = "no-f64" not in BEHAVIOURS
     subnormals = "says-it-flushes" not in BEHAVIOURS
-    compiles = "compiles-late" in BEHAVIOURS
+    compiles = "compiles-late" in BEHAVIOURS or "grows" in BEHAVIOURS
     more_fields = {"driver": "beads 2"}
 
     calls = 0
@@ -49,6 +49,11 @@ class Mock(Adapter):
             time.sleep(0.5)
         if "compiles-late" in BEHAVIOURS and self.calls == 1:
             time.sleep(10.5)
+        if "grows" in BEHAVIOURS and self.calls == 1:
+            with open("starts", "a") as log:
+                print("start", file=log)
+                if log.tell() == len("start\n"):
+                    self.kept = b"1" * (2200 << 20)
         if "allocating" in BEHAVIOURS and self.calls == 1:
             self.expect_a_freed_block_to_be_used_again()
         if "logs" in BEHAVIOURS:

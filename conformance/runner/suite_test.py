@@ -109,6 +109,11 @@ class Isolation(Suite):
         self.flipfold(0, *words)
         self.assertIn("still running", self.flipfold(1, *words, "--case-timeout", 0.5))
 
+    def test_a_worker_that_compiles_is_restarted_once_it_holds_gigabytes(self):
+        words = ("--filter", "view.size", "--filter", "float.sum.whole", "-j", "1")
+        self.conform(0, mock("grows"), *words)
+        self.assertEqual((self.folder / "starts").read_text(), "start\n" * 2)
+
     def test_printing_cannot_corrupt_the_protocol(self):
         self.conform(0, mock("chatty"), "--filter", "float.sum.whole")
 

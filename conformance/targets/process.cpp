@@ -11,6 +11,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "flipfold/error.hpp"
 #include "targets/interrupt.hpp"
@@ -82,6 +83,14 @@ Process::Process(const Command& command, const std::vector<int>& shared) {
 
 // A closed socket asks it to end, and a checker that wraps it may then have a report to write.
 Process::~Process() { end(is_interrupted() ? 0 : 5); }
+
+std::int64_t Process::private_bytes() const {
+  std::int64_t mapped = 0;
+  std::int64_t resident = 0;
+  std::int64_t shared = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped >> resident >> shared;
+  return (resident - shared) * sysconf(_SC_PAGESIZE);
+}
 
 void Process::pause() {
   if (id_ == 0 || std::exchange(paused_, true)) return;

@@ -45,6 +45,9 @@ class Process {
   /// The end of what it has printed since this was last called.
   std::string take_log();
 
+  /// What it has in memory, without files and what it shares.
+  std::int64_t private_bytes() const;
+
  private:
   void resume();
   /// Returns whether it may print more.

@@ -132,6 +132,12 @@ void WorkerTarget::start() {
   process_->take_log();
 }
 
+void WorkerTarget::stop_if_grown() {
+  constexpr std::int64_t most_bytes = std::int64_t{2} << 30;
+  if (process_ != nullptr && declaration_.compiles && process_->private_bytes() > most_bytes)
+    stop();
+}
+
 Message WorkerTarget::exchange(const Message& request) {
   if (process_ == nullptr) start();
   process_->send(request);

@@ -41,6 +41,9 @@ class WorkerTarget final : public Target {
   std::unique_ptr<WorkerTarget> clone() const;
   /// It starts again when it is next needed, in the thread that needs it.
   void stop() { process_.reset(); }
+  /// Stops it if it compiles, and has come to hold gigabytes. A compiler keeps memory for each
+  /// kernel, and a run has thousands.
+  void stop_if_grown();
   /// The case lines of its latest calls, since it was last started.
   const std::deque<std::string>& history() const { return history_; }
 
