@@ -11,7 +11,9 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "flipfold/error.hpp"
 #include "targets/interrupt.hpp"
@@ -85,11 +87,18 @@ Process::Process(const Command& command, const std::vector<int>& shared) {
 Process::~Process() { end(is_interrupted() ? 0 : 5); }
 
 std::int64_t Process::private_bytes() const {
-  std::int64_t mapped = 0;
-  std::int64_t resident = 0;
-  std::int64_t shared = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped >> resident >> shared;
-  return (resident - shared) * sysconf(_SC_PAGESIZE);
+  std::int64_t pages = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    pid_t process = 0;
+    std::istringstream(entry.path().filename()) >> process;
+    if (process == 0 || getpgid(process) != id_) continue;
+    std::int64_t mapped = 0;
+    std::int64_t resident = 0;
+    std::int64_t shared = 0;
+    if (std::ifstream(entry.path() / "statm") >> mapped >> resident >> shared)
+      pages += resident - shared;
+  }
+  return pages * sysconf(_SC_PAGESIZE);
 }
 
 void Process::pause() {

@@ -45,7 +45,8 @@ class Process {
   /// The end of what it has printed since this was last called.
   std::string take_log();
 
-  /// What it has in memory, without files and what it shares.
+  /// What its process group has in memory, without files and what is shared. An adapter may be the
+  /// child of a shell or a script.
   std::int64_t private_bytes() const;
 
  private:

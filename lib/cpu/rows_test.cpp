@@ -19,7 +19,7 @@ class Rows : public ::testing::TestWithParam<std::string> {
   detail::cpu::ScopedSimdTarget target_{GetParam()};
 };
 
-const ReduceOptions along_rows{.dims = {1}, .threads = 1};
+ReduceOptions along_rows() { return {.dims = {1}, .threads = 1}; }
 
 template <class T>
 void expect_right_totals(std::int64_t rows, std::int64_t length) {
@@ -41,12 +41,12 @@ void expect_right_totals(std::int64_t rows, std::int64_t length) {
   }
   const auto table = view(terms, {rows, length});
   SCOPED_TRACE(std::string(name(dtype_of<T>)) + to_string(table.shape()));
-  const auto totals = sum(table, along_rows).to_vector();
+  const auto totals = sum(table, along_rows()).to_vector();
   EXPECT_EQ(std::vector<std::int64_t>(totals.begin(), totals.end()), sums);
-  EXPECT_EQ(count(table, along_rows).to_vector(), counts);
-  EXPECT_EQ(max(table, along_rows).to_vector(), maxima);
-  EXPECT_EQ(mean(table, along_rows).to_vector(), means);
-  EXPECT_EQ(mean.as<float>(table, along_rows).to_vector(),
+  EXPECT_EQ(count(table, along_rows()).to_vector(), counts);
+  EXPECT_EQ(max(table, along_rows()).to_vector(), maxima);
+  EXPECT_EQ(mean(table, along_rows()).to_vector(), means);
+  EXPECT_EQ(mean.as<float>(table, along_rows()).to_vector(),
             std::vector<float>(means.begin(), means.end()));
 }
 
@@ -111,8 +111,8 @@ TEST_P(Rows, OfThreeBytesHaveCorrectlyRoundedMeans) {
     means.push_back(total / 3.0);
   }
   const auto image = view(pixels, {std::ssize(means), 3});
-  EXPECT_EQ(mean(image, along_rows).to_vector(), means);
-  EXPECT_EQ(mean.as<float>(image, along_rows).to_vector(),
+  EXPECT_EQ(mean(image, along_rows()).to_vector(), means);
+  EXPECT_EQ(mean.as<float>(image, along_rows()).to_vector(),
             std::vector<float>(means.begin(), means.end()));
 }
 
