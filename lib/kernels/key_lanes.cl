@@ -58,7 +58,7 @@ FUNCTION State state_of_best(const Lanes* lanes, int i, Index position) {
 // An output has one lane.
 FUNCTION State total_of_lanes(const Lanes* lanes, int i) {
 #if COMBINE_minmax
-  return make_state((Key)(lanes->least[i] >> KEY_SHIFT), (Key)(lanes->of[i] >> KEY_SHIFT));
+  return make_state((Key)(~lanes->least[i] >> KEY_SHIFT), (Key)(lanes->of[i] >> KEY_SHIFT));
 #else
   return (Key)(lanes->of[i] >> KEY_SHIFT);
 #endif

@@ -36,6 +36,8 @@ FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 term
 
 #elif COMBINE_minmax
 
+// `least` is the complement of min's key, so the smallest wins, and an integer is its own key. With
+// AVX-512, Intel's CPU runtime 2026.2 miscompiles a loop that keeps the largest `x` and `~x`.
 typedef struct {
   Key least;
   Key greatest;
@@ -47,14 +49,14 @@ FUNCTION State make_state(Key least, Key greatest) {
 }
 
 FUNCTION State combine(State a, State b) {
-  return make_state(larger(a.least, b.least), larger(a.greatest, b.greatest));
+  return make_state(a.least < b.least ? a.least : b.least, larger(a.greatest, b.greatest));
 }
 
-#define IDENTITY make_state(LOWEST_KEY, LOWEST_KEY)
-#define lift(x, position) make_state(key_of(x, (Bits)~KEY_FLIP), key_of(x, (Bits)KEY_FLIP))
+#define IDENTITY make_state(~LOWEST_KEY, LOWEST_KEY)
+#define lift(x, position) make_state(~key_of(x, (Bits)~KEY_FLIP), key_of(x, (Bits)KEY_FLIP))
 
 FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  return which == 0 ? result_of_key(total.least, (Bits)~KEY_FLIP)
+  return which == 0 ? result_of_key(~total.least, (Bits)~KEY_FLIP)
                     : result_of_key(total.greatest, (Bits)KEY_FLIP);
 }
 
