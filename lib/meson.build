@@ -104,6 +104,7 @@ simd_kernels = static_library(
   'cpu/exact/estimate_kernels.cpp',
   'cpu/operators/arithmetic.cpp',
   'cpu/operators/comparisons.cpp',
+  'cpu/operators/searches.cpp',
   'cpu/reverse/move_kernels.cpp',
   'cpu/simd/convert_kernels.cpp',
   'cpu/simd/result_kernels.cpp',

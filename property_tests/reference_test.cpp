@@ -111,6 +111,24 @@ TEST_P(Reference, AgreesWithTheOracleOnRowsOfEveryLength) {
   }
 }
 
+// A row is cut where lines of the destination start, and only its ends go through a stage.
+TEST_P(Reference, AgreesWithTheOracleOnStreamedRowsAtAnyOffset) {
+  DeviceTarget target("cpu",
+                      Device(cpu::make_backend({.bytes_per_thread = 64, .streaming_bytes = 1})));
+  Rng rng(std::get<1>(GetParam()));
+  for (const int size : {1, 2, 4, 8, 16}) {
+    for (const int bytes : {64, 192, 528, 1024, 1552, 2048, 3088}) {
+      for (const char* const dims : {"0", "1", "2"}) {
+        const std::string line = fmt::format(
+            "reverse bytes{}[11,{},{}] dims={} out_offset={} tight", size / std::min(size, 2),
+            bytes / size, std::min(size, 2), dims, rng.pick<std::int64_t>({0, rng.between(1, 63)}));
+        const Judgement judgement = agrees_with_oracle(target)(parse_case(line));
+        EXPECT_EQ(judgement.verdict, Verdict::pass) << line << ": " << judgement.detail;
+      }
+    }
+  }
+}
+
 // Tiles, blocks and strips each end at some extent, and a line of the destination starts anywhere.
 TEST_P(Reference, AgreesWithTheOracleOnCopiesIntoAnotherOrder) {
   Rng rng(std::get<1>(GetParam()));

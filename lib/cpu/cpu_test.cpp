@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/simd/fold.hpp"
+#include "cpu/operators/searches.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold {
@@ -134,7 +134,7 @@ TEST(ArgState, TakePositionsThatAreFarApart) {
   const std::array<std::int16_t, 8> rows{2, 1, 30'000};
   std::array<std::int64_t, 8> best{7, 0, 2};
   std::array<std::int64_t, 8> positions{3 * down, 4, 5};
-  detail::cpu::key_kernels(DType::i16)
+  detail::cpu::search_kernels(DType::i16)
       .update_from_columns({best.data(), positions.data(), false},
                            std::as_bytes(std::span(keys)).data(),
                            std::as_bytes(std::span(rows)).data(), 3, 9, down);

@@ -55,7 +55,7 @@ class Worker {
         saved_(saved),
         slot_bytes_(slot_bytes),
         accumulator_(run.plan.recipe, arena, tiling_.most_lanes()),
-        reader_(run.plan, tiling_, run.schedule.converts, run.source, arena),
+        reader_(run.plan, tiling_, run.schedule.reading.converts, run.source, arena),
         scatter_(run.plan, run.destination, run.streams, arena),
         writer_(run.plan, scatter_, arena, tiling_.most_lanes()) {
     if (tiling_.interleaved)
@@ -130,6 +130,9 @@ class Worker {
 
   void take_steps(const Odometer<ReduceAxis>& tile, std::int64_t first, std::int64_t last) {
     accumulator_.start(reader_.start(tile));
+    if constexpr (requires { &Accumulator::total_into; }) {
+      if (tiling_.stores_once) accumulator_.total_into(writer_.place_of(tile->output));
+    }
     Odometer step(tiling_.steps, first);
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
       if (decided_tile_ != nullptr && s > first && is_decided(tile)) return;
@@ -196,16 +199,20 @@ AccumulatorKind accumulator_for(const Recipe& recipe) {
                                                     : AccumulatorKind::cascade;
 }
 
-bool must_convert(const Recipe& recipe, AccumulatorKind kind) {
-  if (kind == AccumulatorKind::exact_fallback) return true;
-  return !(recipe.exact ? CompensatedSum::reads_input : CascadeAccumulator::reads_input)(recipe);
+Reading reading_for(const Recipe& recipe, AccumulatorKind kind) {
+  if (kind == AccumulatorKind::exact_fallback) return {true, 0, ExactFallback::max_width};
+  if (recipe.exact) return {!CompensatedSum::reads_input(recipe), 0};
+  const Fold* const fold = CascadeAccumulator::input_fold(recipe);
+  if (fold == nullptr) return {true, 0};
+  return {false, kind == AccumulatorKind::arg ? max_short_row : fold->longest_in_strips};
 }
 
 /// One output of one short row is a single panel, which takes less time to fold than to schedule.
 bool is_one_row(const ReducePlan& plan) {
   return plan.kind == ReduceKind::rows && plan.reduced.size() == 1 && plan.outputs() == 1 &&
          plan.terms() <= max_row_length && !plan.recipe.exact &&
-         facts(plan.recipe.combine).words == 1 && CascadeAccumulator::reads_input(plan.recipe);
+         facts(plan.recipe.combine).words == 1 &&
+         CascadeAccumulator::input_fold(plan.recipe) != nullptr;
 }
 
 void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte* source) {
@@ -258,9 +265,8 @@ ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team)
 
 ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team, AccumulatorKind kind)
     : accumulator(kind),
-      converts(must_convert(plan.recipe, kind)),
-      tiling(plan, converts, team.jobs_wanted(),
-             kind == AccumulatorKind::exact_fallback ? ExactFallback::max_width : max_tile_width),
+      reading(reading_for(plan.recipe, kind)),
+      tiling(plan, reading, team.jobs_wanted()),
       partition(volume(tiling.tiles), volume(tiling.steps), team) {}
 
 void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
@@ -280,7 +286,7 @@ std::string explain_schedule(const ReducePlan& plan, const Team& team) {
   const Tiling& tiling = schedule.tiling;
   return concat("loop: ", tiling.interleaved ? "interleaved " : "",
                 loop_names[static_cast<std::size_t>(tiling.loop)],
-                schedule.converts ? ", converted" : "", ", into ",
+                schedule.reading.converts ? ", converted" : "", ", into ",
                 accumulator_names[static_cast<std::size_t>(schedule.accumulator)],
                 "; lanes=", tiling.most_lanes(), " ", to_string(schedule.partition),
                 " prefetch=", tiling.ahead);

@@ -23,7 +23,7 @@ struct ReduceSchedule {
   ReduceSchedule(const ReducePlan& plan, const Team& team, AccumulatorKind kind);
 
   AccumulatorKind accumulator;
-  bool converts;  ///< No kernel reads the input as it is, so each panel is converted first.
+  Reading reading;
   Tiling tiling;
   Partition partition;
 };

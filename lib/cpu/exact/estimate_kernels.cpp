@@ -9,7 +9,8 @@
 #define HWY_TARGET_INCLUDE "cpu/exact/estimate_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/fold-inl.h"
+#include "cpu/runtime/prefetch.hpp"
+#include "cpu/simd/operator-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
@@ -201,16 +202,16 @@ struct FloatTerms {
 
 template <class Reader>
 struct EstimateLoops {
-  using Loops = FoldLoops<Reader, Add>;
+  using Steps = FoldSteps<Reader, Add>;
   using Terms =
       std::conditional_t<sizeof(typename Reader::Lane) == 8, DoubleTerms,
                          FloatTerms<std::is_same_v<Reader, Read<Float16, float, Map::identity>>>>;
-  static constexpr std::int64_t lanes = Loops::lanes;
-  static constexpr std::int64_t in_size = Loops::in_size;
+  static constexpr std::int64_t lanes = Steps::lanes;
+  static constexpr std::int64_t in_size = Steps::in_size;
 
   static HWY_INLINE auto read(const Panel& panel, const std::byte* from) {
     prefetch(from, panel.ahead);
-    return Loops::template read<1>(from, 0, KeyCode())[0];
+    return Steps::template read<1>(from, 0, KeyCode())[0];
   }
 
   template <int Rows>
@@ -235,7 +236,7 @@ struct EstimateLoops {
                                       const Panel& panel, const std::byte* row, std::int64_t done) {
     if (done < panel.length) {
       running.add(
-          Loops::read_partial(row + done * in_size, panel.length - done, panel.limit, {})[0]);
+          Steps::read_partial(row + done * in_size, panel.length - done, panel.limit, {})[0]);
     }
     Estimate<double> total{*to.high, *to.low, *to.bound};
     total.add(running.total(panel.length));
@@ -279,7 +280,7 @@ struct EstimateLoops {
   static HWY_NOINLINE void add_last_columns(EstimateArrays to, std::int64_t j, const Panel& panel,
                                             const std::byte* row, bool fresh) {
     Terms::template add_columns<1>(to, j, fresh, [&](int /*row*/) HWY_ATTR {
-      return Loops::read_partial(row + j * in_size, panel.length - j, panel.limit, {})[0];
+      return Steps::read_partial(row + j * in_size, panel.length - j, panel.limit, {})[0];
     });
   }
 

@@ -1,4 +1,4 @@
-// The host's definitions of the operators that do not compare. cpu/simd/fold-inl.h says what an
+// The host's definitions of the operators that do not compare. cpu/simd/operator-inl.h says what an
 // operator has. Each also has `find`, which picks its fold for a recipe.
 #include "cpu/simd/fold.hpp"
 

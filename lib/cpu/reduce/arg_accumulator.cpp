@@ -10,7 +10,8 @@ namespace flipfold::detail::cpu {
 
 ArgAccumulator::ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width)
     : keyed_(key_encoding(recipe, facts(recipe.combine).finds_minimum)),
-      kernels_(key_kernels(keyed_.type)),
+      kernels_(search_kernels(keyed_.type)),
+      largest_(*key_kernels(keyed_.type).largest),
       keys_(reinterpret_cast<std::int64_t*>(arena.take(width))),
       positions_(reinterpret_cast<std::int64_t*>(arena.take(width))),
       lane_keys_(arena.take(max_lanes)),
@@ -28,10 +29,19 @@ void ArgAccumulator::by_width(const auto& visit) const {
 void ArgAccumulator::start(std::int64_t outputs) {
   outputs_ = outputs;
   is_empty_ = true;
+  lanes_.reset();
 }
 
-/// If there are no states yet, sets each to one that any term beats.
+void ArgAccumulator::update_from_lanes() {
+  if (!lanes_) return;
+  kernels_.update_from_columns(for_update(), lane_keys_, lane_rows_, outputs_, lanes_->first,
+                               lanes_->step);
+  lanes_.reset();
+}
+
+/// Brings the states up to date. If there are none yet, sets each to one that any term beats.
 void ArgAccumulator::initialize() {
+  update_from_lanes();
   if (!std::exchange(is_empty_, false)) return;
   std::fill_n(keys_, outputs_, std::numeric_limits<std::int64_t>::min());
   std::fill_n(positions_, outputs_, std::numeric_limits<std::int64_t>::max());
@@ -51,7 +61,12 @@ void ArgAccumulator::search_columns(const Panel& panel, std::int64_t copies) {
   for (std::int64_t r = 0, count = 0; r < wide.rows; r += count) {
     count = std::min(wide.rows - r, most_rows);
     const Panel block = wide.some_rows(r, count);
+    update_from_lanes();
     kernels_.search_columns(lane_keys_, lane_rows_, block, keyed_.code);
+    if (copies == 1) {
+      lanes_ = {block.position, block.position_down};
+      continue;
+    }
     for (std::int64_t copy = 0; copy < copies; ++copy) {
       const std::int64_t first = copy * outputs_ * size;
       kernels_.update_from_columns(for_update(), lane_keys_ + first, lane_rows_ + first, outputs_,
@@ -61,13 +76,30 @@ void ArgAccumulator::search_columns(const Panel& panel, std::int64_t copies) {
   }
 }
 
+/// The largest key of each row, with all NaNs as one.
+template <class Key>
+void ArgAccumulator::find_largest(Key* keys, const Panel& panel) const {
+  largest_.rows(reinterpret_cast<std::byte*>(keys), panel, keyed_.code);
+  const auto first_nan = static_cast<Key>(keyed_.code.first_nan);
+  for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
+}
+
+template <class Key>
+void ArgAccumulator::search_short_rows(const Panel& panel) {
+  Key* const keys = reinterpret_cast<Key*>(lane_keys_);
+  Key* const indices = reinterpret_cast<Key*>(lane_rows_);
+  std::int64_t r = kernels_.search_short_rows(lane_keys_, lane_rows_, panel, keyed_.code);
+  if (r < panel.rows) find_largest(keys + r, panel.some_rows(r, panel.rows - r));
+  for (; r < panel.rows; ++r)
+    indices[r] = static_cast<Key>(kernels_.find(panel.some_rows(r, 1), keys[r], keyed_.code));
+  lanes_ = {panel.position, panel.position_along};
+}
+
 template <class Key>
 void ArgAccumulator::search_batch(const Panel& panel) {
   Key* const keys = reinterpret_cast<Key*>(lane_keys_);
   initialize();
-  kernels_.largest->rows(lane_keys_, panel, keyed_.code);
-  const auto first_nan = static_cast<Key>(keyed_.code.first_nan);
-  for (std::int64_t r = 0; r < panel.rows; ++r) keys[r] = std::min(keys[r], first_nan);
+  find_largest(keys, panel);
 
   // If positions grow faster down the panel than along a row, only the first best row matters.
   if (panel.position_down >= panel.position_along) {
@@ -91,7 +123,9 @@ void ArgAccumulator::add_columns(const Panel& panel) {
 }
 
 void ArgAccumulator::add_rows(const Panel& panel) {
-  kernels_.search_rows(for_update(), panel, keyed_.code);
+  update_from_lanes();
+  if (panel.length > max_short_row) return kernels_.search_rows(for_update(), panel, keyed_.code);
+  by_width([&]<class Key>(Key) { search_short_rows<Key>(panel); });
 }
 
 void ArgAccumulator::add_all(const Panel& panel) {
@@ -126,7 +160,10 @@ void ArgAccumulator::deinterleave(const LaneMap& map, std::int64_t outputs) {
   }
 }
 
-void ArgAccumulator::finish(const ResultWriter& writer, std::int64_t first) const {
+void ArgAccumulator::finish(const ResultWriter& writer, std::int64_t first) {
+  if (is_empty_ && lanes_ && lanes_->first == 0 && lanes_->step == 1)
+    return writer.write(lane_rows_, integer_type(size_of(keyed_.type), true), first, outputs_);
+  update_from_lanes();
   writer.write(reinterpret_cast<const std::byte*>(positions_), DType::i64, first, outputs_);
 }
 

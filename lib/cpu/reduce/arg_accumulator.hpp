@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
+#include "cpu/operators/searches.hpp"
 #include "cpu/reduce/interleaving.hpp"
 #include "cpu/reduce/result_writer.hpp"
 #include "cpu/runtime/host_memory.hpp"
-#include "cpu/simd/fold.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -37,25 +38,40 @@ class ArgAccumulator {
   void save(std::byte* state);
   void merge(const std::byte* state);
   void deinterleave(const LaneMap& map, std::int64_t outputs);
-  void finish(const ResultWriter& writer, std::int64_t first) const;
+  void finish(const ResultWriter& writer, std::int64_t first);
 
  private:
+  /// The logical position of what a kernel counts as index 0, and how much it grows with the index.
+  struct Positions {
+    std::int64_t first;
+    std::int64_t step;
+  };
+
   ArgState current() const { return {keys_, positions_, false}; }
   /// For a kernel that updates every output.
   ArgState for_update() { return {keys_, positions_, std::exchange(is_empty_, false)}; }
   void initialize();
+  void update_from_lanes();
   void update_from_row(std::int64_t key, const Panel& row);
   void search_columns(const Panel& panel, std::int64_t copies);
   template <class Key>
   void search_batch(const Panel& panel);
+  template <class Key>
+  void search_short_rows(const Panel& panel);
+  template <class Key>
+  void find_largest(Key* keys, const Panel& panel) const;
   void by_width(const auto& visit) const;
 
   KeyEncoding keyed_;
-  const KeyKernels& kernels_;
+  const SearchKernels& kernels_;
+  const Fold& largest_;
   std::int64_t* keys_;
   std::int64_t* positions_;
   std::byte* lane_keys_;
   std::byte* lane_rows_;
+  /// Set while each output has a lane that is not in its state yet. If that turns out to be all
+  /// that there is, the lane's index is the result, and no state is ever made.
+  std::optional<Positions> lanes_;
   std::int64_t outputs_ = 0;
   bool is_empty_ = true;  ///< As in ArgState.
 };

@@ -39,6 +39,7 @@ CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, Arena& arena, std::
     : recipe_(recipe),
       type_(recipe.work),
       memory_(arena.take(width, levels_of(recipe) * words_of(recipe))),
+      first_totals_(memory_),
       level_bytes_(state_bytes(recipe, width)),
       partials_{arena.take(max_partials, words_of(recipe)),
                 arena.take(max_partials, words_of(recipe))} {
@@ -61,15 +62,25 @@ CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, Arena& arena, std::
   levels_[0] = {fold, 0};
 }
 
-bool CascadeAccumulator::reads_input(const Recipe& recipe) {
-  if (recipe.compares()) return key_encoding(recipe, false).direct;
-  return find_fold(recipe.combine, recipe.map, recipe.input, recipe.work) != nullptr;
+const Fold* CascadeAccumulator::input_fold(const Recipe& recipe) {
+  if (!recipe.compares()) return find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
+  const KeyEncoding keyed = key_encoding(recipe, false);
+  return keyed.direct ? key_kernels(keyed.type).largest : nullptr;
 }
 
 void CascadeAccumulator::start(std::int64_t outputs) {
   outputs_ = outputs;
   top_ = 0;
   levels_[0].steps = 0;
+  first_totals_ = memory_;
+}
+
+void CascadeAccumulator::total_into(std::byte* place) {
+  const bool are_results = levels_[0].fold->final && type_ == recipe_.output &&
+                           words_of(recipe_) == 1 && !recipe_.divide;
+  // Kernels store whole vectors, so the totals must end with one.
+  if (place != nullptr && are_results && outputs_ * size_of(type_) % cache_line == 0)
+    first_totals_ = place;
 }
 
 const KeyCode& CascadeAccumulator::code(int level) const {

@@ -34,11 +34,15 @@ class CascadeAccumulator {
   /// For tiles of up to `width` outputs. `least` picks a side of minmax.
   CascadeAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width, bool least = false);
 
-  /// Whether the kernels read the recipe's input as it is. If not, panels hold mapped `work`
+  /// The fold that reads the recipe's input as it is. If there is none, panels hold mapped `work`
   /// values.
-  static bool reads_input(const Recipe& recipe);
+  static const Fold* input_fold(const Recipe& recipe);
 
   void start(std::int64_t outputs);
+
+  /// Where the results are just the totals of one step, that step can leave them in their `place`
+  /// in the destination. Optional, and only between `start` and that step.
+  void total_into(std::byte* place);
 
   /// Column `j` belongs to output `j`.
   void add_columns(const Panel& panel);
@@ -89,7 +93,9 @@ class CascadeAccumulator {
     std::int64_t steps;  ///< 0 if the level holds nothing, and its memory is stale.
   };
 
-  std::byte* totals(int level) const { return memory_ + level * level_bytes_; }
+  std::byte* totals(int level) const {
+    return level == 0 ? first_totals_ : memory_ + level * level_bytes_;
+  }
   const KeyCode& code(int level) const;
   Level& reach(int level);
   void add_to_level(int level, const Panel& panel);
@@ -104,6 +110,7 @@ class CascadeAccumulator {
   DType type_;  ///< What the totals stand for.
   KeyCode code_;
   std::byte* memory_;
+  std::byte* first_totals_;
   std::int64_t level_bytes_;
   std::array<std::byte*, 2> partials_;
   std::int64_t outputs_ = 0;

@@ -36,7 +36,7 @@ Division choose_division(const ReducePlan& plan, DType total) {
 void ResultWriter::write(const std::byte* totals, DType type, std::int64_t first,
                          std::int64_t count) const {
   const DType output = plan_.recipe.output;
-  std::byte* const place = scatter_.place_of(size_of(output), first);
+  std::byte* const place = place_of(first);
   std::byte* const results = place != nullptr ? place : results_;
   if (plan_.recipe.divide) {
     const Division division = choose_division(plan_, type);

@@ -30,6 +30,11 @@ class ResultWriter {
   void write_pairs(const std::byte* least, const std::byte* greatest, DType type,
                    std::int64_t first, std::int64_t count) const;
 
+  /// As in OutputScatter.
+  std::byte* place_of(std::int64_t first) const {
+    return scatter_.place_of(size_of(plan_.recipe.output), first);
+  }
+
   /// Copies what those outputs hold to `results`.
   void read(std::byte* results, std::int64_t first, std::int64_t count) const {
     scatter_.read(results, first, count);

@@ -21,8 +21,10 @@ constexpr std::int64_t min_panel_elements = 256;
 constexpr std::int64_t max_gather_runs = 256;
 /// Columns with less input than this to a tile are gathered, so that a tile has more outputs.
 constexpr std::int64_t least_tile_bytes = 1024;
-/// For argmin and argmax, it is faster to transpose rows that are shorter than this.
-constexpr std::int64_t least_searched_row_bytes = 128;
+/// Rows up to this long are read side by side, where each has too few blocks to fill the bands.
+constexpr std::int64_t most_banded_row_length = bands * max_row_length - 1;
+/// Strips are one stream of addresses, so they look twice as far ahead as each of several.
+constexpr std::int64_t strips_ahead = 8192;
 /// With so few terms, most of the work is on totals. Narrower tiles keep each stage of that in the
 /// first-level cache, and short enough to overlap the next tile's prefetches.
 constexpr std::int64_t few_terms = 32;
@@ -39,7 +41,11 @@ bool has_tiny_rows(const ReducePlan& plan) {
          !plan.recipe.needs_position();
 }
 
-Loop choose_loop(const ReducePlan& plan, bool converts) {
+bool is_cached(const ReducePlan& plan) {
+  return plan.outputs() * plan.terms() * size_of(plan.recipe.input) <= Lookahead::cached_bytes;
+}
+
+Loop choose_loop(const ReducePlan& plan, const Reading& reading) {
   switch (plan.kind) {
     case ReduceKind::columns:
     case ReduceKind::narrow_columns: {
@@ -48,17 +54,21 @@ Loop choose_loop(const ReducePlan& plan, bool converts) {
                         across.extent * across.source * plan.terms() < least_tile_bytes;
       return tiny ? Loop::gathered : Loop::columns;
     }
-    case ReduceKind::short_rows:
-      return !converts && has_tiny_rows(plan) ? Loop::tiny_rows : Loop::transposed;
+    case ReduceKind::short_rows: {
+      if (!reading.converts && has_tiny_rows(plan)) return Loop::tiny_rows;
+      const std::int64_t length = plan.reduced.back().extent;
+      return length > max_tiny_row && length <= reading.longest_in_strips ? Loop::rows
+                                                                          : Loop::transposed;
+    }
     case ReduceKind::general: return Loop::gathered;
     default: break;
   }
   const ReduceAxis& across = plan.kept.back();
   const ReduceAxis& along = plan.reduced.back();
-  if (across.extent == 1 || along.extent > max_row_length) return Loop::all;
-  if (plan.recipe.needs_position() && along.extent * along.source < least_searched_row_bytes &&
-      plan.reduced.size() == 1)
-    return Loop::transposed;
+  const bool fills_bands =
+      across.extent >= bands && is_cached(plan) && !plan.recipe.short_circuits();
+  if (across.extent == 1 || along.extent > (fills_bands ? most_banded_row_length : max_row_length))
+    return Loop::all;
   if (plan.reduced.size() == 1) return Loop::rows;
   // Stay with one output while the next rows in memory are its own, and are enough for a step.
   const ReduceAxis& down = plan.reduced[plan.reduced.size() - 2];
@@ -83,26 +93,19 @@ ReduceAxes split_like_destination(const ReducePlan& plan) {
   return split;
 }
 
-std::int64_t panel_elements(const ReducePlan& plan, Loop loop, bool converts, std::int64_t jobs) {
-  const Recipe& recipe = plan.recipe;
-  const bool reread = recipe.compares() && recipe.results() == 2;
-  const std::int64_t bytes = converts || loop >= Loop::tiny_rows ? scratch_tile_bytes
-                             : reread                            ? reread_panel_bytes
-                                                                 : panel_bytes;
-  const unsigned size = std::max(size_of(recipe.input), converts ? size_of(recipe.work) : 0);
-  const std::int64_t most = bytes >> std::countr_zero(size);
-  if (jobs == 1) return most;
-  return std::clamp(ceil_div(plan.outputs() * plan.terms(), jobs), min_panel_elements, most);
-}
-
 }  // namespace
 
-Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::int64_t width)
-    : loop(choose_loop(plan, converts)), tiles(plan.kept), steps(plan.reduced) {
-  const std::int64_t lanes = width;
-  // Tiny rows have no scratch tile in the cache beside their totals.
-  if (plan.terms() <= few_terms && loop != Loop::tiny_rows)
-    width = std::min(width, few_terms_width);
+Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs)
+    : loop(choose_loop(plan, reading)),
+      in_strips(loop == Loop::tiny_rows ||
+                (loop == Loop::rows && plan.reduced.back().extent <= reading.longest_in_strips)),
+      tiles(plan.kept),
+      steps(plan.reduced) {
+  const bool converts = reading.converts;
+  const std::int64_t lanes = reading.width;
+  std::int64_t width = reading.width;
+  // Strips have no scratch tile in the cache beside their totals.
+  if (plan.terms() <= few_terms && !in_strips) width = std::min(width, few_terms_width);
   const bool transposes_output =
       loop != Loop::gathered && OutputTranspose(plan).outputs_apart >= transposed_output_width;
   if (transposes_output) {
@@ -112,10 +115,13 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::in
                                          std::max<std::int64_t>(tiles.back().source, 1)));
   }
   const std::int64_t most_lanes_read =
-      converts ? std::min(lanes, panel_elements(plan, loop, true, 1) / bands) : lanes;
+      converts ? std::min(lanes, panel_elements(plan, true, 1) / bands) : lanes;
   interleaved = find_interleaving(interleaving, plan, tiles, most_lanes_read);
-  if (interleaved) loop = Loop::columns;
-  const std::int64_t elements = panel_elements(plan, loop, converts, jobs);
+  if (interleaved) {
+    loop = Loop::columns;
+    in_strips = false;
+  }
+  const std::int64_t elements = panel_elements(plan, converts, jobs);
   if (interleaved) {
     cut_interleaved();
     down = cut(steps, steps.size() - 1, elements / most_lanes());
@@ -123,8 +129,23 @@ Tiling::Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs, std::in
     cut_panels(plan, elements, width);
   }
   if (transposes_output) follow_destination(plan);
-  const std::int64_t size = size_of(plan.recipe.input);
-  if (plan.outputs() * plan.terms() * size > Lookahead::cached_bytes) ahead = choose_ahead(plan);
+  if (!is_cached(plan)) ahead = choose_ahead(plan);
+  const bool by_rows = loop == Loop::rows || loop == Loop::tiny_rows;
+  stores_once = !interleaved && volume(steps) == 1 && (by_rows || plan.terms() <= bands);
+}
+
+std::int64_t Tiling::panel_elements(const ReducePlan& plan, bool converts,
+                                    std::int64_t jobs) const {
+  const Recipe& recipe = plan.recipe;
+  const bool reread = recipe.compares() && recipe.results() == 2;
+  const bool is_small = converts || loop >= Loop::transposed || (in_strips && !is_cached(plan));
+  const std::int64_t bytes = is_small ? scratch_tile_bytes
+                             : reread ? reread_panel_bytes
+                                      : panel_bytes;
+  const unsigned size = std::max(size_of(recipe.input), converts ? size_of(recipe.work) : 0);
+  const std::int64_t most = bytes >> std::countr_zero(size);
+  if (jobs == 1) return most;
+  return std::clamp(ceil_div(plan.outputs() * plan.terms(), jobs), min_panel_elements, most);
 }
 
 void Tiling::cut_interleaved() {
@@ -153,12 +174,12 @@ std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
     walk.add(plan.kept);
     return run == 1 ? 0 : walk.distance();
   }
-  // A short tile's bands are read side by side, so the next tile is what is ahead of them. Tiny
-  // rows have no second pass to prefetch in, so they look further, to cover their results' stores.
-  const std::int64_t tile_bytes = across.size * across.axis.source;
-  if ((loop == Loop::tiny_rows || loop == Loop::transposed) && steps.size() == 1 &&
-      across.slot == tiles.size() - 1 && across.axis.source == along.size * size)
-    return loop == Loop::tiny_rows ? tile_bytes * 3 / 2 : tile_bytes;
+  const bool is_one_stream = steps.size() == 1 && across.slot == tiles.size() - 1 &&
+                             across.axis.source == along.size * size;
+  if (is_one_stream && in_strips) return strips_ahead;
+  // The bands of a tile that is transposed are read side by side, so the next tile is ahead of
+  // them.
+  if (is_one_stream && loop == Loop::transposed) return across.size * across.axis.source;
   const bool by_columns = loop == Loop::columns;
   const Cut& rows = by_columns || loop == Loop::all ? down : across;
   Lookahead walk(size);

@@ -47,11 +47,19 @@ inline Cut cut(ReduceAxes& axes, int slot, std::int64_t size) {
   return {axis, size, slot};
 }
 
+/// What an accumulator's kernels can do with a plan's input.
+struct Reading {
+  /// No kernel reads the input as it is, so each panel is converted in a scratch tile first.
+  bool converts;
+  /// As in Fold. Other short rows must be transposed.
+  std::int64_t longest_in_strips;
+  /// The most outputs in a tile.
+  std::int64_t width = max_tile_width;
+};
+
 struct Tiling {
-  /// `converts` says that elements pass through a scratch tile to be converted. A panel is kept
-  /// small enough for there to be `jobs` of them. A tile has at most `width` outputs.
-  Tiling(const ReducePlan& plan, bool converts, std::int64_t jobs,
-         std::int64_t width = max_tile_width);
+  /// A panel is kept small enough for there to be `jobs` of them.
+  Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs);
 
   std::int64_t outputs(const Odometer<ReduceAxis>& tile) const {
     return across.count(tile) * interleaving.outputs_each;
@@ -63,7 +71,9 @@ struct Tiling {
   std::int64_t most_lanes() const { return lanes_of(across.size); }
 
   Loop loop;
+  bool in_strips;  ///< The rows are short, and a kernel reads them where they lie, in order.
   bool interleaved = false;
+  bool stores_once = false;  ///< A tile has one step, which stores each of its totals once.
   Interleaving interleaving;
   std::int64_t run = 1;    ///< When gathering, how many outputs lie side by side in the input.
   ReduceAxes runs;         ///< When gathering, the kept axes that go from run to run.
@@ -78,6 +88,7 @@ struct Tiling {
   std::int64_t lanes_of(std::int64_t count) const {
     return (count - 1) * interleaving.lanes_each + interleaving.last_lanes;
   }
+  std::int64_t panel_elements(const ReducePlan& plan, bool converts, std::int64_t jobs) const;
   void cut_interleaved();
   void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
   void follow_destination(const ReducePlan& plan);

@@ -58,6 +58,27 @@ void copy_strided(Corner corner, Extent extent, const Steps& shared, const Cell&
 /// How the bytes of a dense row go from one side to the other, a vector at a time.
 enum class Way : std::uint8_t { straight, shuffled, mirrored };
 
+template <Way How, class D>
+HWY_INLINE hn::Vec<D> arranged(D d, hn::Vec<D> v, hn::Vec<D> table) {
+  if constexpr (How != Way::straight) v = hn::TableLookupBytes(v, table);
+  if constexpr (How == Way::mirrored) v = hn::ReverseBlocks(d, v);
+  return v;
+}
+
+template <Way How>
+void stream_dense(Corner corner, Extent extent, const Steps& steps, const Cell& cell) {
+  const Wide d;
+  const auto table = hn::LoadDup128(d, cell.tables[0].data());
+  const std::int64_t bytes = extent.cells * cell.size;
+  if constexpr (How == Way::mirrored) corner.from += cell.size - lanes_of<Wide>;
+  for_each_row(corner, extent.rows, steps, [&](std::byte* to, const std::byte* from) HWY_ATTR {
+    for (std::int64_t at = 0; at < bytes; at += lanes_of<Wide>) {
+      const auto in = load(d, How == Way::mirrored ? from - at : from + at);
+      hn::Stream(arranged<How>(d, in, table), d, reinterpret_cast<std::uint8_t*>(to + at));
+    }
+  });
+}
+
 /// Rows of at least a vector's bytes, with cells that divide 16. A row's last vector overlaps the
 /// one before it; it is loaded first, so that a swap reads nothing that it has written.
 template <Way How, bool Swap, class D>
@@ -65,11 +86,7 @@ HWY_INLINE void move_dense_rows(D d, Corner corner, Extent extent, const Steps& 
                                 const Cell& cell) {
   constexpr std::int64_t width = lanes_of<D>;
   const auto table = hn::LoadDup128(d, cell.tables[0].data());
-  const auto arrange = [&](hn::Vec<D> v) HWY_ATTR {
-    if constexpr (How != Way::straight) v = hn::TableLookupBytes(v, table);
-    if constexpr (How == Way::mirrored) v = hn::ReverseBlocks(d, v);
-    return v;
-  };
+  const auto arrange = [&](hn::Vec<D> v) HWY_ATTR { return arranged<How>(d, v, table); };
   if constexpr (How == Way::mirrored) corner.from += cell.size - width;
   constexpr std::int64_t direction = How == Way::mirrored ? -1 : 1;
   const std::int64_t last = extent.cells * cell.size - width;
@@ -249,10 +266,13 @@ MoveKernel strided_kernel(const Move& move) {
 }
 
 template <Way How>
-constexpr MoveKernels dense_kernels{move_dense<How, false>, move_dense<How, true>, stream_lines};
+constexpr MoveKernels dense_kernels{move_dense<How, false>, move_dense<How, true>,
+                                    stream_dense<How>, stream_lines};
 
 MoveKernels find_move_kernels_here(const Move& move) {
-  const auto copy_only = [](MoveKernel copy) { return MoveKernels{copy, nullptr, stream_lines}; };
+  const auto copy_only = [](MoveKernel copy) {
+    return MoveKernels{copy, nullptr, nullptr, stream_lines};
+  };
   if (move.cell > 48) return copy_only(copy_large_cells<4>);
   if (move.cell > 32) return copy_only(copy_large_cells<3>);
   if (move.cell > 16) return copy_only(copy_large_cells<2>);

@@ -1,4 +1,5 @@
-// The vector kernels of reverse. All of them copy; swapping and streaming are built on top.
+// The vector kernels of reverse. Every move has one that copies. Where it has none that swaps or
+// streams, those are built on top.
 #pragma once
 
 #include <array>
@@ -63,6 +64,9 @@ struct MoveKernels {
   MoveKernel copy;
   /// Exchanges the sides of a block in one pass. Null for moves that must go through a stage.
   MoveKernel swap;
+  /// Copies rows that are whole lines of the output, past the cache. Null for moves that must go
+  /// through a stage.
+  MoveKernel stream;
   /// Writes whole, aligned cache lines past the cache.
   void (*stream_lines)(std::byte* to, const std::byte* from, std::int64_t bytes);
 };

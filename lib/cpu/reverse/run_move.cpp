@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "cpu/reverse/line_writer.hpp"
@@ -23,10 +25,13 @@ constexpr std::int64_t stage_bytes = 2048;
 /// The blocks of a large move are small, so that the loads of one overlap the stores of the last.
 constexpr std::int64_t prefetched_block_bytes = 1024;
 /// A thread takes this many stretches in turn, and asks for each one's input some blocks ahead.
-constexpr int streams = 4;
+constexpr int streams = 2;
 constexpr int blocks_ahead = 4;
-/// The side of a transposed block: whole cache lines both ways, even for bytes.
+/// A transposed block that waits on the stack is this long, so that it has whole lines both ways.
 constexpr std::int64_t transposed_side = 64;
+/// Any other is as few rows as make whole lines of the input, or else this many bytes. Its stores
+/// then follow the output's rows, which is twice as fast where the strides are powers of two.
+constexpr std::int64_t transposed_block_bytes = 4096;
 
 enum class Method : std::uint8_t { direct, streamed, staged };
 
@@ -66,14 +71,20 @@ struct MoveSchedule {
     // A streamed row or grid that is a little over a block is not worth cutting.
     const std::int64_t slack = streaming ? most / 2 : 0;
     cells = along.extent <= most + slack ? along.extent : most;
-    if (transposed) {
+    if (transposed && !in_one_pass) {
       cells =
           std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
     }
     // A streamed block is one stretch of the output.
     const bool one_row = streaming && down.destination != along.extent * along.destination;
     rows = down.extent * cells <= most + slack ? down.extent : most / cells;
+    if (transposed && in_one_pass) {
+      const std::int64_t line = cache_line / std::gcd(cache_line, move.cell);
+      rows = std::min(down.extent,
+                      ceil_div(ceil_div(transposed_block_bytes, cells * move.cell), line) * line);
+    }
     if (one_row || rows == 0) rows = 1;
+    cuts_at_lines = streaming && kernels.stream != nullptr && cells < along.extent;
     steps = {{down.destination, along.destination}, {down.source, along.source}};
     to_stage = {{cells * move.cell, move.cell}, steps.from};
     blocks[blocks.size() - 2] = in_chunks(down, rows);
@@ -85,6 +96,7 @@ struct MoveSchedule {
   Cell cell;
   Method method;
   bool prefetches;
+  bool cuts_at_lines;  ///< The cuts in a row are moved back to where a line of the output starts.
   MoveAxes blocks;
   MoveAxis down;
   MoveAxis along;
@@ -99,6 +111,15 @@ struct Block {
   Extent extent;
 };
 
+std::int64_t offset_in_line(const std::byte* at) {
+  return reinterpret_cast<std::intptr_t>(at) & (cache_line - 1);
+}
+
+/// For the cells of a kernel that streams, whose size is a power of two.
+std::int64_t in_cells(std::int64_t bytes, const Cell& cell) {
+  return bytes >> std::countr_zero(static_cast<std::uint64_t>(cell.size));
+}
+
 /// Walks some consecutive blocks of a grid.
 class Cursor {
  public:
@@ -110,12 +131,17 @@ class Cursor {
   /// It writes the block where it is to stay: see MoveKernel on the cost of a copy.
   void take(Block& block) {
     const int last = schedule_.blocks.size() - 1;
-    block.corner.to = start_.to + at_->destination;
-    block.corner.from = start_.from + at_->source;
+    std::byte* const to = start_.to + at_->destination;
+    const std::int64_t first = at_.index(last) * schedule_.cells;
+    const std::int64_t left = schedule_.along.extent - first;
+    const std::int64_t back =
+        schedule_.cuts_at_lines ? in_cells(offset_in_line(to), schedule_.cell) : 0;
+    const std::int64_t before = first == 0 ? 0 : back;
+    block.corner.to = to - before * schedule_.along.destination;
+    block.corner.from = start_.from + at_->source - before * schedule_.along.source;
     block.extent.rows =
         std::min(schedule_.rows, schedule_.down.extent - at_.index(last - 1) * schedule_.rows);
-    block.extent.cells =
-        std::min(schedule_.cells, schedule_.along.extent - at_.index(last) * schedule_.cells);
+    block.extent.cells = before + (left > schedule_.cells ? schedule_.cells - back : left);
     at_.advance();
     --left_;
   }
@@ -174,11 +200,9 @@ class Stream {
   /// Writes one block and asks for another. False once there is nothing left to do.
   bool advance() {
     Block& slot = ahead_[turn_++ % blocks_ahead];
-    if (const Extent extent = slot.extent; extent.rows != 0) {
+    if (slot.extent.rows != 0) {
       if (schedule_.method == Method::streamed) {
-        schedule_.kernels.copy({writer_.reserve(slot.corner.to), slot.corner.from}, extent,
-                               schedule_.to_stage, schedule_.cell);
-        writer_.commit(extent.rows * extent.cells * schedule_.cell.size);
+        stream(slot);
       } else {
         run_in_cache(schedule_, slot);
       }
@@ -197,6 +221,31 @@ class Stream {
   }
 
  private:
+  void stream_through_stage(Corner corner, Extent extent) {
+    if (extent.cells == 0) return;
+    schedule_.kernels.copy({writer_.reserve(corner.to), corner.from}, extent, schedule_.to_stage,
+                           schedule_.cell);
+    writer_.commit(extent.rows * extent.cells * schedule_.cell.size);
+  }
+
+  /// Whole lines go straight from registers where they can, which is a tenth faster.
+  void stream(const Block& block) {
+    const Cell& cell = schedule_.cell;
+    const auto [rows, cells] = block.extent;
+    const std::int64_t head = -offset_in_line(block.corner.to) & (cache_line - 1);
+    const std::int64_t lines = (cells * cell.size - head) & -cache_line;
+    if (schedule_.kernels.stream == nullptr || lines <= 0 || (head & (cell.size - 1)) != 0 ||
+        (rows > 1 && lines != cells * cell.size))
+      return stream_through_stage(block.corner, block.extent);
+    const auto corner_at = [&](std::int64_t byte) {
+      return Corner{block.corner.to + byte,
+                    block.corner.from + (schedule_.along.source < 0 ? -byte : byte)};
+    };
+    stream_through_stage(block.corner, {1, in_cells(head, cell)});
+    schedule_.kernels.stream(corner_at(head), {rows, in_cells(lines, cell)}, schedule_.steps, cell);
+    stream_through_stage(corner_at(head + lines), {1, cells - in_cells(head + lines, cell)});
+  }
+
   const MoveSchedule& schedule_;
   Cursor cursor_;
   LineWriter writer_;

@@ -36,6 +36,17 @@ template <std::int64_t Rows, std::int64_t Bytes>
   }
 }
 
+/// Each line of the first `bytes` of some short rows, `ahead` bytes on.
+inline void prefetch_strip(const std::byte* first, std::int64_t rows, std::int64_t stride,
+                           std::int64_t bytes, std::int64_t ahead) {
+  if (stride >= 0 && stride <= bytes + cache_line) {
+    for (std::int64_t at = 0; at < rows * stride; at += cache_line) prefetch(first, ahead + at);
+  } else {
+    for (std::int64_t r = 0; r < rows; ++r)
+      prefetch(first, ahead + r * stride, ahead + r * stride + bytes);
+  }
+}
+
 /// The lines from `low` up to `high` in the order of a walk by `stride`, which the hardware's
 /// prefetcher can then follow.
 inline void prefetch_towards(std::int64_t stride, const std::byte* base, std::int64_t low,

@@ -28,6 +28,17 @@ struct ReadLimit {
     return true;
   }
 
+  /// How many of those rows, from the first on, it allows.
+  std::int64_t allowed_rows(const std::byte* first, std::int64_t rows, std::int64_t stride,
+                            std::int64_t valid, std::int64_t loaded) const {
+    if (allows_rows(first, rows, stride, valid, loaded)) return rows;
+    if (!has_holes && stride > 0)
+      return end - first < loaded ? 0 : (end - first - loaded) / stride + 1;
+    std::int64_t r = 0;
+    while (r < rows && allows(first + r * stride, valid, loaded)) ++r;
+    return r;
+  }
+
   const std::byte* end = nullptr;  ///< Nothing is read from here on.
   bool has_holes = false;          ///< A page before `end` may hold no element, and be unmapped.
 

@@ -78,6 +78,8 @@ struct Fold {
   /// Replaces the totals by their results, of one word each.
   void (*finish)(std::byte* totals, std::int64_t count);
 
+  /// `rows` takes rows of up to this many in strips, as one stream of addresses. It may be 0.
+  std::int64_t longest_in_strips;
   int input_size;
   DType total;  ///< The type of each word.
   /// How many steps a total can take with no risk of overflow or drift. It is then passed on.
@@ -92,40 +94,11 @@ struct Fold {
 /// mapped. There always is one for the identity map from `work` to `work`.
 const Fold* find_fold(Combine combine, Map map, DType input, DType work);
 
-/// For each output of argmin or argmax, the best key so far and its position.
-struct ArgState {
-  std::int64_t* keys;
-  std::int64_t* positions;
-  bool is_empty;  ///< There are none yet, and the memory is stale.
-
-  /// Ties go to the lower position.
-  bool is_beaten_by(std::int64_t output, std::int64_t key, std::int64_t position) const {
-    return is_empty || key > keys[output] || (key == keys[output] && position < positions[output]);
-  }
-  void update(std::int64_t output, std::int64_t key, std::int64_t position) const {
-    if (!is_beaten_by(output, key, position)) return;
-    keys[output] = key;
-    positions[output] = position;
-  }
-};
-
 /// The kernels that work on ordered keys.
 struct KeyKernels {
   const Fold* largest;
   /// Turns keys back into elements, in place.
   void (*decode)(std::byte* keys, std::int64_t count, const KeyCode& code);
-  /// The index of the first element in a one-row panel whose key is at least `key`. There is one.
-  std::int64_t (*find)(const Panel& row, std::int64_t key, const KeyCode& code);
-  /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
-  /// Both outputs are signed integers of the key's width, which must be able to count the rows.
-  void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, const KeyCode& code);
-  /// Updates output `r` with the first largest key of row `r`, which is no longer than
-  /// `max_row_length`.
-  void (*search_rows)(const ArgState& state, const Panel& panel, const KeyCode& code);
-  /// Updates each of `count` outputs with what `search_columns` found for its column.
-  void (*update_from_columns)(const ArgState& state, const std::byte* keys, const std::byte* rows,
-                              std::int64_t count, std::int64_t position,
-                              std::int64_t position_down);
 };
 
 const KeyKernels& key_kernels(DType type);

@@ -1,6 +1,6 @@
-// Folding the lanes of vectors, for an operator as fold-inl.h describes it. Every way here makes
-// the same tree: the lower half of a row's lanes is combined with the upper half, until one is
-// left.
+// Folding the lanes of vectors, for an operator as operator-inl.h describes it. Every way here
+// makes the same tree: the lower half of a row's lanes is combined with the upper half, until one
+// is left.
 #if defined(FLIPFOLD_CPU_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FLIPFOLD_CPU_LANES_INL_H
 #undef FLIPFOLD_CPU_LANES_INL_H
@@ -78,12 +78,11 @@ HWY_INLINE State<D, Operator::words> fold_lanes_together(D d,
   } else {
     auto a = fold_lanes_together<Operator, Count / 2, 2 * Lanes, 2 * Step>(d, states);
     auto b = fold_lanes_together<Operator, Count / 2, 2 * Lanes, 2 * Step>(d, states + Step);
-#pragma GCC unroll 4
-    for (int w = 0; w < Operator::words; ++w) {
-      const State<D, 2> halves = transpose_pairs<Lanes>(d, a[w], b[w]);
+    unrolled<Operator::words>([&](auto w) FLIPFOLD_INLINED {
+      State<D, 2> halves = transpose_pairs<Lanes>(d, a[w], b[w]);
       a[w] = halves[0];
       b[w] = halves[1];
-    }
+    });
     return Operator::combine(d, a, b);
   }
 }

@@ -20,6 +20,9 @@
 #include "cpu/runtime/read_limit.hpp"
 #include "flipfold/float16.hpp"
 
+/// Follows the parameters of a lambda in a kernel.
+#define FLIPFOLD_INLINED HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
 
@@ -39,28 +42,74 @@ HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
   hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
 }
 
+/// Calls `visit` with each index below `Count`, as a constant. GCC may keep an array of vectors in
+/// memory if a loop indexes it, even a loop that it then unrolls, or if it is declared const.
+template <std::size_t Count>
+HWY_INLINE void unrolled(const auto& visit) {
+  [&]<int... I>(std::integer_sequence<int, I...>) FLIPFOLD_INLINED {
+    (visit(std::integral_constant<int, I>()), ...);
+  }(std::make_integer_sequence<int, Count>());
+}
+
+/// An array of what `make` returns for each such index, in turn.
+template <std::size_t Count>
+HWY_INLINE auto generated(const auto& make) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) FLIPFOLD_INLINED {
+    return std::array<decltype(make(std::integral_constant<int, 0>())), Count>{
+        make(std::integral_constant<int, I>())...};
+  }(std::make_integer_sequence<int, Count>());
+}
+
 /// On Arm, std::array's own constructor lacks the target's attributes, and cannot make a vector.
 template <std::size_t Count, class T>
 HWY_INLINE std::array<T, Count> filled(const T& value) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR {
-    return std::array<T, Count>{(static_cast<void>(I), value)...};
-  }(std::make_index_sequence<Count>());
+  return generated<Count>([&](int) FLIPFOLD_INLINED { return value; });
 }
 
-/// A vector whose blocks of 16 bytes lie `step` apart.
-template <class D>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, std::int64_t step) {
-  if constexpr (lanes_of<D> == 16) {
-    return load(d, from);
+/// Returns `at`, and moves it on in a way that the compiler cannot see through. It would otherwise
+/// work out every row's address beforehand, and have no registers to keep them in.
+template <class Byte>
+HWY_INLINE Byte* step_on(Byte*& at, std::int64_t stride) {
+  auto address = reinterpret_cast<std::intptr_t>(at);
+  asm volatile("" : "+r"(address));
+  at = reinterpret_cast<Byte*>(address + stride);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<Byte*>(address);         // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The lanes of a vector, in pieces of `Lanes` that start `step` bytes apart.
+template <std::int64_t Lanes>
+struct Pieces {
+  const std::byte* first;
+  std::int64_t step;
+};
+
+template <class D, std::int64_t Lanes>
+HWY_INLINE hn::Vec<D> load(D d, Pieces<Lanes> from) {
+  constexpr std::int64_t count = lanes_of<D> / Lanes;
+  const auto [first, step] = from;
+  if constexpr (count == 1) {
+    return load(d, first);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  } else if constexpr (count == 4 && sizeof(hn::Vec<D>) == 64) {
+    // Combining halves would take half as many instructions again.
+    const hn::Full128<std::uint8_t> block;
+    auto v = _mm512_castsi128_si512(load(block, first).raw);
+    v = _mm512_inserti32x4(v, load(block, first + step).raw, 1);
+    v = _mm512_inserti32x4(v, load(block, first + 2 * step).raw, 2);
+    v = _mm512_inserti32x4(v, load(block, first + 3 * step).raw, 3);
+    return hn::BitCast(d, hn::Vec512<std::uint8_t>{v});
+#endif
   } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + lanes_of<D> / 32 * step, step),
-                       load_blocks(half, from, step));
+    const hn::Repartition<hwy::UnsignedFromSize<sizeof(hn::TFromD<D>)>, D> bits;
+    const hn::Half<decltype(bits)> half;
+    return hn::BitCast(d,
+                       hn::Combine(bits, load(half, Pieces<Lanes>{first + count / 2 * step, step}),
+                                   load(half, from)));
   }
 }
 
-/// Tables of bytes for `load_triples`. Three blocks of 16 bytes have whole triples, and each member
-/// of the triples lies in a different lane of each block.
+/// Tables of bytes for `load_narrow_triples`. Three blocks of 16 bytes have whole triples, and each
+/// member of the triples lies in a different lane of each block.
 template <std::size_t Size, std::size_t Bytes>
 struct TripleTables {
   using Table = std::array<std::uint8_t, Bytes>;
@@ -78,11 +127,13 @@ struct TripleTables {
 
 /// Deinterleaves triples with three shuffles, where Highway has nine for narrow lanes.
 template <class D>
-HWY_INLINE std::array<hn::Vec<D>, 3> load_triples(D d, const std::byte* from) {
+HWY_INLINE std::array<hn::Vec<D>, 3> load_narrow_triples(D d, const std::byte* from) {
   const hn::Repartition<std::uint8_t, D> bytes;
   constexpr std::size_t size = sizeof(hn::TFromD<D>);
   static constexpr TripleTables<size, lanes_of<decltype(bytes)>> tables;
-  const auto block = [&](int k) HWY_ATTR { return load_blocks(bytes, from + 16 * k, 48); };
+  const auto block = [&](int k) HWY_ATTR {
+    return load(bytes, Pieces<16>{from + std::int64_t{16} * k, 48});
+  };
   const auto member = [&](std::size_t j) HWY_ATTR {
     const auto lanes_in = [&](std::size_t k) HWY_ATTR {
       return hn::LoadU(bytes, tables.thirds[(j + 2 * k * 16 / size) % 3].data());
@@ -94,6 +145,31 @@ HWY_INLINE std::array<hn::Vec<D>, 3> load_triples(D d, const std::byte* from) {
   return {member(0), member(1), member(2)};
 }
 
+/// The same for lanes of 4 or 8 bytes, which can be shuffled across a whole vector.
+template <class D>
+HWY_INLINE std::array<hn::Vec<D>, 3> load_wide_triples(D d, const hn::TFromD<D>* from) {
+  const hn::RebindToSigned<D> di;
+  using Index = hn::TFromD<decltype(di)>;
+  constexpr int lanes = lanes_of<D>;
+  static constexpr auto thirds = [] {
+    std::array<Index, lanes> remainders{};
+    for (int i = 0; i < lanes; ++i) remainders[i] = i % 3;
+    return remainders;
+  }();
+  const auto numbers = hn::Iota(di, 0);
+  const auto firsts = hn::Add(hn::Add(numbers, numbers), numbers);
+  auto v = generated<3>([&](int k) FLIPFOLD_INLINED { return hn::LoadU(d, from + k * lanes); });
+  return generated<3>([&](int j) FLIPFOLD_INLINED {
+    const auto lanes_in = [&](int k) FLIPFOLD_INLINED {
+      return hn::RebindMask(
+          d, hn::Eq(hn::LoadU(di, thirds.data()), hn::Set(di, (j + 2 * k * lanes) % 3)));
+    };
+    const auto picked = hn::IfThenElse(lanes_in(0), v[0], hn::IfThenElse(lanes_in(1), v[1], v[2]));
+    const auto order = hn::And(hn::Add(firsts, hn::Set(di, j)), hn::Set(di, lanes - 1));
+    return hn::TableLookupLanes(picked, hn::IndicesFromVec(d, order));
+  });
+}
+
 /// Vector `j` has element `j` of each of the rows of `Length` that follow each other at `from`.
 template <int Length, class D>
 HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
@@ -102,7 +178,9 @@ HWY_INLINE auto load_interleaved(D d, const hn::TFromD<D>* from) {
   if constexpr (Length == 1) v[0] = hn::LoadU(d, from);
   if constexpr (Length == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
   if constexpr (Length == 3 && sizeof(*from) <= 2) {
-    v = load_triples(d, reinterpret_cast<const std::byte*>(from));
+    v = load_narrow_triples(d, reinterpret_cast<const std::byte*>(from));
+  } else if constexpr (Length == 3 && sizeof(v[0]) > 16) {
+    v = load_wide_triples(d, from);
   } else if constexpr (Length == 3) {
     hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
   }
@@ -130,7 +208,7 @@ HWY_INLINE hn::Vec<D> broadcast(D d, std::uint64_t bits) {
 
 /// Highway 1.0.3 gets infinity and NaN wrong where the hardware has no such conversion.
 template <class D>
-HWY_INLINE hn::Vec<D> load_f16(D d, const std::byte* from) {
+HWY_INLINE hn::Vec<D> load_f16(D d, auto from) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   return hn::PromoteTo(d, load(hn::Rebind<hwy::float16_t, D>(), from));
 #else
@@ -147,9 +225,10 @@ HWY_INLINE hn::Vec<D> load_f16(D d, const std::byte* from) {
 #endif
 }
 
-/// Loads a vector's worth of `In`, and widens it to the lanes of `d`.
+/// Loads a vector's worth of `In`, and widens it to the lanes of `d`. `from` is an address, or
+/// Pieces.
 template <class In, class D>
-HWY_INLINE hn::Vec<D> load_as(D d, const std::byte* from) {
+HWY_INLINE hn::Vec<D> load_as(D d, auto from) {
   if constexpr (std::is_same_v<In, hn::TFromD<D>>) {
     return load(d, from);
   } else if constexpr (std::is_same_v<In, Float16>) {

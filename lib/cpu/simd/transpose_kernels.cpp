@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/runtime/prefetch.hpp"
-#include "cpu/simd/simd-inl.h"
+#include "cpu/simd/squares-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
@@ -24,7 +24,7 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   for (std::int64_t first = 0; first < band; first += lanes) {
     for (std::int64_t r = first; r < rows; r += band) {
       prefetch_rows<1, Length * lanes * sizeof(T)>(from.data + r * from.row_stride, 0, from.ahead);
-      const auto v = load_interleaved<Length>(d, in + r * Length);
+      auto v = load_interleaved<Length>(d, in + r * Length);
       for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
     }
   }
@@ -50,73 +50,44 @@ std::int64_t interleave(std::byte* to, const Panel& from) {
   return j;
 }
 
-/// An address that the compiler cannot see through. It would otherwise work out each of a square's
-/// beforehand, and have no registers to keep them in.
-template <class Byte>
-HWY_INLINE Byte* stepped(Byte* at, std::int64_t stride) {
-  std::intptr_t next = reinterpret_cast<std::intptr_t>(at) + stride;
-  asm volatile("" : "+r"(next));
-  return reinterpret_cast<Byte*>(next);  // NOLINT(performance-no-int-to-ptr)
-}
-
-/// Transposes squares of 16-byte rows, each in a block of the vectors. It interleaves the upper
-/// half of the rows with the lower, log2(Side) times over.
-template <class D, std::size_t Side>
-HWY_INLINE void transpose_blocks(D d, std::array<hn::Vec<D>, Side>& v) {
-#pragma GCC unroll 4
-  for (std::size_t round = 1; round < Side; round *= 2) {
-    const auto before = v;
-#pragma GCC unroll 8
-    for (std::size_t r = 0; r < Side / 2; ++r) {
-      v[2 * r] = hn::InterleaveLower(d, before[r], before[r + Side / 2]);
-      v[2 * r + 1] = hn::InterleaveUpper(d, before[r], before[r + Side / 2]);
-    }
-  }
-}
-
-/// Takes as many squares as a vector has blocks, one below the other. The first `columns` columns
-/// are stored, which are no more than `Most`.
-template <class T, int Most, class Bytes>
-HWY_INLINE void transpose_squares(Bytes bytes, std::byte* to, std::int64_t to_stride,
-                                  const std::byte* from, std::int64_t from_stride,
+/// Takes as many rows as a vector has lanes, 16 bytes of each. It stores the first `columns`
+/// columns, which are no more than `Most`, and moves `to` past them.
+template <int Most, class D>
+HWY_INLINE void transpose_squares(D d, std::byte*& to, std::int64_t to_stride,
+                                  const std::byte* from, std::int64_t stride,
                                   std::int64_t columns) {
-  const hn::Repartition<T, Bytes> d;
-  constexpr int side = 16 / sizeof(T);
-  auto v = filled<side>(hn::Zero(d));
-  from = stepped(from, 0);
-#pragma GCC unroll 16
-  for (int r = 0; r < side; ++r, from = stepped(from, from_stride))
-    v[r] = hn::BitCast(d, load_blocks(bytes, from, side * from_stride));
-  transpose_blocks(d, v);
-#pragma GCC unroll 16
-  for (int j = 0; j < Most; ++j, to = stepped(to, to_stride)) {
-    if (j < columns) store(hn::BitCast(bytes, v[j]), bytes, to);
-  }
+  auto v = load_columns(d, from, stride);
+  unrolled<Most>([&](auto j) FLIPFOLD_INLINED {
+    if (j < columns) store(v[j], d, step_on(to, to_stride));
+  });
 }
 
-/// Takes strips of as many rows as a vector has lanes, from row `r` on, while they can be loaded.
-/// Returns the next row.
-template <class T, class Bytes>
-HWY_INLINE std::int64_t transpose_strips(Bytes bytes, std::byte* to, std::int64_t to_stride,
-                                         const Panel& from, std::int64_t r) {
-  constexpr std::int64_t size = sizeof(T);
+/// Takes strips of that many rows, from row `r` on, while they can be loaded. Returns the next row.
+template <class D>
+HWY_NOINLINE std::int64_t transpose_strips(D d, std::byte* to, std::int64_t to_stride,
+                                           const Panel& shared, std::int64_t r) {
+  constexpr std::int64_t size = sizeof(hn::TFromD<D>);
   constexpr int side = 16 / size;
-  constexpr std::int64_t rows = lanes_of<Bytes> / size;
+  constexpr std::int64_t rows = lanes_of<D>;
+  const Panel from = shared;  // As in FoldLoops::columns.
   const std::int64_t stride = from.row_stride;
-  const std::int64_t loaded = ceil_div(from.length, side) * 16;
-  const std::int64_t apart = stride > 2 * cache_line ? stride : cache_line;
-  for (; r + rows <= from.rows; r += rows) {
+  const std::int64_t whole = from.length / side * 16;
+  const std::int64_t rest = from.length % side;
+  const std::int64_t end =
+      r + from.limit.allowed_rows(from.data + r * stride, from.rows - r, stride, from.length * size,
+                                  whole + (rest == 0 ? 0 : 16));
+  for (; r + rows <= end; r += rows) {
     const std::byte* const row = from.data + r * stride;
-    if (!from.limit.allows_rows(row, rows, stride, from.length * size, loaded)) break;
-    for (std::int64_t at = 0; from.ahead != 0 && at < rows * stride; at += apart)
-      prefetch(row, from.ahead + at);
+    if (from.ahead != 0) prefetch_strip(row, rows, stride, from.length * size, from.ahead);
     std::byte* column = to + r * size;
-    std::int64_t j = 0;
-    for (; from.length - j > side / 2; j += side, column += side * to_stride)
-      transpose_squares<T, side>(bytes, column, to_stride, row + j * size, stride, from.length - j);
-    if (j < from.length)
-      transpose_squares<T, side / 2>(bytes, column, to_stride, row + j * size, stride,
-                                     from.length - j);
+#pragma GCC unroll 1
+    for (const std::byte* square = row; square < row + whole; square += 16)
+      transpose_squares<side>(d, column, to_stride, square, stride, side);
+    if (rest > side / 2) {
+      transpose_squares<side - 1>(d, column, to_stride, row + whole, stride, rest);
+    } else if (rest > 0) {
+      transpose_squares<side / 2>(d, column, to_stride, row + whole, stride, rest);
+    }
   }
   return r;
 }
@@ -147,9 +118,9 @@ void transpose(std::byte* to, std::int64_t to_stride, const Panel& shared) {
     from.length -= taken;
   }
 
-  r = transpose_strips<T>(hn::ScalableTag<std::uint8_t>(), to, to_stride, from, r);
+  r = transpose_strips(hn::ScalableTag<T>(), to, to_stride, from, r);
   while (r < from.rows) {
-    r = transpose_strips<T>(hn::Full128<std::uint8_t>(), to, to_stride, from, r);
+    r = transpose_strips(hn::Full128<T>(), to, to_stride, from, r);
     for (std::int64_t j = 0; r < from.rows && j < from.length; ++j)
       std::memcpy(to + j * to_stride + r * size, from.data + r * stride + j * size, size);
     ++r;
@@ -189,18 +160,15 @@ struct OddSize {
     const auto packing = hn::IndicesFromVec(
         words, hn::And(hn::LoadU(words, used_words.data()), hn::Set(words, hn::Lanes(words) - 1)));
     const auto narrow = hn::LoadDup128(bytes, tables[2].data());
-    const auto square = [&](std::int64_t j, int skipped) HWY_ATTR {
+    const auto square = [&](std::int64_t j, int skipped) FLIPFOLD_INLINED {
       const auto widen = hn::LoadDup128(bytes, tables[skipped / 4].data());
-      auto v = filled<side>(hn::Zero(d));
       const std::byte* row = from.data + j * size - skipped;
-#pragma GCC unroll 4
-      for (int r = 0; r < side; ++r, row = stepped(row, from.row_stride)) {
-        const auto loaded = load_blocks(bytes, row, side * from.row_stride);
-        v[r] = hn::BitCast(d, hn::TableLookupBytes(loaded, widen));
-      }
-      transpose_blocks(d, v);
-#pragma GCC unroll 4
-      for (int c = 0; c < side; ++c) {
+      auto v = transposed_squares(
+          d, generated<side>([&](int) FLIPFOLD_INLINED {
+            const Pieces<16> rows{step_on(row, from.row_stride), side * from.row_stride};
+            return hn::BitCast(d, hn::TableLookupBytes(load(bytes, rows), widen));
+          }));
+      unrolled<side>([&](auto c) FLIPFOLD_INLINED {
         const auto blocks = hn::TableLookupBytes(hn::BitCast(bytes, v[c]), narrow);
         const auto packed =
             hn::BitCast(bytes, hn::TableLookupLanes(hn::BitCast(words, blocks), packing));
@@ -208,7 +176,7 @@ struct OddSize {
         store(hn::LowerHalf(half, packed), half, column);
         store(hn::LowerHalf(quarter, hn::UpperHalf(half, packed)), quarter,
               column + lanes_of<Bytes> / 2);
-      }
+      });
     };
     // A load has 4 bytes too many. They come after the first square, and before each of the others.
     square(0, 0);
