@@ -122,6 +122,25 @@ void expect_agreement_as_a_gpu(const Device& small_gpu, std::int64_t max_element
 void as_a_cpu(Traits& traits) {
   traits.defaults = detail::device::cpu_defaults;
   traits.defaults.streaming_bytes = 0;
+  traits.defaults.transposed_bytes = 0;
+}
+
+/// A case for each kind of tile of a CPU runtime's transpose. Each has a partial tile.
+void expect_agreement_on_each_transpose(const Device& cpu) {
+  DeviceTarget target(cpu.info().id, cpu);
+  for (const std::string line :
+       {"reverse u8[135,530] dims=0 strides=1,135 out_offset=5",
+        "reverse u8[70,300,3] dims=1 strides=3,210,1 offset=1",
+        "reverse f16[3,21,40] dims=1 strides=840,1,21",
+        "reverse f32[53,150] dims=0,1 strides=1,60 items_per_thread=3",
+        "reverse bytes6[33,37] dims=none strides=1,33", "reverse c128[17,35] dims=1 strides=1,17",
+        "reverse f32[3,2100] dims=0 strides=1,3", "reverse f64[5,530] dims=1 strides=1,7",
+        "reverse f32[2100,3] dims=0 strides=1,2100",
+        "reverse i64[1100,2] dims=1 strides=1,1100 out_strides=3,1"}) {
+    const Case c = parse_case(line + " tight");
+    const Judgement judgement = judge_by_reference(target, c, make_memory(c));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);
+  }
 }
 
 void with_wide_indices(Traits& traits) { traits.narrow_index_limit = 0; }
@@ -156,6 +175,10 @@ TEST_F(Compiled, AgreesWithAGpusGeometry) {
   expect_agreement_on_each_kind(device_with(as_a_gpu));
 }
 
+TEST_F(Compiled, AgreesOnEachTranspose) {
+  expect_agreement_on_each_transpose(device_with(as_a_cpu));
+}
+
 TEST_F(Compiled, AgreesOnEachGpuPath) {
   expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
 }
@@ -178,6 +201,10 @@ TEST_F(Simulated, AgreesWithTheReference) {
 
 TEST_F(Simulated, AgreesOnEachGpuPath) {
   expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
+}
+
+TEST_F(Simulated, AgreesOnEachTranspose) {
+  expect_agreement_on_each_transpose(device_with(as_a_cpu));
 }
 
 TEST_F(Simulated, AgreesAsASmallGpu) {

@@ -1,7 +1,9 @@
 // Users' operators through the public API. The properties check layouts and knobs.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <numeric>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -221,6 +223,37 @@ TEST(Lambdas, OnWiderNumbersWidenTheElements) {
   EXPECT_EQ(reduce(reduction([](std::int64_t a, std::int64_t b) { return a * b; }), bytes).item(),
             20'000);
   EXPECT_EQ(reduce(reduction(std::plus()), bytes).item(), 300);
+}
+
+// Numbers have loops of their own, which each start at some length and count of rows.
+TEST(Lambdas, OnNumbersTakeEachTermOnceAndInOrder) {
+  const auto dot = commutative_reduction(std::multiplies<std::uint32_t>(), std::plus());
+  const auto last_nonzero =
+      reduction([](std::uint32_t a, std::uint32_t b) { return b != 0 ? b : a; });
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): so that runs repeat
+  for (const std::int64_t rows : {1, 3, 16, 37, 601, 4100}) {
+    for (const std::int64_t length : {1, 2, 3, 4, 5, 16, 17, 63, 83, 150, 2048, 2121}) {
+      if (rows * length > 300'000) continue;
+      std::vector<std::uint32_t> x(rows * length);
+      std::vector<std::uint32_t> y(x.size());
+      std::ranges::generate(x, [&] { return random() % 2 * random(); });
+      std::ranges::generate(y, std::ref(random));
+      for (const int dim : {0, 1}) {
+        std::vector<std::uint32_t> dots(dim == 0 ? length : rows);
+        std::vector<std::uint32_t> lasts(dots.size());
+        for (std::int64_t i = 0; i < rows * length; ++i) {
+          const std::int64_t output = dim == 0 ? i % length : i / length;
+          dots[output] += x[i] * y[i];
+          if (x[i] != 0) lasts[output] = x[i];
+        }
+        const auto table = view(x, {rows, length});
+        SCOPED_TRACE(to_string(table.shape()) + " along " + std::to_string(dim));
+        EXPECT_EQ(reduce(dot, zip(table, view(y, {rows, length})), {.dims = {dim}}).to_vector(),
+                  dots);
+        EXPECT_EQ(reduce(last_nonzero, table, {.dims = {dim}}).to_vector(), lasts);
+      }
+    }
+  }
 }
 
 TEST(Lambdas, PassOnWhatTheyThrow) {

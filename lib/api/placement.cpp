@@ -17,6 +17,8 @@ Backend& backend_of(const RawView& view) {
   return backend == nullptr ? *cpu::default_backend() : *backend;
 }
 
+bool is_cpu(const Backend& backend) { return &backend == cpu::default_backend().get(); }
+
 bool same_device(const RawView& a, const RawView& b) {
   return (on_host(a) && on_host(b)) || &backend_of(a) == &backend_of(b);
 }

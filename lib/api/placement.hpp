@@ -6,6 +6,8 @@
 namespace flipfold::detail {
 
 Backend& backend_of(const RawView& view);
+/// Whether it is that of `Device::cpu()`.
+bool is_cpu(const Backend& backend);
 
 /// Whether one back end can address both views.
 bool same_device(const RawView& a, const RawView& b);

@@ -1,5 +1,5 @@
 // A call that has been checked and planned: all that a back end is given. Running, preparing and
-// explaining therefore share one path.
+// explaining therefore share one path. Only the calls in cpu/small_calls.hpp run with no plan.
 #pragma once
 
 #include <optional>

@@ -87,10 +87,9 @@ bool has_holes(const Layout& layout) {
   return false;
 }
 
-int checked_knob(std::string_view knob, std::optional<std::int64_t> value, int limit) {
-  if (!value) return 0;
-  if (*value < 1 || *value > limit) refuse(knob, " is ", *value, ", but must be from 1 to ", limit);
-  return static_cast<int>(*value);
+int checked_knob(std::string_view knob, std::int64_t value, int limit) {
+  if (value < 1 || value > limit) refuse(knob, " is ", value, ", but must be from 1 to ", limit);
+  return static_cast<int>(value);
 }
 
 Overlap overlap(const RawView& a, const RawView& b) {

@@ -35,7 +35,11 @@ struct Knobs {
   ThreadPool* pool = nullptr;
 };
 
-int checked_knob(std::string_view knob, std::optional<std::int64_t> value, int limit);
+int checked_knob(std::string_view knob, std::int64_t value, int limit);
+inline int checked_knob(std::string_view knob, const std::optional<std::int64_t>& value,
+                        int limit) {
+  return value ? checked_knob(knob, *value, limit) : 0;
+}
 
 Knobs checked_knobs(const auto& options, const DeviceInfo& device) {
   return {checked_knob("items_per_thread", options.items_per_thread, max_items_per_thread),

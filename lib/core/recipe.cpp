@@ -143,8 +143,9 @@ void compare_in_16_bits(Recipe& recipe) {
 DType checked_result_type(Op op, Element input, Map map, std::optional<DType> requested,
                           std::string_view argument) {
   check_input(facts(op), input, map);
+  const DType usual = result_type(op, input.dtype);
+  if (requested.value_or(usual) == usual) return usual;
   const auto allowed = allowed_result_types(op, input.dtype);
-  if (!requested) return allowed[0];
   if (std::find(allowed.begin(), allowed.end(), *requested) == allowed.end()) {
     std::string names;
     for (const DType type : allowed) names += concat(names.empty() ? "" : " or ", name(type));

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "core/lookahead.hpp"
 #include "cpu/reduce/tiling.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/runtime/partition.hpp"
@@ -25,6 +26,19 @@ constexpr std::int64_t streams = 4;
 constexpr std::int64_t dense_lanes = 64;
 /// A row of totals stays in the first-level cache.
 constexpr std::int64_t tile_bytes = 8192;
+/// The user's loop is vectorised across this many lanes.
+constexpr std::int64_t least_dense_lanes = 16;
+/// That loop cuts a dense row of up to this many into lanes itself, if the operator commutes.
+constexpr std::int64_t longest_whole_row = 2 * running_terms;
+/// A tile of such rows is small enough for threads to share them.
+constexpr std::int64_t whole_rows_bytes = std::int64_t{64} << 10;
+
+/// How a step's terms are given to the user's loop.
+enum class Method : std::uint8_t {
+  in_place,
+  runs,         ///< One output's terms are cut into runs, which are folded as if they were outputs.
+  interleaved,  ///< The same, but the lanes take the terms in turn, which changes their order.
+};
 
 Step step_of(const ReduceAxis& axis) { return {axis.source, axis.second}; }
 
@@ -32,18 +46,46 @@ Step step_of(const ReduceAxis& axis) { return {axis.source, axis.second}; }
 struct CustomSchedule {
   explicit CustomSchedule(const CustomPlan& plan) : tiles(plan.kept), steps(plan.reduced) {
     const Signature& types = plan.reduction->signature();
+    const std::int64_t size = types.x.size();
     const ReduceAxis& kept = plan.kept.back();
     const ReduceAxis& reduced = plan.reduced.back();
     const bool long_rows =
-        distance(reduced) <= distance(kept) && reduced.extent * types.x.size() > cache_line;
-    interleaved =
-        types.commutative && reduced.source == types.x.size() && reduced.extent >= 8 * dense_lanes;
-    const bool alone = long_rows && (interleaved || kept.extent < streams);
-    lanes = !alone ? 1 : interleaved ? dense_lanes : streams;
-    const std::int64_t widest =
-        std::max(streams, tile_bytes / std::max(types.x.size(), types.total.size()));
-    across = cut(tiles, tiles.size() - 1, alone ? 1 : long_rows ? streams : widest);
-    down = cut(steps, steps.size() - 1, lanes * running_terms);
+        distance(reduced) <= distance(kept) && reduced.extent * size > cache_line;
+    const bool dense_rows = types.commutative && reduced.source == size;
+    const bool narrow_columns = types.commutative && kept.source == size &&
+                                kept.extent < dense_lanes && reduced.source == kept.extent * size &&
+                                reduced.second == kept.extent * kept.second;
+    std::int64_t width = std::max(streams, tile_bytes / std::max(size, types.total.size()));
+    std::int64_t terms = running_terms;
+
+    if (dense_rows && reduced.extent <= longest_whole_row) {
+      terms = longest_whole_row;
+      width = std::clamp(whole_rows_bytes / std::max(size * reduced.extent, size), streams, width);
+    } else if (dense_rows || (narrow_columns && reduced.extent >= 8 * dense_lanes)) {
+      method = Method::interleaved;
+      width = dense_rows ? 1 : kept.extent;
+      lanes = std::max(least_dense_lanes,
+                       dense_lanes >> (std::bit_width(static_cast<std::uint64_t>(width)) - 1));
+    } else if (long_rows && kept.extent < streams) {
+      method = Method::runs;
+      width = 1;
+      lanes = streams;
+    } else if (long_rows) {
+      width = streams;
+    }
+    across = cut(tiles, tiles.size() - 1, width);
+    down = cut(steps, steps.size() - 1, lanes * terms);
+
+    if (plan.outputs() * plan.terms() * size <= Lookahead::cached_bytes) return;
+    Lookahead walk(size);
+    const bool by_columns = distance(kept) < distance(reduced);
+    walk.add(by_columns ? across.size : down.size, by_columns ? kept.source : reduced.source);
+    walk.add(by_columns ? down.size : across.size, by_columns ? reduced.source : kept.source);
+    walk.add(steps);
+    walk.add(tiles);
+    // Twice as far, since there is one stream. Columns are read four rows at a time.
+    ahead =
+        by_columns && walk.distance() == reduced.source ? 4 * reduced.source : 2 * walk.distance();
   }
 
   Partition partition(const Team& team) const { return {volume(tiles), volume(steps), team}; }
@@ -52,8 +94,9 @@ struct CustomSchedule {
   ReduceAxes steps;
   Cut across;
   Cut down;
-  std::int64_t lanes;  ///< That one output's terms are cut into.
-  bool interleaved;    ///< Those lanes take the terms in turn, and not in runs.
+  Method method = Method::in_place;
+  std::int64_t lanes = 1;  ///< That one output's terms are cut into.
+  std::int64_t ahead = 0;  ///< As in Terms.
 };
 
 /// One thread's side of a Partition.
@@ -97,23 +140,30 @@ struct Worker {
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
       push_terms(stack, {x + tile->source + step->source, y + tile->second + step->second, width,
                          schedule.down.count(step), step_of(schedule.across.axis),
-                         step_of(schedule.down.axis)});
+                         step_of(schedule.down.axis), schedule.ahead});
       for (int carries = std::countr_zero(++taken); carries > 0; --carries) stack.join(2, width);
     }
     if (std::popcount(taken) > 1) stack.join(std::popcount(taken), width);
   }
 
-  /// One output's terms are cut into lanes, which are folded as if they were outputs.
   void push_terms(TotalStack& stack, const Terms& terms) const {
     const std::int64_t each = terms.count / schedule.lanes;
     if (schedule.lanes == 1 || each == 0) return stack.push(terms);
+    const std::int64_t width = terms.outputs;
     const Step down = terms.down;
-    stack.push({terms.x, terms.y, schedule.lanes, each, schedule.interleaved ? down : down * each,
-                schedule.interleaved ? down * schedule.lanes : down});
+    std::int64_t rows = schedule.lanes;
+    if (schedule.method == Method::runs) {
+      stack.push({terms.x, terms.y, rows, each, down * each, down});
+    } else {
+      stack.push({terms.x, terms.y, rows * width, each, width == 1 ? down : terms.across,
+                  down * rows, terms.ahead});
+      // In any order, wide rows can be joined first, and those are vectorised.
+      for (; rows > streams; rows /= streams) stack.join(streams, rows / streams * width);
+    }
     const std::int64_t left = terms.count - each * schedule.lanes;
     const Step rest = down * (each * schedule.lanes);
-    if (left > 0) stack.push({terms.x + rest.x, terms.y + rest.y, 1, left, down, down});
-    stack.join(schedule.lanes + (left > 0 ? 1 : 0), 1);
+    if (left > 0) stack.push({terms.x + rest.x, terms.y + rest.y, width, left, terms.across, down});
+    stack.join(rows + (left > 0 ? 1 : 0), width);
   }
 
   void finish(TotalStack& stack, std::int64_t number, const Odometer<ReduceAxis>& tile,

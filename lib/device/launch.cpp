@@ -115,6 +115,8 @@ std::string to_string(const Launch& launch) {
   } else if (const auto* custom = std::get_if<CustomVariant>(&launch.variant)) {
     kernel = concat(custom->merging ? "merge " : "reduce ", custom->text->name, "; items of ",
                     custom->pack, custom->across ? " outputs" : " terms");
+  } else if (const auto* tile = std::get_if<TransposeVariant>(&launch.variant)) {
+    kernel = concat("transpose; items of ", tile->rows, "x", tile->cells, " cells");
   } else if (std::holds_alternative<TileMoveVariant>(launch.variant)) {
     kernel = "move by tiles; items of 16 B";
   } else if (std::holds_alternative<TileReduceVariant>(launch.variant)) {

@@ -57,6 +57,9 @@ std::string specialise(const Launch& launch, std::string_view prelude, bool has_
 // What follows is shared by the geometries of the kernels.
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits);
+/// Nothing unless it is a large copy into another order, by groups of one thread.
+std::optional<Launch> transpose_launch(const Move& move, const Operands& operands,
+                                       const Traits& traits);
 void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                          const Operands& operands, const Traits& traits);
 

@@ -35,6 +35,7 @@ inline std::string_view unsigned_name(int size) { return name(integer_type(size,
 // Each of these defines a kernel's macros, and returns its text. It is in the file that chooses the
 // kernel's launches, next to the description of its arguments.
 std::string describe(Macros& out, const MoveVariant& move);
+std::string describe(Macros& out, const TransposeVariant& transpose);
 std::string describe(Macros& out, const TileMoveVariant& move);
 std::string describe(Macros& out, const ReduceVariant& reduce);
 std::string describe(Macros& out, const TileReduceVariant& reduce);

@@ -143,6 +143,7 @@ bool needs_tiles(const Move& move, const Sides& sides, const MoveVariant& varian
 }  // namespace
 
 Launch move_launch(const Move& move, const Operands& operands, const Traits& traits) {
+  if (auto transposed = transpose_launch(move, operands, traits)) return *transposed;
   const Defaults& defaults = traits.defaults;
   Sides sides{operands.source.offset + move.source_offset,
               operands.destination.offset + move.destination_offset, move.axes, move.cell};

@@ -41,6 +41,8 @@ struct Defaults {
   std::int64_t streaming_bytes;
   /// An array of this many bytes may go by way of tiles in local memory.
   std::int64_t tiled_bytes;
+  /// A copy of this many bytes into another order may go by way of tiles in a core's cache.
+  std::int64_t transposed_bytes;
 };
 
 /// A CPU runtime runs a group's threads one after another, so it wants groups of one thread that
@@ -63,7 +65,8 @@ inline constexpr Defaults cpu_defaults{.block_size = 1,
                                        .aligns_packs = false,
                                        .folds_packs = false,
                                        .streaming_bytes = std::int64_t{8} << 20,
-                                       .tiled_bytes = INT64_MAX};
+                                       .tiled_bytes = INT64_MAX,
+                                       .transposed_bytes = std::int64_t{256} << 10};
 
 /// None of this has been measured. A unit needs about 32 KiB of loads in flight: a copy has two
 /// 16-byte loads from each of 2,048 threads, and a reduction, whose registers allow half as many
@@ -85,7 +88,8 @@ inline constexpr Defaults gpu_defaults{.block_size = 256,
                                        .aligns_packs = true,
                                        .folds_packs = true,
                                        .streaming_bytes = INT64_MAX,
-                                       .tiled_bytes = std::int64_t{64} << 10};
+                                       .tiled_bytes = std::int64_t{64} << 10,
+                                       .transposed_bytes = INT64_MAX};
 
 struct Traits {
   DeviceInfo info;

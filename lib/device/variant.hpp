@@ -47,6 +47,19 @@ struct MoveVariant {
   auto operator<=>(const MoveVariant&) const = default;
 };
 
+struct TransposeVariant {
+  LaunchConfig config;
+  int rank = 1;
+  int cell = 1;
+  int rows = 1;
+  int cells = 1;
+  int adjoining = 0;
+  bool interleaved = false;
+  bool streaming = false;
+
+  auto operator<=>(const TransposeVariant&) const = default;
+};
+
 /// A recipe without its init, which is an argument.
 struct Operator {
   DType input;
@@ -203,8 +216,8 @@ struct CustomVariant {
   auto operator<=>(const CustomVariant&) const = default;
 };
 
-using Variant = std::variant<MoveVariant, TileMoveVariant, ReduceVariant, TileReduceVariant,
-                             ExactFallbackVariant, CustomVariant>;
+using Variant = std::variant<MoveVariant, TransposeVariant, TileMoveVariant, ReduceVariant,
+                             TileReduceVariant, ExactFallbackVariant, CustomVariant>;
 
 inline const LaunchConfig& config_of(const Variant& variant) {
   return std::visit([](const auto& kernel) -> const LaunchConfig& { return kernel.config; },

@@ -56,6 +56,13 @@ typedef float f32;
 #define store_elements(to, pack) FOR_EACH_ELEMENT(e, pack)(to)->elements[e] = pack.elements[e]
 #define store_pack(to, pack) (*(to) = (pack))
 
+// Between any two address spaces, with no alignment. `bytes` is a constant.
+#if defined(__clang__)
+#define copy_bytes(to, from, bytes) __builtin_memcpy(to, from, bytes)
+#else
+#define copy_bytes(to, from, bytes) for (int i_ = 0; i_ < (bytes); ++i_) (to)[i_] = (from)[i_]
+#endif
+
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.
 typedef uint4 __attribute__((may_alias)) Chunk;
 #if defined(__clang__)

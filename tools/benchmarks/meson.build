@@ -16,6 +16,16 @@ foreach device : ['cpu', 'opencl', 'cuda']
   benchmark('features on ' + device, benchmarks, args: device, timeout: 900)
 endforeach
 
+# The same, with users' operators compiled for this machine, so it cannot go in the bundle.
+executable(
+  'native_benchmarks',
+  'user_operators.cpp',
+  objects: benchmarks.extract_objects('collectives.cpp', 'exact_sums.cpp', 'main.cpp'),
+  dependencies: conformance_dep,
+  cpp_args: cpp.get_supported_arguments('-march=native'),
+  build_by_default: false,
+)
+
 if have_cub
   block_reduce = custom_target(input: 'block_reduce.cu', output: 'block_reduce', kwargs: by_nvcc)
   benchmark('collectives against cub', find_program('env'), args: block_reduce)

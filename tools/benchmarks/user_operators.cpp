@@ -21,10 +21,14 @@ void user_operators(const Device& device) {
   const Array<float> resident = device.upload(values);
 
   fmt::print("\n{:<34}{:>12}{:>14}{:>11}\n", "case", "built in", "commutative", "in order");
-  for (const auto& [rows, dim] :
-       {std::pair<std::int64_t, int>{1, 1}, {8192, 0}, {8192, 1}, {size / 4, 0}, {size / 4, 1}}) {
-    const View<const float> source =
-        resident.view().restride({rows, size / rows}, {size / rows, 1});
+  for (const auto& [length, dim] : {std::pair<std::int64_t, int>{size, 1},
+                                    {8192, 0},
+                                    {8192, 1},
+                                    {4, 0},
+                                    {4, 1},
+                                    {10, 1},
+                                    {100, 1}}) {
+    const View<const float> source = resident.view().restride({size / length, length}, {length, 1});
     const Dims dims{dim};
     Array<float> out = device.allocate<float>({source.shape()[1 - dim]});
     const std::vector<float> wanted = sum(source, {.dims = dims}).to_vector();

@@ -26,7 +26,7 @@ constexpr std::int64_t stage_bytes = 2048;
 constexpr std::int64_t prefetched_block_bytes = 1024;
 /// A thread takes this many stretches in turn, and asks for each one's input some blocks ahead.
 constexpr int streams = 2;
-constexpr int blocks_ahead = 4;
+constexpr int blocks_ahead = 8;
 /// A transposed block that waits on the stack is this long, so that it has whole lines both ways.
 constexpr std::int64_t transposed_side = 64;
 /// Any other is as few rows as make whole lines of the input, or else this many bytes. Its stores

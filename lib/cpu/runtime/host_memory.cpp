@@ -28,8 +28,13 @@ std::unique_ptr<HostBuffer>* spare_scratch() {
 }  // namespace
 
 HostBuffer::HostBuffer(std::int64_t bytes) {
+  size = bytes;
+  if (bytes <= cache_line) {
+    host = small_.data() + (-reinterpret_cast<std::intptr_t>(small_.data()) & (cache_line - 1));
+    return;
+  }
   const bool large = bytes >= 2 * huge_page;
-  const auto length = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));
+  const auto length = static_cast<std::size_t>(bytes);
   void* memory = nullptr;
   if (posix_memalign(&memory, large ? huge_page : cache_line, length) != 0) {
     throw OutOfMemory(concat("the host has no room for ", bytes, " bytes"));
@@ -38,10 +43,11 @@ HostBuffer::HostBuffer(std::int64_t bytes) {
   if (large) madvise(memory, length, MADV_HUGEPAGE);  // Advice: a refusal costs only speed.
 #endif
   host = static_cast<std::byte*>(memory);
-  size = bytes;
 }
 
-HostBuffer::~HostBuffer() { std::free(host); }
+HostBuffer::~HostBuffer() {
+  if (size > cache_line) std::free(host);
+}
 
 Scratch::Scratch(std::int64_t bytes) {
   if (auto* const spare = spare_scratch()) buffer_ = std::move(*spare);

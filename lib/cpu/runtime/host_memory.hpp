@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -17,6 +18,10 @@ class HostBuffer final : public Buffer {
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;
   ~HostBuffer() override;
+
+ private:
+  /// Holds up to a line, such as one result. An aligned allocation takes as long as a small call.
+  std::array<std::byte, 2 * cache_line> small_;
 };
 
 /// A call's working memory. It goes back to the calling thread afterwards, so a warm call does not

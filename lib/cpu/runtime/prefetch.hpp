@@ -4,17 +4,11 @@
 #include <cstdint>
 
 #include "cpu/runtime/host_memory.hpp"
+#include "flipfold/prefetch.hpp"
 
 namespace flipfold::detail::cpu {
 
-/// Asks for a line in the second-level cache, which can wait for more lines at once than the first
-/// can. The address need not be in any array.
-inline void prefetch(const std::byte* base, std::int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(base) + offset),
-                     0, 2);
-  asm volatile("");  // Or GCC would drop a function that only prefetches, as having no effect.
-}
+using detail::prefetch;
 
 /// Each line of the bytes from `low` up to `high`, which count from `base`.
 inline void prefetch(const std::byte* base, std::int64_t low, std::int64_t high) {

@@ -43,7 +43,7 @@ struct FoldLoops {
   }
 
   /// Folds each of `Rows` rows, which are `step` bytes apart, into one vector. If there are
-  /// several, the panel's limit allows the end of each to be loaded as a whole vector.
+  /// several, the panel's limit allows a whole vector to be loaded at the start of each.
   template <int Rows, int Vectors>
   static HWY_INLINE std::array<S, Rows> fold_along(const std::byte* row, std::int64_t step,
                                                    const Panel& panel, const KeyCode& code) {
@@ -62,12 +62,18 @@ struct FoldLoops {
     at = add_vectors<Vectors>(running, row, step, at, end, panel.ahead, code);
     at = add_vectors<1>(running, row, step, at, end, panel.ahead, code);
     if (at == end) return running;
-    const std::int64_t count = panel.length % lanes;
     prefetch_rows<Rows, 1>(row + at, step, panel.ahead);
-    if constexpr (Rows == 1)
-      return {Steps::combine(running[0], Steps::read_partial(row + at, count, panel.limit, code))};
+    // The last vector overlaps the one before it, if there is one.
+    const auto skipped = static_cast<std::size_t>(at == 0 ? 0 : lanes - panel.length % lanes);
+    const auto valid =
+        hn::AndNot(hn::FirstN(D(), skipped),
+                   hn::FirstN(D(), static_cast<std::size_t>(std::min(lanes, panel.length))));
+    const std::byte* last = row + std::max<std::int64_t>(end - lanes * in_size, 0);
+    PartialVector<lanes * in_size> partial;
+    if (Rows == 1 && at == 0) last = partial.at(row, end, panel.limit);
     unrolled<Rows>([&](auto r) FLIPFOLD_INLINED {
-      running[r] = Steps::combine(running[r], Steps::read_first(row + r * step + at, count, code));
+      running[r] = Steps::combine(
+          running[r], Steps::only(valid, Steps::template read<1>(last + r * step, 0, code)));
     });
     return running;
   }
@@ -118,7 +124,7 @@ struct FoldLoops {
     }
     const std::int64_t band =
         panel.limit.allowed_rows(panel.data, panel.rows, panel.row_stride, panel.length * in_size,
-                                 ceil_div(panel.length, lanes) * lanes * in_size) /
+                                 std::max(panel.length, lanes) * in_size) /
         bands;
     if constexpr (lanes > bands) {
       if (band > 0) fold_bands(totals, band, panel, code);

@@ -39,6 +39,7 @@ struct Step {
   std::int64_t y;
 
   Step operator*(std::int64_t times) const { return {x * times, y * times}; }
+  bool operator==(const Step&) const = default;
 };
 
 /// The terms of some outputs: `across` goes to the next output, and `down` to its next term.
@@ -49,6 +50,8 @@ struct Terms {
   std::int64_t count;  ///< At least 1.
   Step across;
   Step down;
+  /// A loop that reads an `x` may prefetch the one this many bytes on. 0 for terms in the cache.
+  std::int64_t ahead = 0;
 };
 
 /// One thread's totals, in rows. The loops over terms are on the user's side, with the operator

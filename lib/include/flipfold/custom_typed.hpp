@@ -1,9 +1,9 @@
 // The side of custom_erased.hpp that is compiled with a user's types. Only custom.hpp needs this.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "flipfold/custom_erased.hpp"
+#include "flipfold/custom_loops.hpp"
 
 namespace flipfold::detail {
 
@@ -47,30 +48,18 @@ struct Typed {
 /// `Slot` is the type of the destination's elements: the total's, or something that it assigns to.
 template <class R, class Types, class Slot>
 class TypedStack final : public TotalStack {
-  using X = typename Types::X;
-  using Y = typename Types::Y;
+  using Loops = CustomLoops<R, Types>;
   using Total = typename Types::Total;
-  /// So that `bool` gets a plain vector.
-  struct Cell {
-    Total total;
-  };
+  using Cell = typename Loops::Cell;
 
  public:
   TypedStack(const R& reduction, const std::optional<Total>& init)
-      : reduction_(reduction), init_(init) {}
+      : loops_(reduction), init_(init) {}
 
-  void push(const Terms& terms) override {
-    const auto base = cells_.size();
-    for (std::int64_t j = 0; j < terms.outputs; ++j) cells_.push_back({term<false>(terms, j, 0)});
-    if (terms.across.x == sizeof(X) && terms.across.y == sizeof(Y)) {
-      add_rest<true>(&cells_[base], terms);
-    } else {
-      add_rest<false>(&cells_[base], terms);
-    }
-  }
+  void push(const Terms& terms) override { loops_.append(cells_, terms); }
 
   void push_init(std::int64_t width) override {
-    for (; width > 0; --width) cells_.push_back({*init_});
+    for (; width > 0; --width) cells_.emplace_back(*init_);
   }
 
   void take(TotalStack& other) override {
@@ -79,13 +68,18 @@ class TypedStack final : public TotalStack {
 
   void join(std::int64_t rows, std::int64_t width) override {
     const auto lowest = cells_.end() - rows * width;
-    for (auto row = lowest + width; row != cells_.end(); row += width) {
-      for (std::int64_t j = 0; j < width; ++j) add(lowest[j], std::move(row[j].total));
-    }
+    for (auto row = lowest + width; row != cells_.end(); row += width)
+      loops_.add_row(&*lowest, &*row, width);
     cells_.erase(lowest + width, cells_.end());
   }
 
   void store(std::int64_t first, std::int64_t count, std::byte* to, std::int64_t stride) override {
+    if constexpr (std::is_arithmetic_v<Slot> && std::is_same_v<Slot, Total>) {
+      if (stride == sizeof(Slot)) {
+        std::memcpy(to, cells_.data() + first, static_cast<std::size_t>(count * stride));
+        return;
+      }
+    }
     for (std::int64_t j = 0; j < count; ++j) {
       *reinterpret_cast<Slot*>(to + j * stride) = std::move(cells_.begin()[first + j].total);
     }
@@ -94,48 +88,7 @@ class TypedStack final : public TotalStack {
   void clear() override { cells_.clear(); }
 
  private:
-  template <bool Dense>
-  Total term(const Terms& terms, std::int64_t output, std::int64_t number) {
-    const Step across = Dense ? Step{sizeof(X), sizeof(Y)} : terms.across;
-    return static_cast<Total>(Types::lift(
-        reduction_,
-        *reinterpret_cast<const X*>(terms.x + output * across.x + number * terms.down.x),
-        *reinterpret_cast<const Y*>(terms.y + output * across.y + number * terms.down.y)));
-  }
-
-  Total combine(Total&& left, Total&& right) {
-    return static_cast<Total>(reduction_.combine(std::move(left), std::move(right)));
-  }
-
-  void add(Cell& cell, Total more) { cell.total = combine(std::move(cell.total), std::move(more)); }
-
-  /// Four terms at a time, so that a total waits for the one before it only once.
-  template <bool Dense>
-  void add_rest(Cell* cells, const Terms terms) {
-    std::int64_t r = 1;
-    for (; r + 4 <= terms.count; r += 4) {
-      const auto four = [&](std::int64_t j) __attribute__((always_inline)) {
-        return combine(combine(term<Dense>(terms, j, r), term<Dense>(terms, j, r + 1)),
-                       combine(term<Dense>(terms, j, r + 2), term<Dense>(terms, j, r + 3)));
-      };
-      std::int64_t j = 0;
-      if constexpr (Dense &&
-                    std::is_arithmetic_v<Total>) {  // At -O2, only a fixed count vectorises.
-        for (; j + 16 <= terms.outputs; j += 16) {
-          std::array<Total, 16> more;
-          for (std::size_t i = 0; i < more.size(); ++i)
-            more[i] = four(j + static_cast<std::int64_t>(i));
-          for (std::size_t i = 0; i < more.size(); ++i) add((cells + j)[i], more[i]);
-        }
-      }
-      for (; j < terms.outputs; ++j) add(cells[j], four(j));
-    }
-    for (; r < terms.count; ++r) {
-      for (std::int64_t j = 0; j < terms.outputs; ++j) add(cells[j], term<Dense>(terms, j, r));
-    }
-  }
-
-  R reduction_;
+  Loops loops_;
   const std::optional<Total>& init_;
   std::vector<Cell> cells_;
 };

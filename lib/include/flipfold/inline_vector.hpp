@@ -20,7 +20,10 @@ class InlineVector {
   InlineVector& operator=(const InlineVector& other) {
     if (this == &other) return *this;
     size_ = other.size_;
-    for (int i = 0; i < size_; ++i) (*this)[i] = other[i];
+    for (int i = 0; i < size_; ++i) {
+      (*this)[i] = other[i];
+      __asm__ volatile("");  // Or this would become a call of memmove, which is slow for so few.
+    }
     return *this;
   }
 
@@ -45,7 +48,7 @@ class InlineVector {
   void truncate(int size) { size_ = size; }
 
   bool operator==(const InlineVector& other) const {
-    return std::equal(begin(), end(), other.begin(), other.end());
+    return size_ == other.size_ && std::mismatch(begin(), end(), other.begin()).first == end();
   }
 
  private:
