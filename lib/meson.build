@@ -148,6 +148,7 @@ internals = static_library(
   'cpu/reduce/interleaving.cpp',
   'cpu/reduce/output_scatter.cpp',
   'cpu/reduce/panel_reader.cpp',
+  'cpu/reduce/prefetch_distance.cpp',
   'cpu/reduce/result_writer.cpp',
   'cpu/reduce/tiling.cpp',
   'cpu/reverse/cell.cpp',

@@ -6,6 +6,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "core/lookahead.hpp"
 #include "cpu/exact/compensated_sum.hpp"
 #include "cpu/exact/exact_fallback.hpp"
 #include "cpu/reduce/arg_accumulator.hpp"
@@ -207,12 +208,15 @@ Reading reading_for(const Recipe& recipe, AccumulatorKind kind) {
   return {false, kind == AccumulatorKind::arg ? max_short_row : fold->longest_in_strips};
 }
 
-/// One output of one short row is a single panel, which takes less time to fold than to schedule.
-bool is_one_row(const ReducePlan& plan) {
+/// One output of one row in the cache is a single panel, which needs no schedule.
+bool is_one_row(const ReducePlan& plan, const Team& team) {
+  const Recipe& recipe = plan.recipe;
+  const bool is_one_panel = plan.terms() <= max_row_length ||
+                            (team.size() == 1 && !recipe.short_circuits() &&
+                             plan.terms() * size_of(recipe.input) <= Lookahead::cached_bytes);
   return plan.kind == ReduceKind::rows && plan.reduced.size() == 1 && plan.outputs() == 1 &&
-         plan.terms() <= max_row_length && !plan.recipe.exact &&
-         facts(plan.recipe.combine).words == 1 &&
-         CascadeAccumulator::input_fold(plan.recipe) != nullptr;
+         is_one_panel && !recipe.exact && facts(recipe.combine).words == 1 &&
+         CascadeAccumulator::input_fold(recipe) != nullptr;
 }
 
 void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte* source) {
@@ -224,13 +228,13 @@ void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte
   CascadeAccumulator totals(plan.recipe, arena, 1);
   OutputScatter scatter(plan, destination, false, arena);
   totals.start(1);
-  totals.add_rows({source + plan.source_offset, source + plan.source_end, 1, plan.terms(), 0});
+  totals.add_all({source + plan.source_offset, source + plan.source_end, 1, plan.terms(), 0});
   totals.finish(ResultWriter(plan, scatter, arena, 1), 0);
 }
 
 void run_stages(const ReducePlan& plan, std::byte* destination, const std::byte* source,
                 const Team& team, bool streams) {
-  if (is_one_row(plan)) return run_one_row(plan, destination, source);
+  if (is_one_row(plan, team)) return run_one_row(plan, destination, source);
   std::atomic<bool> needs_fallback = false;
   {
     const ReduceSchedule schedule(plan, team);
@@ -281,7 +285,7 @@ std::string explain_schedule(const ReducePlan& plan, const Team& team) {
   constexpr std::array accumulator_names{"cascade", "min and max", "best position",
                                          "compensated sum", "exact fallback"};
   if (plan.outputs() == 0) return "no outputs";
-  if (is_one_row(plan)) return "loop: one row";
+  if (is_one_row(plan, team)) return "loop: one row";
   const ReduceSchedule schedule(plan, team);
   const Tiling& tiling = schedule.tiling;
   return concat("loop: ", tiling.interleaved ? "interleaved " : "",

@@ -6,6 +6,7 @@
 
 #include "core/lookahead.hpp"
 #include "cpu/reduce/output_scatter.hpp"
+#include "cpu/reduce/prefetch_distance.hpp"
 #include "cpu/simd/fold.hpp"
 
 namespace flipfold::detail::cpu {
@@ -23,8 +24,6 @@ constexpr std::int64_t max_gather_runs = 256;
 constexpr std::int64_t least_tile_bytes = 1024;
 /// Rows up to this long are read side by side, where each has too few blocks to fill the bands.
 constexpr std::int64_t most_banded_row_length = bands * max_row_length - 1;
-/// Strips are one stream of addresses, so they look twice as far ahead as each of several.
-constexpr std::int64_t strips_ahead = 8192;
 /// With so few terms, most of the work is on totals. Narrower tiles keep each stage of that in the
 /// first-level cache, and short enough to overlap the next tile's prefetches.
 constexpr std::int64_t few_terms = 32;
@@ -129,7 +128,7 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
     cut_panels(plan, elements, width);
   }
   if (transposes_output) follow_destination(plan);
-  if (!is_cached(plan)) ahead = choose_ahead(plan);
+  if (!is_cached(plan)) ahead = prefetch_distance(plan, *this, converts);
   const bool by_rows = loop == Loop::rows || loop == Loop::tiny_rows;
   stores_once = !interleaved && volume(steps) == 1 && (by_rows || plan.terms() <= bands);
 }
@@ -165,29 +164,6 @@ void Tiling::follow_destination(const ReducePlan& plan) {
   });
   if (across.slot >= 0)
     across.slot = static_cast<int>(std::find(tiles.begin(), tiles.end(), chunks) - tiles.begin());
-}
-
-std::int64_t Tiling::choose_ahead(const ReducePlan& plan) const {
-  const std::int64_t size = size_of(plan.recipe.input);
-  if (loop == Loop::gathered) {
-    Lookahead walk(size * plan.terms());
-    walk.add(plan.kept);
-    return run == 1 ? 0 : walk.distance();
-  }
-  const bool is_one_stream = steps.size() == 1 && across.slot == tiles.size() - 1 &&
-                             across.axis.source == along.size * size;
-  if (is_one_stream && in_strips) return strips_ahead;
-  // The bands of a tile that is transposed are read side by side, so the next tile is ahead of
-  // them.
-  if (is_one_stream && loop == Loop::transposed) return across.size * across.axis.source;
-  const bool by_columns = loop == Loop::columns;
-  const Cut& rows = by_columns || loop == Loop::all ? down : across;
-  Lookahead walk(size);
-  walk.add(by_columns ? most_lanes() : along.size, size);
-  walk.add(rows.size, rows.axis.source);
-  walk.add(steps);
-  walk.add(tiles);
-  return walk.distance();
 }
 
 void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width) {

@@ -92,7 +92,6 @@ struct Tiling {
   void cut_interleaved();
   void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
   void follow_destination(const ReducePlan& plan);
-  std::int64_t choose_ahead(const ReducePlan& plan) const;
 };
 
 }  // namespace flipfold::detail::cpu

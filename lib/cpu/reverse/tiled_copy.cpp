@@ -22,8 +22,11 @@ constexpr std::int64_t write_stretch = 1024;
 constexpr std::int64_t least_write_stretch = 128;
 /// A tile that is narrow one way is made longer the other way, to reach this.
 constexpr std::int64_t least_tile_bytes = 8192;
+/// A block is prefetched all at once. One that is a single run of the source can be smaller, and
+/// then stalls the core less.
 constexpr std::int64_t block_bytes = 4096;
-constexpr int blocks_ahead = 4;
+constexpr std::int64_t run_block_bytes = 1024;
+constexpr std::int64_t bytes_ahead = 16 << 10;
 
 bool rows_adjoin(const Move& move) {
   return move.axes[move.axes.size() - 2].destination == move.row().extent * move.cell;
@@ -50,8 +53,12 @@ struct TileSchedule {
     if (is_one_stretch) tile.cells = along.extent;
     tile.rows =
         in_vectors(std::max(tile.rows, least_tile_bytes / (tile.cells * size)), size, down.extent);
-    block.cells = in_vectors(block_bytes / (tile.rows * size), size, tile.cells);
-    block.rows = in_vectors(block_bytes / (block.cells * size), size, tile.rows);
+    const bool reads_runs =
+        down.extent * size < cache_line && std::abs(along.source) == down.extent * size;
+    const std::int64_t bytes = reads_runs ? run_block_bytes : block_bytes;
+    block.cells = in_vectors(bytes / (tile.rows * size), size, tile.cells);
+    block.rows = in_vectors(bytes / (block.cells * size), size, tile.rows);
+    blocks_ahead = bytes_ahead / bytes;
 
     // An odd number of lines spreads the rows over the cache's sets.
     pitch = is_one_stretch ? tile.cells * size
@@ -76,6 +83,7 @@ struct TileSchedule {
   bool is_one_stretch;  ///< A tile has whole rows that adjoin. Otherwise each row is a stretch.
   Extent tile{};
   Extent block{};
+  std::int64_t blocks_ahead;
   std::int64_t pitch;  ///< From row to row in a stage.
   Steps to_stage{};
 };
@@ -174,7 +182,7 @@ void copy_tiles(const TileSchedule& schedule, BlockCursor cursor, std::byte* sta
     prefetch_block(ahead.source(), schedule.to_stage.from, ahead.block(), schedule.cell.size);
     ahead.advance();
   };
-  for (int i = 0; i < blocks_ahead; ++i) prefetch_next();
+  for (std::int64_t i = 0; i < schedule.blocks_ahead; ++i) prefetch_next();
 
   const std::int64_t blocks = ceil_div(schedule.tile.rows, schedule.block.rows) *
                               ceil_div(schedule.tile.cells, schedule.block.cells);

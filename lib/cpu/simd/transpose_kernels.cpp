@@ -20,13 +20,11 @@ std::int64_t deinterleave(std::byte* to, std::int64_t to_stride, const Panel& fr
   constexpr std::int64_t lanes = lanes_of<decltype(d)>;
   const T* const in = reinterpret_cast<const T*>(from.data);
   const std::int64_t rows = from.rows / lanes * lanes;
-  const std::int64_t band = ceil_div(rows / lanes, bands) * lanes;
-  for (std::int64_t first = 0; first < band; first += lanes) {
-    for (std::int64_t r = first; r < rows; r += band) {
-      prefetch_rows<1, Length * lanes * sizeof(T)>(from.data + r * from.row_stride, 0, from.ahead);
-      auto v = load_interleaved<Length>(d, in + r * Length);
-      for (int j = 0; j < Length; ++j) store(v[j], d, to + j * to_stride + r * sizeof(T));
-    }
+  for (std::int64_t r = 0; r < rows; r += lanes) {
+    prefetch_rows<1, Length * lanes * sizeof(T)>(from.data + r * from.row_stride, 0, from.ahead);
+    auto v = load_interleaved<Length>(d, in + r * Length);
+    unrolled<Length>([&](auto j)
+                         FLIPFOLD_INLINED { store(v[j], d, to + j * to_stride + r * sizeof(T)); });
   }
   return rows;
 }

@@ -1,0 +1,63 @@
+#include "cpu/reduce/prefetch_distance.hpp"
+
+#include "core/lookahead.hpp"
+
+namespace flipfold::detail::cpu {
+namespace {
+
+/// Strips are one stream of addresses, so they look twice as far ahead as each of several.
+constexpr std::int64_t strips_ahead = 8192;
+/// The bands of one output's panel this small are too short to prefetch within.
+constexpr std::int64_t most_short_panel_bytes = std::int64_t{64} << 10;
+
+bool is_amd() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd") != 0;
+#else
+  return false;
+#endif
+}
+
+/// AMD's own prefetcher keeps up with a long row of wide elements, which take little work for each
+/// line. Ours then slows it by a twentieth from memory, and by a fifth from the last-level cache.
+bool hardware_keeps_up(const Recipe& recipe, std::int64_t row_bytes, bool converts) {
+  return row_bytes > most_short_panel_bytes && size_of(recipe.input) >= 4 && !converts &&
+         !recipe.exact && recipe.results() == 1 && is_amd();
+}
+
+}  // namespace
+
+std::int64_t prefetch_distance(const ReducePlan& plan, const Tiling& tiling, bool converts) {
+  const std::int64_t size = size_of(plan.recipe.input);
+  const Loop loop = tiling.loop;
+  if (loop == Loop::gathered) {
+    Lookahead walk(size * plan.terms());
+    walk.add(plan.kept);
+    return tiling.run == 1 ? 0 : walk.distance();
+  }
+
+  const Cut& across = tiling.across;
+  const std::int64_t row_bytes = tiling.along.size * size;
+  if (tiling.steps.size() == 1 && across.slot == tiling.tiles.size() - 1 &&
+      across.axis.source == row_bytes) {
+    if (tiling.in_strips) return strips_ahead;
+    // Transposing a tile prefetches the next, and folding it goes on from there.
+    if (loop == Loop::transposed) return across.size * row_bytes;
+  }
+  if (loop == Loop::all && hardware_keeps_up(plan.recipe, row_bytes, converts)) return 0;
+
+  const std::int64_t panel_bytes = tiling.down.size * row_bytes;
+  const bool by_panels = loop == Loop::all && panel_bytes <= most_short_panel_bytes;
+  Lookahead walk(by_panels ? panel_bytes : size);
+  if (!by_panels) {
+    const bool by_columns = loop == Loop::columns;
+    const Cut& rows = by_columns || loop == Loop::all ? tiling.down : across;
+    walk.add(by_columns ? tiling.most_lanes() : tiling.along.size, size);
+    walk.add(rows.size, rows.axis.source);
+  }
+  walk.add(tiling.steps);
+  walk.add(tiling.tiles);
+  return walk.distance();
+}
+
+}  // namespace flipfold::detail::cpu
