@@ -152,6 +152,7 @@ internals = static_library(
   'cpu/reduce/result_writer.cpp',
   'cpu/reduce/tiling.cpp',
   'cpu/reverse/cell.cpp',
+  'cpu/reverse/move_schedule.cpp',
   'cpu/reverse/run_move.cpp',
   'cpu/reverse/tiled_copy.cpp',
   'cpu/run_custom.cpp',

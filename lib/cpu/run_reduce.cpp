@@ -205,7 +205,9 @@ Reading reading_for(const Recipe& recipe, AccumulatorKind kind) {
   if (recipe.exact) return {!CompensatedSum::reads_input(recipe), 0};
   const Fold* const fold = CascadeAccumulator::input_fold(recipe);
   if (fold == nullptr) return {true, 0};
-  return {false, kind == AccumulatorKind::arg ? max_short_row : fold->longest_in_strips};
+  return {false, kind == AccumulatorKind::arg && fold->longest_in_strips > 0
+                     ? max_short_row
+                     : fold->longest_in_strips};
 }
 
 /// One output of one row in the cache is a single panel, which needs no schedule.

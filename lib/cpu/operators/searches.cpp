@@ -193,8 +193,10 @@ struct SearchLoops {
     const ArgState state = shared_state;
     const KeyCode code = shared_code;
     const Panel panel = shared;
-    const std::int64_t band = panel.rows / bands;
-    for (std::int64_t r = 0; r < band; ++r) search_along<bands>(state, panel, r, band, code);
+    const std::int64_t band = has_vectors ? panel.rows / bands : 0;
+    if constexpr (has_vectors) {
+      for (std::int64_t r = 0; r < band; ++r) search_along<bands>(state, panel, r, band, code);
+    }
     for (std::int64_t r = bands * band; r < panel.rows; ++r)
       search_along<1>(state, panel, r, 0, code);
   }
@@ -235,7 +237,12 @@ struct SearchLoops {
         });
   }
 
-  static constexpr SearchKernels kernels{find, search_columns, search_short_rows, search_rows,
+  static constexpr decltype(SearchKernels::search_short_rows) short_rows_kernel() {
+    if constexpr (has_vectors) return search_short_rows;
+    return nullptr;
+  }
+
+  static constexpr SearchKernels kernels{find, search_columns, short_rows_kernel(), search_rows,
                                          update_from_columns<Key>};
 };
 

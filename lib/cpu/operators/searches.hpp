@@ -35,8 +35,8 @@ struct SearchKernels {
   /// For each column, its largest key (all NaNs as `first_nan`) and the first row that has it.
   /// Both outputs are signed integers of the key's width, which must be able to count the rows.
   void (*search_columns)(std::byte* keys, std::byte* rows, const Panel& panel, const KeyCode& code);
-  /// The same for each row, of at most `max_short_row` terms. Returns how many rows it
-  /// took.
+  /// The same for each row, of at most `max_short_row` terms. Returns how many rows it took. It may
+  /// be null.
   std::int64_t (*search_short_rows)(std::byte* keys, std::byte* indices, const Panel& panel,
                                     const KeyCode& code);
   /// Updates output `r` with the first largest key of row `r`, which is no longer than

@@ -124,7 +124,8 @@ void ArgAccumulator::add_columns(const Panel& panel) {
 
 void ArgAccumulator::add_rows(const Panel& panel) {
   update_from_lanes();
-  if (panel.length > max_short_row) return kernels_.search_rows(for_update(), panel, keyed_.code);
+  if (panel.length > max_short_row || kernels_.search_short_rows == nullptr)
+    return kernels_.search_rows(for_update(), panel, keyed_.code);
   by_width([&]<class Key>(Key) { search_short_rows<Key>(panel); });
 }
 

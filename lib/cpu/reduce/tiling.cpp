@@ -54,7 +54,7 @@ Loop choose_loop(const ReducePlan& plan, const Reading& reading) {
       return tiny ? Loop::gathered : Loop::columns;
     }
     case ReduceKind::short_rows: {
-      if (!reading.converts && has_tiny_rows(plan)) return Loop::tiny_rows;
+      if (reading.longest_in_strips > 0 && has_tiny_rows(plan)) return Loop::tiny_rows;
       const std::int64_t length = plan.reduced.back().extent;
       return length > max_tiny_row && length <= reading.longest_in_strips ? Loop::rows
                                                                           : Loop::transposed;

@@ -1,157 +1,24 @@
-// Cuts a move into blocks and shares them among threads.
+// Shares the blocks of a move among threads, and writes each.
 #include "cpu/reverse/run_move.hpp"
 
 #include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "cpu/reverse/line_writer.hpp"
-#include "cpu/reverse/move_kernels.hpp"
+#include "cpu/reverse/move_schedule.hpp"
 #include "cpu/reverse/prefetch_block.hpp"
 #include "cpu/reverse/tiled_copy.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
 
-/// A block that is written directly is only as small as sharing the work needs it to be.
-constexpr std::int64_t direct_block_bytes = std::int64_t{32} << 10;
-/// A block that waits on the stack while its place is overwritten.
-constexpr std::int64_t stage_bytes = 2048;
-/// The blocks of a large move are small, so that the loads of one overlap the stores of the last.
-constexpr std::int64_t prefetched_block_bytes = 1024;
 /// A thread takes this many stretches in turn, and asks for each one's input some blocks ahead.
 constexpr int streams = 2;
 constexpr int blocks_ahead = 8;
-/// A transposed block that waits on the stack is this long, so that it has whole lines both ways.
-constexpr std::int64_t transposed_side = 64;
-/// Any other is as few rows as make whole lines of the input, or else this many bytes. Its stores
-/// then follow the output's rows, which is twice as fast where the strides are powers of two.
-constexpr std::int64_t transposed_block_bytes = 4096;
-
-enum class Method : std::uint8_t { direct, streamed, staged };
-
-/// Whether the move writes stretches that are long enough for streaming stores, which save reading
-/// each line of a large output before overwriting it.
-bool can_stream(const Move& move) {
-  constexpr std::int64_t long_stretch = 8 * cache_line;
-  if (move.mode != MoveMode::copy || move.kind == MoveKind::transposed) return false;
-  std::int64_t stretch = move.cell;
-  for (int d = move.axes.size() - 1; d >= 0 && move.axes[d].destination == stretch; --d) {
-    stretch *= move.axes[d].extent;
-  }
-  return stretch >= long_stretch;
-}
-
-/// A move's schedule: a grid of blocks, and how each is written.
-struct MoveSchedule {
-  MoveSchedule(const Move& planned, bool large)
-      : move(planned), kernels(find_move_kernels(move)), cell(move), blocks(move.axes) {
-    const bool streaming = large && can_stream(move);
-    prefetches = large && move.kind != MoveKind::transposed;
-    const bool in_one_pass =
-        move.mode == MoveMode::copy || (move.mode == MoveMode::swap && kernels.swap != nullptr);
-    method = streaming ? Method::streamed : in_one_pass ? Method::direct : Method::staged;
-    const std::int64_t bytes = prefetches    ? prefetched_block_bytes
-                               : in_one_pass ? direct_block_bytes
-                                             : stage_bytes;
-    const std::int64_t most = bytes / move.cell;
-    const bool transposed = move.kind == MoveKind::transposed;
-
-    if (blocks.size() == 1) {
-      blocks.push_back(blocks[0]);
-      blocks[0] = {1, 0, 0};
-    }
-    down = blocks[blocks.size() - 2];
-    along = blocks.back();
-    // A streamed row or grid that is a little over a block is not worth cutting.
-    const std::int64_t slack = streaming ? most / 2 : 0;
-    cells = along.extent <= most + slack ? along.extent : most;
-    if (transposed && !in_one_pass) {
-      cells =
-          std::min(cells, std::max(transposed_side, most / std::max(down.extent, transposed_side)));
-    }
-    // A streamed block is one stretch of the output.
-    const bool one_row = streaming && down.destination != along.extent * along.destination;
-    rows = down.extent * cells <= most + slack ? down.extent : most / cells;
-    if (transposed && in_one_pass) {
-      const std::int64_t line = cache_line / std::gcd(cache_line, move.cell);
-      rows = std::min(down.extent,
-                      ceil_div(ceil_div(transposed_block_bytes, cells * move.cell), line) * line);
-    }
-    if (one_row || rows == 0) rows = 1;
-    cuts_at_lines = streaming && kernels.stream != nullptr && cells < along.extent;
-    steps = {{down.destination, along.destination}, {down.source, along.source}};
-    to_stage = {{cells * move.cell, move.cell}, steps.from};
-    blocks[blocks.size() - 2] = in_chunks(down, rows);
-    blocks.back() = in_chunks(along, cells);
-  }
-
-  const Move& move;
-  MoveKernels kernels;
-  Cell cell;
-  Method method;
-  bool prefetches;
-  bool cuts_at_lines;  ///< The cuts in a row are moved back to where a line of the output starts.
-  MoveAxes blocks;
-  MoveAxis down;
-  MoveAxis along;
-  std::int64_t rows;
-  std::int64_t cells;
-  Steps steps;
-  Steps to_stage;  ///< The same, but to rows that are dense and follow each other.
-};
-
-struct Block {
-  Corner corner;
-  Extent extent;
-};
-
-std::int64_t offset_in_line(const std::byte* at) {
-  return reinterpret_cast<std::intptr_t>(at) & (cache_line - 1);
-}
-
-/// For the cells of a kernel that streams, whose size is a power of two.
-std::int64_t in_cells(std::int64_t bytes, const Cell& cell) {
-  return bytes >> std::countr_zero(static_cast<std::uint64_t>(cell.size));
-}
-
-/// Walks some consecutive blocks of a grid.
-class Cursor {
- public:
-  Cursor(const MoveSchedule& schedule, Corner start, std::int64_t first, std::int64_t last)
-      : schedule_(schedule), start_(start), at_(schedule.blocks, first), left_(last - first) {}
-
-  bool done() const { return left_ == 0; }
-
-  /// It writes the block where it is to stay: see MoveKernel on the cost of a copy.
-  void take(Block& block) {
-    const int last = schedule_.blocks.size() - 1;
-    std::byte* const to = start_.to + at_->destination;
-    const std::int64_t first = at_.index(last) * schedule_.cells;
-    const std::int64_t left = schedule_.along.extent - first;
-    const std::int64_t back =
-        schedule_.cuts_at_lines ? in_cells(offset_in_line(to), schedule_.cell) : 0;
-    const std::int64_t before = first == 0 ? 0 : back;
-    block.corner.to = to - before * schedule_.along.destination;
-    block.corner.from = start_.from + at_->source - before * schedule_.along.source;
-    block.extent.rows =
-        std::min(schedule_.rows, schedule_.down.extent - at_.index(last - 1) * schedule_.rows);
-    block.extent.cells = before + (left > schedule_.cells ? schedule_.cells - back : left);
-    at_.advance();
-    --left_;
-  }
-
- private:
-  const MoveSchedule& schedule_;
-  Corner start_;
-  Odometer<MoveAxis> at_;
-  std::int64_t left_;
-};
 
 void unstage(const MoveSchedule& schedule, const Block& block, const std::byte* stage) {
   const Step to = schedule.steps.to;
@@ -167,7 +34,7 @@ void unstage(const MoveSchedule& schedule, const Block& block, const std::byte* 
 }
 
 void run_staged(const MoveSchedule& schedule, const Block& block) {
-  alignas(cache_line) std::array<std::byte, stage_bytes> stage;
+  alignas(cache_line) std::array<std::byte, staged_block_bytes> stage;
   schedule.kernels.copy({stage.data(), block.corner.from}, block.extent, schedule.to_stage,
                         schedule.cell);
   if (schedule.move.mode == MoveMode::swap) {
@@ -186,7 +53,7 @@ void run_staged(const MoveSchedule& schedule, const Block& block) {
 }
 
 void run_in_cache(const MoveSchedule& schedule, const Block& block) {
-  if (schedule.method == Method::staged) return run_staged(schedule, block);
+  if (schedule.method == MoveMethod::staged) return run_staged(schedule, block);
   (schedule.move.mode == MoveMode::swap ? schedule.kernels.swap : schedule.kernels.copy)(
       block.corner, block.extent, schedule.steps, schedule.cell);
 }
@@ -201,7 +68,7 @@ class Stream {
   bool advance() {
     Block& slot = ahead_[turn_++ % blocks_ahead];
     if (slot.extent.rows != 0) {
-      if (schedule_.method == Method::streamed) {
+      if (schedule_.method == MoveMethod::streamed) {
         stream(slot);
       } else {
         run_in_cache(schedule_, slot);
@@ -214,7 +81,7 @@ class Stream {
     }
     cursor_.take(slot);
     prefetch_block(slot.corner.from, schedule_.steps.from, slot.extent, schedule_.cell.size);
-    if (schedule_.method != Method::streamed && schedule_.move.mode != MoveMode::rewrite)
+    if (schedule_.method != MoveMethod::streamed && schedule_.move.mode != MoveMode::rewrite)
       prefetch_block(slot.corner.to, schedule_.steps.to, slot.extent, schedule_.cell.size);
     ++waiting_;
     return true;

@@ -144,8 +144,9 @@ struct FoldLoops {
   }
 
   static void rows(std::byte* totals, const Panel& panel, const KeyCode& code) {
-    for (std::int64_t r = panel.rows < bands ? 0 : fold_together(totals, panel, code);
-         r < panel.rows; ++r)
+    std::int64_t r = 0;
+    if constexpr (has_vectors) r = panel.rows < bands ? 0 : fold_together(totals, panel, code);
+    for (; r < panel.rows; ++r)
       store_total(fold_along<1, 4>(panel.data + r * panel.row_stride, 0, panel, code)[0], totals,
                   r);
   }

@@ -67,7 +67,7 @@ struct Fold {
   /// totals[r] = the fold of row r.
   void (*rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
   /// The same for rows of 2 to `max_tiny_row` terms with no gap between them. `totals` has a
-  /// vector's room after it.
+  /// vector's room after it. Only for a fold that has strips.
   void (*tiny_rows)(std::byte* totals, const Panel& panel, const KeyCode& code);
   /// totals[j] = totals[j] combined with the fold of column j, in one step per `bands` rows and at
   /// most one per row left over. `totals` has a vector's room after it. If `fresh`, what it holds

@@ -46,10 +46,9 @@ struct ShortRowLoops {
   /// would take more registers and shuffles.
   static constexpr std::int64_t piece = std::clamp<std::int64_t>(
       16 / sizeof(typename Steps::Lane), std::min<std::int64_t>(8, lanes), lanes);
-  /// Longer rows are faster a whole vector at a time. The portable target would gain nothing.
-  static constexpr std::int64_t max_length = Operator::words > 1 || HWY_TARGET == HWY_EMU128
-                                                 ? 0
-                                                 : std::min(6 * piece, 5 * lanes / 2);
+  /// Longer rows are faster a whole vector at a time.
+  static constexpr std::int64_t max_length =
+      Operator::words > 1 || !has_vectors ? 0 : std::min(6 * piece, 5 * lanes / 2);
 
   /// As `Fold::rows`, for rows of up to `max_length`. Returns how many rows it took.
   static HWY_NOINLINE std::int64_t rows(std::byte* totals, const Panel& shared,
@@ -119,7 +118,7 @@ struct ShortRowLoops {
   static void tiny_rows(std::byte* totals, const Panel& shared, const KeyCode& shared_code) {
     const KeyCode code = shared_code;  // As in FoldLoops::columns.
     const Panel panel = shared;
-    if constexpr (!Steps::reads_states) {
+    if constexpr (max_length > 0) {
       if (panel.length == 2) fold_tiny_rows<2>(totals, panel, code);
       if (panel.length == 3) fold_tiny_rows<3>(totals, panel, code);
       if (panel.length == 4) fold_tiny_rows<4>(totals, panel, code);

@@ -28,6 +28,10 @@ namespace flipfold::detail::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// The portable target works lane by lane. It goes without the loops that are unrolled the most,
+/// which would take longer to compile for it than for all the others together.
+inline constexpr bool has_vectors = HWY_TARGET != HWY_EMU128;
+
 /// Every target that is compiled has vectors of a fixed size.
 template <class D>
 inline constexpr auto lanes_of = static_cast<std::int64_t>(hn::MaxLanes(D()));
