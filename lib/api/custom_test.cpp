@@ -232,7 +232,7 @@ TEST(Lambdas, OnNumbersTakeEachTermOnceAndInOrder) {
       reduction([](std::uint32_t a, std::uint32_t b) { return b != 0 ? b : a; });
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): so that runs repeat
   for (const std::int64_t rows : {1, 3, 16, 37, 601, 4100}) {
-    for (const std::int64_t length : {1, 2, 3, 4, 5, 16, 17, 63, 83, 150, 2048, 2121}) {
+    for (const std::int64_t length : {1, 2, 3, 4, 5, 16, 17, 63, 83, 150, 257, 2048, 2121}) {
       if (rows * length > 300'000) continue;
       std::vector<std::uint32_t> x(rows * length);
       std::vector<std::uint32_t> y(x.size());

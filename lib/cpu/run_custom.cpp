@@ -58,7 +58,8 @@ struct CustomSchedule {
     std::int64_t width = std::max(streams, tile_bytes / std::max(size, types.total.size()));
     std::int64_t terms = running_terms;
 
-    if (dense_rows && reduced.extent <= longest_whole_row) {
+    if (reduced.source == size &&
+        reduced.extent <= (types.commutative ? longest_whole_row : most_ordered_row_terms)) {
       terms = longest_whole_row;
       width = std::clamp(whole_rows_bytes / std::max(size * reduced.extent, size), streams, width);
     } else if (dense_rows || (narrow_columns && reduced.extent >= 8 * dense_lanes)) {

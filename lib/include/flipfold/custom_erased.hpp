@@ -54,6 +54,10 @@ struct Terms {
   std::int64_t ahead = 0;
 };
 
+/// Dense rows of up to this many terms are folded one by one, even if they must stay in order.
+/// Longer ones are then folded side by side, so that a total seldom waits for itself.
+inline constexpr std::int64_t most_ordered_row_terms = 256;
+
 /// One thread's totals, in rows. The loops over terms are on the user's side, with the operator
 /// inlined; the walk over dims, the threads and the shape of the tree are the library's.
 class TotalStack {

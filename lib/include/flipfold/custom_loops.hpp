@@ -42,8 +42,8 @@ class CustomLoops {
     const std::size_t base = cells.size();
     if constexpr (of_numbers) {
       const bool by_columns = terms.across == dense && terms.outputs >= block;
-      if (by_columns ||
-          (terms.down == dense && (R::flipfold_commutative || terms.count <= block))) {
+      if (by_columns || (terms.down == dense &&
+                         (R::flipfold_commutative || terms.count <= most_ordered_row_terms))) {
         cells.resize(base + static_cast<std::size_t>(terms.outputs));
         return by_columns ? fold_columns(&cells[base], terms) : fold_rows(&cells[base], terms);
       }
