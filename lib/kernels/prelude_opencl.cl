@@ -60,7 +60,8 @@ typedef float f32;
 #if defined(__clang__)
 #define copy_bytes(to, from, bytes) __builtin_memcpy(to, from, bytes)
 #else
-#define copy_bytes(to, from, bytes) for (int i_ = 0; i_ < (bytes); ++i_) (to)[i_] = (from)[i_]
+#define copy_bytes(to, from, bytes) \
+  for (int i_ = 0; i_ < (bytes); ++i_) (to)[i_] = (from)[i_]
 #endif
 
 // A store that does not first read its cache line. `to` is aligned to the size of `value`.

@@ -12,7 +12,8 @@
 //   STREAMING    the output is too large for the cache, and is stored past it
 
 // An odd number of lines spreads the rows over the cache's sets.
-#define PADDED_ROW_BYTES (CELLS < SIDE ? CELLS * CELL_BYTES : ((CELLS * CELL_BYTES + 63) / 64 | 1) * 64)
+#define PADDED_ROW_BYTES \
+  (CELLS < SIDE ? CELLS * CELL_BYTES : ((CELLS * CELL_BYTES + 63) / 64 | 1) * 64)
 
 DEFINE_LOCATE(locate_strip, Arguments, axes, SOURCE_AND_DESTINATION)
 
@@ -90,8 +91,9 @@ FUNCTION void store_line(u8* to, Line line) {
 }
 
 // Takes a lane from each line in turn, from lane `i` on.
-#define INTERLEAVE(a, b, i) \
-  __builtin_shufflevector(a, b, i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19, i + 4, i + 20, i + 5, i + 21, i + 6, i + 22, i + 7, i + 23)
+#define INTERLEAVE(a, b, i)                                                                    \
+  __builtin_shufflevector(a, b, i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19, i + 4, \
+                          i + 20, i + 5, i + 21, i + 6, i + 22, i + 7, i + 23)
 
 // It interleaves the upper half of the lines with the lower, log2(SIDE) times over.
 FUNCTION void stage_square(const Tile* t, int row, int cell) {
