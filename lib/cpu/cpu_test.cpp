@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/operators/searches.hpp"
+#include "cpu/simd/search.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold {

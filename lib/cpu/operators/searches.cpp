@@ -1,4 +1,5 @@
-#include "cpu/operators/searches.hpp"
+// The kernels of argmin and argmax.
+#include "cpu/simd/search.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/operators/searches.cpp"

@@ -5,10 +5,10 @@
 #include <optional>
 #include <utility>
 
-#include "cpu/operators/searches.hpp"
 #include "cpu/reduce/interleaving.hpp"
 #include "cpu/reduce/result_writer.hpp"
 #include "cpu/runtime/host_memory.hpp"
+#include "cpu/simd/search.hpp"
 
 namespace flipfold::detail::cpu {
 

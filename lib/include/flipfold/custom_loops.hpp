@@ -29,7 +29,7 @@ class CustomLoops {
   struct Cell {
     // NOLINTNEXTLINE(modernize-use-equals-default): `= default` would clear it
     Cell()
-      requires(of_numbers)
+      requires of_numbers
     {}
     explicit Cell(Total value) : total(std::move(value)) {}
     Total total;
