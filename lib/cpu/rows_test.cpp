@@ -101,9 +101,9 @@ void expect_needle_is_weighed(T needle, T rest, std::int64_t length) {
     return !std::isnan(y) &&
            (std::isnan(x) || x > y || (x == y && std::signbit(y) && !std::signbit(x)));
   };
-  std::vector<std::int64_t> positions;
+  std::vector<std::int64_t> positions(rows);
   for (std::int64_t r = 0; r < rows; ++r)
-    positions.push_back(beats(a, b) ? r % length : beats(b, a) && r % length == 0 ? 1 : 0);
+    positions[r] = beats(a, b) ? r % length : beats(b, a) && r % length == 0 ? 1 : 0;
   EXPECT_EQ(argmax(table, along_rows()).to_vector(), positions)
       << a << " among " << length << " of " << b << ", " << name(dtype_of<T>);
 }
