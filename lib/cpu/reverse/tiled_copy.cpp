@@ -22,10 +22,11 @@ constexpr std::int64_t write_stretch = 1024;
 constexpr std::int64_t least_write_stretch = 128;
 /// A tile that is narrow one way is made longer the other way, to reach this.
 constexpr std::int64_t least_tile_bytes = 8192;
-/// A block is prefetched all at once. One that is a single run of the source can be smaller, and
+/// A block is prefetched all at once. A run of pixels with a few channels can be smaller, and
 /// then stalls the core less.
 constexpr std::int64_t block_bytes = 4096;
 constexpr std::int64_t run_block_bytes = 1024;
+constexpr std::int64_t most_channels = 4;
 constexpr std::int64_t bytes_ahead = 16 << 10;
 
 bool rows_adjoin(const Move& move) {
@@ -54,7 +55,7 @@ struct TileSchedule {
     tile.rows =
         in_vectors(std::max(tile.rows, least_tile_bytes / (tile.cells * size)), size, down.extent);
     const bool reads_runs =
-        down.extent * size < cache_line && std::abs(along.source) == down.extent * size;
+        down.extent <= most_channels && std::abs(along.source) == down.extent * size;
     const std::int64_t bytes = reads_runs ? run_block_bytes : block_bytes;
     block.cells = in_vectors(bytes / (tile.rows * size), size, tile.cells);
     block.rows = in_vectors(bytes / (block.cells * size), size, tile.rows);

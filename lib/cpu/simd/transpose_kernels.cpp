@@ -116,9 +116,10 @@ void transpose(std::byte* to, std::int64_t to_stride, const Panel& shared) {
     from.length -= taken;
   }
 
-  r = transpose_strips(hn::ScalableTag<T>(), to, to_stride, from, r);
+  if (from.rows - r >= lanes_of<hn::ScalableTag<T>>)
+    r = transpose_strips(hn::ScalableTag<T>(), to, to_stride, from, r);
   while (r < from.rows) {
-    r = transpose_strips(hn::Full128<T>(), to, to_stride, from, r);
+    if (from.rows - r >= 16 / size) r = transpose_strips(hn::Full128<T>(), to, to_stride, from, r);
     for (std::int64_t j = 0; r < from.rows && j < from.length; ++j)
       std::memcpy(to + j * to_stride + r * size, from.data + r * stride + j * size, size);
     ++r;
