@@ -13,7 +13,7 @@ from pathlib import Path
 def may_skip(name: str) -> bool:
     """CI may lack the outside test vectors, and what these tests need."""
     optional = ("a cuda gpu", "driver stub", "torch", "julia", "a full disk")
-    no_vectors = "onnx" in name and "FLIPFOLD_ONNX_VECTORS" not in os.environ
+    no_vectors = ("onnx" in name or "nist" in name) and "FLIPFOLD_VECTORS" not in os.environ
     return no_vectors or any(part in name for part in optional)
 
 

@@ -69,6 +69,7 @@ bookkeeping = static_library(
   'generators/boundaries.cpp',
   'generators/clause_checks.cpp',
   'generators/features.cpp',
+  'generators/selections.cpp',
   'parity/case_benchmark.cpp',
   'parity/case_list.cpp',
   'parity/case_timings.cpp',
@@ -107,6 +108,7 @@ loops = static_library(
   'loops',
   'judge/loops.cpp',
   'operators/extremes.cpp',
+  'operators/statistics.cpp',
   'operators/logical.cpp',
   'operators/products.cpp',
   'operators/sums.cpp',
@@ -311,6 +313,7 @@ if gtest.found()
       'conform': [flipfold, 'conform', '--target', device],
       'command': [numpy_python.full_path(), files('command/command_test.py'), flipfold, device],
       'onnx': [numpy_python.full_path(), files('command/onnx_test.py'), flipfold, device],
+      'nist': [python.full_path(), files('command/nist_test.py'), flipfold, device],
     }
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the other two slow too.

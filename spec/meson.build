@@ -1,4 +1,15 @@
-chapters = files('arrays.md', 'reverse.md', 'reductions.md', 'accuracy.md', 'calls.md', 'differences.md', 'exact.md', 'custom.md')
+chapters = files(
+  'arrays.md',
+  'reverse.md',
+  'reductions.md',
+  'accuracy.md',
+  'calls.md',
+  'differences.md',
+  'exact.md',
+  'custom.md',
+  'statistics.md',
+  'selection.md',
+)
 
 oracle_header = custom_target(
   input: chapters,

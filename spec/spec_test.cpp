@@ -41,6 +41,10 @@ std::string disagreement(const Example& example) {
     }
     if (!agrees) wrong += " " + out.index_of(position);
   });
+  if (example.indices.size() != expected.indices.size()) return "it has the wrong count of indices";
+  for (std::size_t i = 0; i < example.indices.size(); ++i) {
+    if (std::stold(example.indices[i]) != expected.indices[i].value) wrong += " an index";
+  }
   return wrong.empty() ? "" : "the oracle disagrees at" + wrong;
 }
 

@@ -91,6 +91,12 @@ struct Call {
   bool exact = false;
   std::optional<std::string> user_operator;
   std::optional<Integers> group;
+  std::optional<double> correction = {};
+  bool skip_nan = false;
+  std::optional<Operand<Buffer>> where = {};  ///< These two have their own shapes, and broadcast.
+  std::optional<Operand<Buffer>> weights = {};
+  std::optional<Operand<Buffer>> segments = {};
+  std::optional<Operand<Buffer>> indices = {};  ///< An output.
 
   /// The `init` of a valid call in the accumulator's type, which is a number or a std::complex.
   template <class T>
@@ -324,6 +330,13 @@ class Session {
              request.find("exact").has_value(),
              request.find("operator"),
              request.integers("group")};
+    if (const auto text = request.find("correction"))
+      call_.correction = std::strtod(text->c_str(), nullptr);
+    call_.skip_nan = request.find("skip_nan").has_value();
+    if (request.find("where.type")) call_.where = operand(request, "where");
+    if (request.find("weights.type")) call_.weights = operand(request, "weights");
+    if (request.find("segments.type")) call_.segments = operand(request, "segments");
+    if (request.find("indices.type")) call_.indices = operand(request, "indices");
   }
 
   Message time(const Message& request) {

@@ -70,6 +70,12 @@ class Call:
     exact: bool = False  # Only an adapter that declares these `features` is given them.
     operator: str | None = None
     group: tuple[int, ...] | None = None
+    correction: float | None = None
+    skip_nan: bool = False
+    where: Any = None  # These two have their own shapes, and broadcast.
+    weights: Any = None
+    segments: Any = None
+    indices: Any = None  # An output.
 
 
 class Adapter:
@@ -114,7 +120,10 @@ class Adapter:
         """Let go of what `prepare` kept, before the next call's buffers are made."""
 
     def run(self, call: Call) -> Any:
-        """Write `call.destination`; or return a result, for `deliver`."""
+        """Write `call.destination`; or return a result, for `deliver`.
+
+        With `call.indices`, write those too, or return the values and the indices as a pair.
+        """
         raise NotImplementedError
 
     def synchronize(self) -> None:
@@ -237,6 +246,8 @@ class _Session:
 
     def call(self, fields: Fields, buffers: list[Any]) -> Call:
         def view(side: str) -> Any:
+            if f"{side}.type" not in fields:
+                return None
             layout = Layout(
                 fields[f"{side}.type"],
                 int(fields[f"{side}.element_bytes"]),
@@ -267,6 +278,12 @@ class _Session:
             exact="exact" in fields,
             operator=fields.get("operator"),
             group=optional("group", _integers),
+            correction=optional("correction", float),
+            skip_nan="skip_nan" in fields,
+            where=view("where"),
+            weights=view("weights"),
+            segments=view("segments"),
+            indices=view("indices"),
         )
 
     def run(self, call: Call) -> Reply:
@@ -276,9 +293,11 @@ class _Session:
         result = self.adapter.run(call)
         self.adapter.synchronize()
         taken = time.perf_counter_ns() - start
-        if result is not None and result is not call.destination:
+        is_pair = call.indices is not None and result is not None
+        for got, due in zip(result if is_pair else [result], (call.destination, call.indices)):
             try:
-                self.adapter.deliver(result, call.destination)
+                if got is not None and got is not due:
+                    self.adapter.deliver(got, due)
             except TypeError as error:  # Not the library's refusal, whatever `refusals` has.
                 return "failed", [("message", error)]
         return "done", [("nanoseconds", taken)]

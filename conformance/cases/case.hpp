@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "flipfold/options.hpp"
@@ -66,8 +67,24 @@ struct Plant {
 
 /// Where a view lies in its buffer.
 struct Placement {
-  std::optional<Index> strides;  ///< In elements. Row-major if absent.
-  std::int64_t offset = 0;       ///< Elements from an aligned address to the lowest element.
+  std::optional<Index> strides = {};  ///< In elements. Row-major if absent.
+  std::int64_t offset = 0;            ///< Elements from an aligned address to the lowest element.
+};
+
+/// A mask or weights: an array that is read beside the source.
+struct Side {
+  std::vector<std::string> data = {};  ///< These three are as in a Case.
+  std::int64_t run = 1;
+  Values values = Values::random;
+  std::optional<Index> shape = {};  ///< The source's, if absent.
+  Placement placement = {};
+};
+
+/// The next `count` offsets of the segments, of which the last is `stop`.
+struct Cut {
+  std::int64_t stop;
+  std::int64_t count = 1;
+  bool is_uneven = false;
 };
 
 struct Case {
@@ -82,6 +99,12 @@ struct Case {
   std::optional<Scalar> init;
   std::optional<DType> dtype;
   bool exact = false;
+  std::optional<double> correction;
+  bool skip_nan = false;
+  std::optional<Side> where;
+  std::optional<Side> weights;
+  std::vector<Cut> segments;
+  bool indices = false;
   std::optional<UserOperator> user;  ///< What `prod` multiplies with.
   std::optional<Index> group;        ///< The shape of the one work-group that does it.
   std::optional<std::int64_t> items_per_thread;
@@ -99,14 +122,32 @@ struct Case {
   Values values = Values::random;
   std::uint64_t seed = 0;
   std::vector<std::string> data;  ///< Literals in row-major order, repeated as needed.
+  std::int64_t run = 1;           ///< How many times each of them stands before the next.
   std::vector<Plant> plants;
+  std::optional<std::string> masked;  ///< The literal of each element that `where` leaves out.
 };
+
+/// Each side's name, and where a case has it.
+inline constexpr std::array<std::pair<const char*, std::optional<Side> Case::*>, 2> sides{
+    {{"where", &Case::where}, {"weights", &Case::weights}}};
+
+/// Whether some output may have fewer terms than the reduced dims hold.
+inline bool leaves_terms_out(const Case& c) { return c.skip_nan || c.where || !c.segments.empty(); }
+/// Whether it has any option of spec/selection.md.
+inline bool has_selection(const Case& c) { return leaves_terms_out(c) || c.weights || c.indices; }
+
+/// A case whose source is the mask or the weights of `c`.
+Case side_as_source(const Case& c, std::optional<Side> Case::* side);
+
+/// One more than the number of segments, or 0.
+std::int64_t offset_count(const Case& c);
+Index segment_offsets(const Case& c);
 
 /// Throws InvalidArgument for a line that is not a case. The call that it describes may be invalid.
 Case parse_case(std::string_view line);
 std::string to_string(const Case& c);
 
-/// These throw InvalidArgument for more than 32 dims.
+/// These throw InvalidArgument for more than 32 dims. They leave out the options that are arrays.
 ReverseOptions reverse_options(const Case& c);
 ReduceOptions reduce_options(const Case& c);
 

@@ -22,6 +22,7 @@ constexpr std::size_t max_case_bytes = std::size_t{1} << 20;
 constexpr std::int64_t max_literal_bytes = std::int64_t{64} << 20;
 /// Each can cost a pass over the array.
 constexpr int max_repeated_plants = 16;
+constexpr std::int64_t max_segments = std::int64_t{1} << 40;
 
 enum class For : std::uint8_t { any, reverse, reduction };
 
@@ -39,6 +40,7 @@ std::string show(const Index& list) {
 std::string show(Range range) { return fmt::format("{}:{}", range.start, range.stop); }
 std::string show(const Scalar& scalar) { return to_string(scalar); }
 std::string show(std::int64_t number) { return std::to_string(number); }
+std::string show(double number) { return fmt::format("{}", number); }
 std::string show(DType type) { return std::string(name(type)); }
 std::string show(UserOperator user) { return std::string(name(user)); }
 
@@ -113,6 +115,94 @@ void read_data(Case& c, Word text) {
   if (c.data.empty()) refuse("data is empty, but must list at least one element");
 }
 
+std::int64_t parse_at_least(Word key, Word text, std::int64_t least) {
+  const std::int64_t number = parse_integer(key, text);
+  if (number < least) refuse(key, " is ", text, ", but the least is ", least);
+  return number;
+}
+
+using SideMember = std::optional<Side> Case::*;
+
+/// One of a side's keys. They may come in any order, so each makes the side if there is none.
+Key side_key(Word name, SideMember member, const auto& read, const auto& write) {
+  return {name, For::reduction, false,
+          [=](Case& c, Word text) {
+            std::optional<Side>& side = c.*member;
+            read(c, side ? *side : side.emplace(), text);
+          },
+          [=](const Case& c) {
+            const std::optional<Side>& side = c.*member;
+            return side ? write(*side) : Text();
+          }};
+}
+
+Key side_elements(Word name, SideMember member) {
+  const auto read = [=](const Case& c, Side& side, Word text) {
+    if (std::ranges::count(values_names, detail::lowercase(text)) != 0) {
+      side.values = static_cast<Values>(parse_name(name, text, values_names));
+      return;
+    }
+    for (const Word literal : split_literals(name, c, text)) {
+      parse_literal(name, literal, member == &Case::where ? Element(DType::boolean) : c.element);
+      side.data.emplace_back(literal);
+    }
+    if (side.data.empty()) refuse(name, " is empty, but must list at least one element");
+  };
+  return side_key(name, member, read, [](const Side& side) {
+    return side.data.empty() ? Text(values_names[static_cast<std::size_t>(side.values)])
+                             : Text(fmt::format("{}", fmt::join(side.data, ",")));
+  });
+}
+
+Key side_list(Word name, SideMember member, const auto& list_of) {
+  return side_key(
+      name, member,
+      [=](const Case&, Side& side, Word text) { list_of(side) = parse_list(name, text); },
+      [=](Side side) {
+        const std::optional<Index>& list = list_of(side);
+        return list ? Text(show(*list)) : Text();
+      });
+}
+
+Key side_number(Word name, SideMember member, std::int64_t least, const auto& number_of) {
+  return side_key(
+      name, member,
+      [=](const Case&, Side& side, Word text) {
+        number_of(side) = parse_at_least(name, text, least);
+      },
+      [=](Side side) { return unless_default(number_of(side) == least, show(number_of(side))); });
+}
+
+void read_segments(Case& c, Word text) {
+  for (const Word piece : split(text, ", []()")) {
+    const std::size_t mark = piece.find_first_of("/~");
+    Cut& cut = c.segments.emplace_back(Cut{parse_integer("segments", piece.substr(0, mark))});
+    if (mark == Word::npos) continue;
+    if (c.segments.size() == 1) refuse("segments starts with ", quote(piece), ", not one offset");
+    cut.count = parse_at_least("a count of segments", piece.substr(mark + 1), 1);
+    cut.is_uneven = piece[mark] == '~';
+    if (cut.count > max_segments || std::max(cut.stop, c.segments.end()[-2].stop) > max_segments ||
+        std::min(cut.stop, c.segments.end()[-2].stop) < 0)
+      refuse("segments has ", quote(piece), ", but its count and ends must be from 0 to 2^40");
+  }
+  if (c.segments.empty()) refuse("segments is empty, but must list at least one offset");
+}
+
+Text write_segments(const Case& c) {
+  std::vector<std::string> pieces;
+  pieces.reserve(c.segments.size());
+  for (const Cut& cut : c.segments) {
+    pieces.push_back(show(cut.stop));
+    if (cut.count != 1) pieces.back() += (cut.is_uneven ? "~" : "/") + show(cut.count);
+  }
+  return unless_default(pieces.empty(), fmt::format("{}", fmt::join(pieces, ",")));
+}
+
+void read_masked(Case& c, Word text) {
+  parse_literal("masked", text, c.element);
+  c.masked = text;
+}
+
 void read_plants(Case& c, Word text) {
   int repeated = 0;
   for (const Word plant : split_literals("plant", c, text)) {
@@ -144,6 +234,10 @@ Text write_plants(const Case& c) {
 }
 
 const std::vector<Key>& keys() {
+  constexpr auto shape_of = [](Side& side) -> auto& { return side.shape; };
+  constexpr auto strides_of = [](Side& side) -> auto& { return side.placement.strides; };
+  constexpr auto offset_of = [](Side& side) -> auto& { return side.placement.offset; };
+  constexpr auto run_of = [](Side& side) -> auto& { return side.run; };
   static const std::vector<Key> table{
       {"v", For::any, false, read_version, [](const Case&) { return Text(); }},
       optional_key("dims", For::any, &Case::dims, parse_list),
@@ -152,6 +246,18 @@ const std::vector<Key>& keys() {
        [](const Case& c) { return unless_default(c.map == Map::identity, name(c.map)); }},
       optional_key("init", For::reduction, &Case::init, parse_scalar),
       optional_key("dtype", For::reduction, &Case::dtype, parse_dtype),
+      optional_key("correction", For::reduction, &Case::correction, parse_real),
+      side_elements("where", &Case::where),
+      side_number("where_run", &Case::where, 1, run_of),
+      side_list("where_shape", &Case::where, shape_of),
+      side_list("where_strides", &Case::where, strides_of),
+      side_number("where_offset", &Case::where, 0, offset_of),
+      side_elements("weights", &Case::weights),
+      side_number("weights_run", &Case::weights, 1, run_of),
+      side_list("weights_shape", &Case::weights, shape_of),
+      side_list("weights_strides", &Case::weights, strides_of),
+      side_number("weights_offset", &Case::weights, 0, offset_of),
+      {"segments", For::reduction, false, read_segments, write_segments},
       optional_key("operator", For::reduction, &Case::user, parse_operator),
       optional_key("group", For::reduction, &Case::group, parse_list),
       strides("strides", &Case::source),
@@ -177,8 +283,13 @@ const std::vector<Key>& keys() {
        [](const Case& c) {
          return unless_default(c.data.empty(), fmt::format("{}", fmt::join(c.data, ",")));
        }},
+      {"run", For::any, false, [](Case& c, Word text) { c.run = parse_at_least("run", text, 1); },
+       [](const Case& c) { return unless_default(c.run == 1, show(c.run)); }},
       {"plant", For::any, false, read_plants, write_plants},
+      {"masked", For::reduction, false, read_masked, [](const Case& c) { return c.masked; }},
       flag("keepdims", For::reduction, &Case::keepdims),
+      flag("skip_nan", For::reduction, &Case::skip_nan),
+      flag("indices", For::reduction, &Case::indices),
       flag("exact", For::reduction, &Case::exact),
       form("inplace", For::reverse, Form::in_place),
       form("alloc", For::any, Form::allocating),
@@ -218,6 +329,8 @@ void check_user_operator(const Case& c) {
       c.out_type || c.exact) {
     refuse("operator is for prod of a type bytesN, with no map, dtype, out_type or exact");
   }
+  if (has_selection(c) || c.correction)
+    refuse("operator takes no correction, skip_nan, where, weights, segments or indices");
   const auto* const init = c.init ? std::get_if<std::int64_t>(&c.init->value()) : nullptr;
   if (c.init && (init == nullptr || *init < 0 || *init > 255)) {
     refuse("init is ", show(*c.init), ", but with an operator it is an integer from 0 to 255");
@@ -235,6 +348,22 @@ void check_group(const Case& c) {
         "group is for a matrix with dims=1 and operator=affine or tally, and takes no keepdims, "
         "alloc, shared, items_per_thread or block_size");
   }
+}
+
+void check_sides(const Case& c, const std::set<Word>& keys) {
+  for (const auto& [name, member] : sides) {
+    if (!(c.*member)) continue;
+    if (!keys.contains(name))
+      refuse("the ", name, "_ keys describe ", name, ", which is not given");
+    const Case side = side_as_source(c, member);
+    if (std::any_of(side.shape.begin(), side.shape.end(), [](auto extent) { return extent < 0; }))
+      refuse("a shape has a negative extent");
+    if (side.source.strides && side.source.strides->size() != side.shape.size()) {
+      refuse(name, "_strides is ", show(*side.source.strides), ", but its rank is ",
+             side.shape.size());
+    }
+  }
+  if (c.masked && !c.where) refuse("masked is for the elements that where leaves out; give where");
 }
 
 void check_consistent(const Case& c) {
@@ -291,6 +420,7 @@ Case parse_case(std::string_view line) {
     key.read(c, key.is_flag ? "" : word.substr(equals + 1));
   }
   check_consistent(c);
+  check_sides(c, seen);
   return c;
 }
 

@@ -96,28 +96,44 @@ void write_runs(const Place& view, const auto& write) {
       start, [&](const Offsets& at, std::int64_t count) { write(at, runs.along.stride, count); });
 }
 
-void draw_source(Memory& memory, const Case& c) {
+/// Each of these writes the source of `c` at `source`.
+void draw_source(Memory& memory, const Place& source, const Case& c) {
   const auto draw = [&](const Offsets& at, const Offsets& stride, std::int64_t count) {
-    draw_elements(memory.at(memory.source, at.in), c.element, c.values, c.seed, at.position, stride,
+    draw_elements(memory.at(source, at.in), c.element, c.values, c.seed, at.position, stride,
                   count);
   };
-  if (c.source.strides) return write_runs(memory.source, draw);
+  if (c.source.strides) return write_runs(source, draw);
   const Offsets dense{c.element.size, 0, 1};
   in_shares(element_count(c.shape), [&](std::int64_t first, std::int64_t last) {
-    draw(Offsets{memory.source.first}.plus(dense, first), dense, last - first);
+    draw(Offsets{source.first}.plus(dense, first), dense, last - first);
   });
 }
 
-void repeat_data(Memory& memory, const Case& c) {
+void repeat_data(Memory& memory, const Place& source, const Case& c) {
   Bytes data;
   for (const std::string& literal : c.data) {
     const Bytes element = parse_literal("data", literal, c.element);
     data.insert(data.end(), element.begin(), element.end());
   }
-  std::byte* const buffer = memory.at(memory.source, 0);
+  std::byte* const buffer = memory.at(source, 0);
+  const std::int64_t period = std::ssize(c.data);
+  if (c.run > 1) {
+    return with_known_size(c.element.size, [&](auto size) {
+      write_runs(source, [&](const Offsets& at, Offsets stride, std::int64_t count) {
+        for (std::int64_t i = 0; i < count;) {
+          const std::int64_t position = at.position + i * stride.position;
+          const std::int64_t alike =
+              (c.run - position % c.run - 1) / std::max<std::int64_t>(stride.position, 1) + 1;
+          const std::byte* const element = data.data() + position / c.run % period * size;
+          for (const std::int64_t end = i + std::min(alike, count - i); i < end; ++i)
+            std::memcpy(buffer + at.in + i * stride.in, element, size);
+        }
+      });
+    });
+  }
   if (!c.source.strides) {
     // It is written once and doubled, up to a piece that stays in the cache.
-    std::byte* const first = buffer + memory.source.first;
+    std::byte* const first = buffer + source.first;
     const std::int64_t bytes = element_count(c.shape) * c.element.size;
     std::int64_t done = std::min(bytes, std::ssize(data));
     if (done != 0) std::memcpy(first, data.data(), done);
@@ -127,9 +143,8 @@ void repeat_data(Memory& memory, const Case& c) {
     }
     return;
   }
-  const std::int64_t period = std::ssize(c.data);
   with_known_size(c.element.size, [&, cycle = data.data()](auto size) {
-    write_runs(memory.source, [=](const Offsets& at, Offsets stride, std::int64_t count) {
+    write_runs(source, [=](const Offsets& at, Offsets stride, std::int64_t count) {
       const std::int64_t step = stride.position % period;
       for (std::int64_t i = 0, next = at.position % period; i < count; ++i) {
         std::memcpy(buffer + at.in + i * stride.in, cycle + next * size, size);
@@ -139,9 +154,8 @@ void repeat_data(Memory& memory, const Case& c) {
   });
 }
 
-void fill_source(Memory& memory, const Case& c) {
-  const Place& source = memory.source;
-  c.data.empty() ? draw_source(memory, c) : repeat_data(memory, c);
+void fill_source(Memory& memory, const Place& source, const Case& c) {
+  c.data.empty() ? draw_source(memory, source, c) : repeat_data(memory, source, c);
   const std::int64_t count = element_count(c.shape);
   for (const Plant& plant : c.plants) {
     const Bytes element = parse_literal("plant", plant.literal, c.element);
@@ -154,6 +168,78 @@ void fill_source(Memory& memory, const Case& c) {
       }
     });
   }
+}
+
+/// A dense or strided array after all that its buffer has so far.
+Place place_after(std::array<std::int64_t, 2>& sizes, int buffer, const Case& c,
+                  std::int64_t guard) {
+  const std::int64_t start = (sizes[buffer] + 63) / 64 * 64;
+  std::array<std::int64_t, 2> own{};
+  Place view = place(own, buffer, c.element, c.shape, c.source, 0);
+  view.first += start;
+  sizes[buffer] = start + own[buffer] + guard;
+  return view;
+}
+
+Case positions(Index shape) {
+  Case c;
+  c.element = DType::i64;
+  c.shape = std::move(shape);
+  return c;
+}
+
+bool broadcasts(const Index& shape, const Index& wider) {
+  const auto fits = [](std::int64_t extent, std::int64_t to) {
+    return extent == to || extent == 1;
+  };
+  return shape.size() <= wider.size() &&
+         std::equal(shape.rbegin(), shape.rend(), wider.rbegin(), fits);
+}
+
+/// A drawn mask has only the bytes 0 and 1, which every library takes.
+void fill_mask(Memory& memory, const Place& mask, const Case& c) {
+  fill_source(memory, mask, c);
+  if (!c.data.empty()) return;
+  write_runs(mask,
+             [bytes = memory.at(mask, 0)](const Offsets& at, Offsets stride, std::int64_t count) {
+               for (std::int64_t i = 0; i < count; ++i) {
+                 std::byte& byte = bytes[at.in + i * stride.in];
+                 byte = byte == std::byte{0} ? byte : std::byte{1};
+               }
+             });
+}
+
+/// Sets each element of `view`, which has the source's shape, that `mask` leaves out.
+void set_masked(Memory& memory, const Place& view, const Place& mask, const Bytes& element) {
+  std::vector<StridedDim> dims;
+  for (std::size_t d = 0; d < view.shape.size(); ++d)
+    dims.push_back({view.shape[d], {view.strides[d] * view.element.size, mask.strides[d]}});
+  const Runs runs(dims);
+  with_known_size(view.element.size, [&, bytes = memory.at(view, 0)](auto size) {
+    runs.for_each({view.first, mask.first},
+                  [&, stride = runs.along.stride](const Offsets& at, std::int64_t count) {
+                    for (std::int64_t i = 0; i < count; ++i) {
+                      if (bytes[at.out + i * stride.out] == std::byte{0})
+                        std::memcpy(bytes + at.in + i * stride.in, element.data(), size);
+                    }
+                  });
+  });
+}
+
+void fill_options(Memory& memory, const Case& c) {
+  if (memory.where) fill_mask(memory, *memory.where, side_as_source(c, &Case::where));
+  if (memory.weights) fill_source(memory, *memory.weights, side_as_source(c, &Case::weights));
+  if (memory.segments) {
+    const Index offsets = segment_offsets(c);
+    std::memcpy(memory.at(*memory.segments, memory.segments->first), offsets.data(),
+                offsets.size() * sizeof(std::int64_t));
+  }
+  if (!c.masked || !memory.where || !broadcasts(memory.where->shape, c.shape)) return;
+  const Place mask = memory.where->broadcast_to(c.shape);
+  const Bytes element = parse_literal("masked", *c.masked, c.element);
+  set_masked(memory, memory.source, mask, element);
+  if (memory.weights && memory.weights->shape == c.shape)
+    set_masked(memory, *memory.weights, mask, element);
 }
 
 }  // namespace
@@ -196,6 +282,18 @@ std::vector<StridedDim> Place::strided_dims() const {
   return dims;
 }
 
+Place Place::broadcast_to(const Index& wider) const {
+  Place wide{buffer, first, element, wider, Index(wider.size(), 0)};
+  for (std::size_t d = 0; d < shape.size(); ++d)
+    wide.strides[wider.size() - shape.size() + d] = shape[d] == 1 ? 0 : strides[d];
+  return wide;
+}
+
+Memory with_buffers(const Memory& memory, std::array<Block, 2> buffers) {
+  return {std::move(buffers), memory.source,   memory.destination, memory.where,
+          memory.weights,     memory.segments, memory.indices};
+}
+
 Index row_major_strides(const Index& shape) {
   Index strides(shape.size(), 1);
   for (std::size_t d = shape.size(); d-- > 1;) {
@@ -214,6 +312,14 @@ Memory make_memory(const Case& c) {
                            ? memory.source
                            : place(sizes, c.form == Form::shared ? 0 : 1, destination_element(c),
                                    destination_shape(c), c.destination, guard);
+  if (c.where) memory.where = place_after(sizes, 0, side_as_source(c, &Case::where), guard);
+  if (c.weights) memory.weights = place_after(sizes, 0, side_as_source(c, &Case::weights), guard);
+  if (!c.segments.empty())
+    memory.segments = place_after(sizes, 0, positions({offset_count(c)}), guard);
+  if (c.indices) {
+    memory.indices =
+        place_after(sizes, memory.destination.buffer, positions(memory.destination.shape), guard);
+  }
   memory.buffers = {Block(sizes[0]), Block(sizes[1])};
   // Elements that leave no gaps need no noise under them.
   const std::int64_t lowest = guard + c.source.offset * c.element.size;
@@ -223,7 +329,8 @@ Memory make_memory(const Case& c) {
   add_noise(memory.buffers[0], ~c.seed, 0, lowest);
   add_noise(memory.buffers[0], ~c.seed, lowest + (is_solid ? bytes : 0), sizes[0]);
   add_noise(memory.buffers[1], ~c.seed - 1, 0, sizes[1]);
-  fill_source(memory, c);
+  fill_source(memory, memory.source, c);
+  fill_options(memory, c);
   return memory;
 }
 

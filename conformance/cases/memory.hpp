@@ -8,7 +8,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "cases/case.hpp"
 #include "cases/literal.hpp"
@@ -34,6 +36,9 @@ struct Place {
   std::string index_of(std::int64_t position) const;
   /// Its dims, less those of extent 1. Each stride's `in` is in this view's bytes.
   std::vector<StridedDim> strided_dims() const;
+
+  /// With a stride of 0 along each dim of `wider` that it is repeated in.
+  Place broadcast_to(const Index& wider) const;
 
   /// Calls `visit(position, byte)` for each element, in row-major order.
   void for_each(const auto& visit) const {
@@ -77,6 +82,12 @@ struct Memory {
   Place source;
   Place destination;  ///< For the allocating form, where a target copies the array that it returns.
 
+  /// These follow the source in its buffer, and `indices` the destination in its own.
+  std::optional<Place> where = {};
+  std::optional<Place> weights = {};
+  std::optional<Place> segments = {};
+  std::optional<Place> indices = {};
+
   const Block& destination_buffer() const { return buffers[destination.buffer]; }
 
   std::byte* at(const Place& place, std::int64_t byte) {
@@ -86,6 +97,16 @@ struct Memory {
     return buffers[place.buffer].data() + byte;
   }
 };
+
+/// The options that are arrays, by name.
+inline constexpr std::array<std::pair<const char*, std::optional<Place> Memory::*>, 4>
+    option_arrays{{{"where", &Memory::where},
+                   {"weights", &Memory::weights},
+                   {"segments", &Memory::segments},
+                   {"indices", &Memory::indices}}};
+
+/// The same places in other buffers.
+Memory with_buffers(const Memory& memory, std::array<Block, 2> buffers);
 
 /// Throws InvalidArgument for a case that is too large for the machine's memory.
 Memory make_memory(const Case& c);

@@ -17,10 +17,16 @@ struct Offsets {
   std::int64_t out = 0;
   std::int64_t position = 0;
   std::int64_t source_position = 0;  ///< Where `position` counts outputs or terms.
+  std::int64_t mask = 0;             ///< These two are in bytes too.
+  std::int64_t weight = 0;
 
   Offsets plus(const Offsets& stride, std::int64_t steps) const {
-    return {in + steps * stride.in, out + steps * stride.out, position + steps * stride.position,
-            source_position + steps * stride.source_position};
+    return {in + steps * stride.in,
+            out + steps * stride.out,
+            position + steps * stride.position,
+            source_position + steps * stride.source_position,
+            mask + steps * stride.mask,
+            weight + steps * stride.weight};
   }
 };
 

@@ -130,6 +130,11 @@ Range parse_range(std::string_view what, std::string_view text) {
   return {*start, *stop};
 }
 
+double parse_real(std::string_view what, std::string_view text) {
+  if (const auto value = as_number<double>(text)) return *value;
+  refuse(what, " is ", quote(text), ", which is not a number");
+}
+
 Scalar parse_scalar(std::string_view what, std::string_view text) {
   const std::string word = lowercase(trimmed(text));
   if (word == "true" || word == "false") return word == "true";

@@ -31,6 +31,7 @@ std::uint64_t parse_unsigned(std::string_view what, std::string_view text);
 Index parse_list(std::string_view what, std::string_view text);
 /// "START:STOP".
 Range parse_range(std::string_view what, std::string_view text);
+double parse_real(std::string_view what, std::string_view text);
 /// "-3", "0.5", "inf", "true" or "1+2j".
 Scalar parse_scalar(std::string_view what, std::string_view text);
 

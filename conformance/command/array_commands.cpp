@@ -1,6 +1,8 @@
 // The commands on a .npy file: reverse, rot90, transpose and reduce.
 #include <fmt/format.h>
 
+#include <list>
+
 #include "api/rot90.hpp"
 #include "cases/literal.hpp"
 #include "cases/words.hpp"
@@ -10,6 +12,8 @@
 #include "core/reverse_plan.hpp"
 #include "core/text.hpp"
 #include "files/npy.hpp"
+#include "files/output_file.hpp"
+#include "files/paths.hpp"
 #include "flipfold/flipfold.hpp"
 
 namespace flipfold::conformance {
@@ -27,6 +31,8 @@ Case options_of(const ArrayArguments& a) {
   c.range = parsed("--range", a.range, parse_range);
   c.keepdims = a.keepdims;
   c.exact = a.exact;
+  c.correction = parsed("--correction", a.correction, parse_real);
+  c.skip_nan = a.skip_nan;
   c.map = parsed("--map", a.map, parse_map).value_or(Map::identity);
   c.init = parsed("--init", a.init, parse_scalar);
   c.dtype = parsed("--dtype", a.dtype, parse_dtype);
@@ -35,6 +41,29 @@ Case options_of(const ArrayArguments& a) {
   c.threads = parsed("--threads", a.threads, parse_integer);
   if (a.output) reserve_output(*a.output);
   return c;
+}
+
+/// An array that is to be reduced, or is an option of that.
+NpyFile read_numbers(const std::string& path, const Device& device) {
+  NpyFile file = read_npy(path, device);
+  if (file.header.element.dtype == DType::opaque) {
+    detail::refuse(quote(path), " has type ", quote(file.header.descr),
+                   ", which can be reversed but not reduced");
+  }
+  file.to_native_order();
+  return file;
+}
+
+void reserve_indices(const std::string& path, const Given& output) {
+  reserve_output(path);
+  if (!output && is_standard_output(path))
+    detail::refuse("--indices is standard output, where the values are printed; give them -o");
+  std::error_code ignored;  // Both paths have been found writable.
+  const auto file_of = [&](const std::string& name) {
+    return weakly_canonical(absolute(follow_links(name, ignored)), ignored);
+  };
+  if (output && !is_stream(path) && file_of(path) == file_of(*output))
+    detail::refuse("--indices and -o are both ", quote(path), ", but each needs a file of its own");
 }
 
 /// As nested lists, with a line for each innermost one. An array of rank 0 is just its element.
@@ -129,20 +158,32 @@ int run_reverse(const ArrayArguments& arguments) {
 
 int run_reduce(const ArrayArguments& arguments) {
   const Op op = parse_op("the operator", arguments.op);
-  const ReduceOptions options = reduce_options(options_of(arguments));
+  ReduceOptions options = reduce_options(options_of(arguments));
+  if (arguments.indices) reserve_indices(*arguments.indices, arguments.output);
   const Device device = Device::open(arguments.device);
   warn_of_unused_profile(device.info());
-  NpyFile file = read_npy(arguments.input, device);
-  if (file.header.element.dtype == DType::opaque) {
-    detail::refuse(quote(arguments.input), " has type ", quote(file.header.descr),
-                   ", which can be reversed but not reduced");
-  }
-  file.to_native_order();
+  NpyFile file = read_numbers(arguments.input, device);
+  std::list<NpyFile> sides;
+  const auto read_side = [&](const Given& path, const Device& to) -> OptionalInput {
+    if (!path) return {};
+    return sides.emplace_back(read_numbers(*path, to)).view();
+  };
+  options.where = read_side(arguments.where, device);
+  options.weights = read_side(arguments.weights, device);
+  options.segments = read_side(arguments.segments, Device::cpu());  // There they are checked.
+
   const Layout layout = result_layout(op, file.header.layout(), options);
   AnyArray result = device.allocate(layout.element(), layout.shape());
+  std::optional<AnyArray> indices;
+  if (arguments.indices)
+    options.indices = indices.emplace(device.allocate(DType::i64, layout.shape())).view();
   if (arguments.explain) say_text(explain_reduce(op, result, file.view(), options));
   reduce(op, result, file.view(), options);
 
+  if (indices && arguments.indices) {
+    write_npy(*arguments.indices, NpyHeader::of(DType::i64, indices->shape()), indices->view(),
+              file.rest.get());
+  }
   if (arguments.output) {
     write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.view(),
               file.rest.get());

@@ -28,6 +28,12 @@ struct ArrayArguments {
   Given init;
   Given dtype;
   bool exact = false;
+  Given correction;
+  bool skip_nan = false;
+  Given where;
+  Given weights;
+  Given segments;
+  Given indices;
   std::string device = "cpu";
   Given items_per_thread;
   Given block_size;

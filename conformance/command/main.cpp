@@ -149,7 +149,18 @@ int run(int argc, char** argv) {
   add_text(reduce, "--init", "V", array.init, "A value to combine once into each output");
   add_text(reduce, "--dtype", "T", array.dtype, "The result's type, as in f64");
   reduce.add_flag("--exact", array.exact,
-                  "Round a sum of floats once: the same bits on every device");
+                  "Round a sum or mean of floats once: the same bits on every device");
+  add_text(reduce, "--correction", "C", array.correction,
+           "A variance divides by n - C; 0 by default");
+  reduce.add_flag("--skip-nan", array.skip_nan, "Leave out the terms that are NaN");
+  add_text(reduce, "--where", "MASK.npy", array.where,
+           "Leave out the terms where this bool array is false; it broadcasts");
+  add_text(reduce, "--weights", "W.npy", array.weights,
+           "For sum and mean: of the input's type; it broadcasts");
+  add_text(reduce, "--segments", "OFFSETS.npy", array.segments,
+           "k + 1 int64 offsets, which cut the one reduced dim into k");
+  add_text(reduce, "--indices", "POSITIONS.npy", array.indices,
+           "For min and max: where each one's position goes");
 
   CLI::App& conform =
       add("conform", "Check targets against the spec", [&] { return run_conform(suite); });

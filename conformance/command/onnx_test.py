@@ -2,8 +2,8 @@
 
 usage: onnx_test.py FLIPFOLD DEVICE
 
-$FLIPFOLD_ONNX_VECTORS names a folder with cases.json, NAME.in.npy and NAME.out.npy. The vectors
-are not part of this project, so without that folder the test is skipped.
+In $FLIPFOLD_VECTORS, each of FOLDERS has cases.json, NAME.in.npy and NAME.out.npy. The vectors
+are not part of this project, so without those folders the test is skipped.
 """
 
 import json
@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 SKIPPED = 77
+FOLDERS = ("onnx", "onnx-statistics")
 
 
 def options(case):
@@ -24,17 +25,17 @@ def options(case):
 
 
 def main(flipfold, device):
-    folder = Path(os.environ.get("FLIPFOLD_ONNX_VECTORS", ""))
-    if not (folder / "cases.json").is_file():
-        print("FLIPFOLD_ONNX_VECTORS does not name a folder of vectors")
+    folders = [Path(os.environ.get("FLIPFOLD_VECTORS", "")) / name for name in FOLDERS]
+    if not all((folder / "cases.json").is_file() for folder in folders):
+        print("FLIPFOLD_VECTORS does not name a folder of vectors")
         return SKIPPED
     import numpy as np
 
-    cases = json.loads((folder / "cases.json").read_text())
+    cases = [(f, case) for f in folders for case in json.loads((f / "cases.json").read_text())]
     assert cases
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "out.npy"
-        for case in cases:
+        for folder, case in cases:
             name = case["name"]
             words = ["reduce", case["op"], folder / f"{name}.in.npy", "-o", output, *options(case)]
             subprocess.run([flipfold, *words, "--device", device], check=True)

@@ -72,9 +72,15 @@ void save_case(const fs::path& folder, const Case& c) {
   make_folder(folder);
   const Memory before = make_memory(c);
   save_view(folder / "input.npy", before, before.source);
+  for (const auto& [name, member] : option_arrays) {
+    const std::optional<Place>& place = before.*member;
+    if (place && member != &Memory::indices)
+      save_view(folder / fmt::format("{}.npy", name), before, *place);
+  }
   if (!invalid_arguments(c, INT32_MAX).empty()) return;
   const Memory after = expect_with_reference(c, before).memory;
   save_view(folder / "expected.npy", after, after.destination);
+  if (after.indices) save_view(folder / "expected_indices.npy", after, *after.indices);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ const std::vector<Check>& checks() {
   const std::vector<Element> integers{i32, i8, i16, i64, u8, u16, u32, u64};
   const std::vector<Element> opaques{Element::opaque(3), Element::opaque(6), Element::opaque(12),
                                      Element::opaque(88)};
+  const std::vector<std::optional<Op>> variances{var, Op::std, mean_var};
   constexpr std::int64_t long_enough = 300'000;
 
   static const std::vector<Check> table{
@@ -90,6 +91,29 @@ const std::vector<Check>& checks() {
 
       {"exact.rounding", exact_sums({.values = {spread, spread, random}, .min_rank = 1})},
       {"exact.special", exact_sums({.values = {special, bits, zeros}, .max_elements = 300})},
+
+      {"exact.mean", exact_sums({.ops = {mean}})},
+      {"exact.mean", exact_sums(selections({.ops = {sum, mean}, .min_rank = 1}))},
+
+      {"reduce.variance", {.ops = variances}},
+      {"reduce.variance.divisor", {.ops = variances, .max_elements = 60, .correction = 100}},
+      {"reduce.variance.special", {.ops = variances, .types = floats, .max_elements = 300}},
+      {"float.variance.bound", {.ops = variances, .values = {positive, factors}, .min_rank = 1}},
+      {"reduce.norm", {.ops = {norm}}},
+      {"float.norm.bound", {.ops = {norm}, .types = floats, .values = {positive, spread}}},
+
+      {"select.where", selections({.where = 100})},
+      {"select.nan", selections({.types = floats, .skip_nan = 100})},
+      {"select.nothing", selections({.max_elements = 12, .empty = 20, .where = 70})},
+      {"select.weights", selections({.ops = {sum, mean}, .weights = 100})},
+      {"select.segments", selections({.min_rank = 1, .segments = 100})},
+      {"select.segments.bounds",
+       {.ops = {sum, mean, argmax},
+        .min_rank = 1,
+        .max_elements = 500,
+        .invalid = 100,
+        .segments = 100}},
+      {"reduce.indices", selections({.ops = {min, max}, .indices = 100})},
 
       {"custom.order", user_operators({affine}, {.min_rank = 1, .init = 0})},
       {"custom.commutative", user_operators({tally}, {.min_rank = 1})},

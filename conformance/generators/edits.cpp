@@ -8,6 +8,27 @@
 
 namespace flipfold::conformance {
 
+namespace {
+
+/// Calls `edit(side, d)` for each side whose dim `d` is matched with `dim` of the source.
+void for_each_side_dim(Case& c, std::size_t dim, const auto& edit) {
+  for (const auto& [name, member] : sides) {
+    std::optional<Side>& side = c.*member;
+    const std::size_t rank = side ? side->shape.value_or(c.shape).size() : 0;
+    if (dim + rank >= c.shape.size()) edit(side.value(), dim + rank - c.shape.size());
+  }
+}
+
+std::vector<std::string> listed(const Memory& memory, const Place& place, bool exact) {
+  std::vector<std::string> literals;
+  place.for_each([&](std::int64_t /*position*/, std::int64_t byte) {
+    literals.push_back(format_literal(memory.at(place, byte), place.element, exact));
+  });
+  return literals;
+}
+
+}  // namespace
+
 Case with_plain_dims(Case c) {
   const std::int64_t rank = std::ssize(c.shape);
   if (!c.dims ||
@@ -29,6 +50,15 @@ Case cropped(const Case& c, std::size_t dim, std::int64_t start, std::int64_t ex
   };
   Case result = c;
   result.shape[dim] = extent;
+  for_each_side_dim(result, dim, [&](Side& side, std::size_t d) {
+    if (side.shape && (*side.shape)[d] == c.shape[dim]) (*side.shape)[d] = extent;
+  });
+  if (named_dims(c)[dim]) {
+    for (Cut& cut : result.segments) {
+      cut.stop = std::clamp<std::int64_t>(cut.stop, start, start + extent) - start;
+      cut.count = std::min(cut.count, extent + 1);
+    }
+  }
   result.plants.clear();
   for (const Plant& plant : c.plants) {
     const std::int64_t count = element_count(result.shape);
@@ -37,7 +67,7 @@ Case cropped(const Case& c, std::size_t dim, std::int64_t start, std::int64_t ex
                                                   : plant.position % count;
     if (position >= 0) result.plants.push_back({position, plant.literal, plant.step});
   }
-  if (!c.data.empty() && std::ssize(c.data) == element_count(c.shape)) {
+  if (c.run == 1 && !c.data.empty() && std::ssize(c.data) == element_count(c.shape)) {
     result.data.clear();
     for (std::size_t i = 0; i < c.data.size(); ++i) {
       if (moved(static_cast<std::int64_t>(i)) >= 0) result.data.push_back(c.data[i]);
@@ -53,6 +83,11 @@ Case cropped(const Case& c, std::size_t dim, std::int64_t start, std::int64_t ex
 
 Case without_dim(const Case& c, std::size_t dim) {
   Case result = c;
+  for_each_side_dim(result, dim, [](Side& side, std::size_t d) {
+    for (std::optional<Index>* const list : {&side.shape, &side.placement.strides}) {
+      if (*list) (*list)->erase((*list)->begin() + d);
+    }
+  });
   result.shape.erase(result.shape.begin() + dim);
   if (c.source.strides) result.source.strides->erase(result.source.strides->begin() + dim);
   const std::int64_t rank = std::ssize(c.shape);
@@ -73,6 +108,10 @@ Case without_dim(const Case& c, std::size_t dim) {
 
 Case with_leading_dim(Case c) {
   const std::size_t out_rank = destination_shape(c).size();
+  for (const auto& [name, member] : sides) {
+    std::optional<Side>& side = c.*member;
+    if (side && !side->shape && side->placement.strides) side->shape = c.shape;
+  }
   c.shape.insert(c.shape.begin(), 1);
   if (c.dims) {
     for (std::int64_t& dim : *c.dims) dim += dim >= 0 ? 1 : 0;
@@ -87,6 +126,9 @@ Case merged(const Case& c, std::size_t dim) {
   Case result = c;
   result.source.strides.reset();
   result.destination.strides.reset();
+  for (const auto& [name, member] : sides) {
+    if (std::optional<Side>& side = result.*member) *side = {side->data, side->run, side->values};
+  }
   result.shape[dim + 1] *= result.shape[dim];
   return without_dim(result, dim);
 }
@@ -134,12 +176,22 @@ Case with_plants_of(const Case& c, std::int64_t output) {
 
 Case with_listed_data(Case c) {
   const Memory memory = make_memory(c);
-  c.data.clear();
-  memory.source.for_each([&](std::int64_t /*position*/, std::int64_t byte) {
-    c.data.push_back(format_literal(memory.at(memory.source, byte), c.element, !c.op));
-  });
+  c.data = listed(memory, memory.source, !c.op);
   c.plants.clear();
   c.values = Values::random;
+  c.run = 1;
+  c.masked.reset();
+  for (const auto& [side, place] :
+       {std::pair{&c.where, &memory.where}, {&c.weights, &memory.weights}}) {
+    if (*side && *place)
+      **side = {listed(memory, **place, false), 1, Values::random, (*side)->shape,
+                (*side)->placement};
+  }
+  if (offset_count(c) <= 2 * element_count(c.shape) + 2) {
+    const Index offsets = segment_offsets(c);
+    c.segments.clear();
+    for (const std::int64_t offset : offsets) c.segments.push_back({offset});
+  }
   c.seed = 0;
   return c;
 }

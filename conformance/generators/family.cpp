@@ -7,6 +7,7 @@
 #include "generators/draw.hpp"
 #include "generators/features.hpp"
 #include "generators/layouts.hpp"
+#include "generators/selections.hpp"
 #include "operators/operator_checks.hpp"
 #include "oracle/expectation.hpp"
 
@@ -134,6 +135,11 @@ void draw_data(Case& c, const Focus& focus) {
   }
 }
 
+void draw_correction(Case& c) {
+  const auto n = static_cast<double>(element_count(reduced_shape(c)));
+  c.correction = draw_from({1.0, 1.0, 1.5, -2.0, n / 2, n - 1, n - 0.5, n, n + 1});
+}
+
 void draw_range(Case& c) {
   const std::int64_t dim = c.dims.value_or(Index{0}).front();
   const std::int64_t extent = c.shape[dim < 0 ? dim + std::ssize(c.shape) : dim];
@@ -164,6 +170,26 @@ void spoil(Case& c) {
   }
 }
 
+/// The same for a call that has a selection, and has no other invalid argument.
+void spoil_selection(Case& c) {
+  if (!c.segments.empty()) {
+    const std::int64_t extent = reduced_shape(c)[0];
+    Cut& last = c.segments.back();
+    last = {draw_from<std::int64_t>({extent + 1, -1, INT64_MAX}), 1};
+    if (draw_chance(30)) c.segments = {{extent}, {0}, {extent}};
+    c.destination.strides.reset();
+    return;
+  }
+  for (const auto& [name, member] : sides) {
+    if (std::optional<Side>& side = c.*member) {
+      side = Side{.shape = c.shape};
+      if (c.shape.empty() || draw_chance(30)) side->shape->insert(side->shape->begin(), 1);
+      side->shape->back() += 2;
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::optional<Op>> every_op() {
@@ -184,11 +210,24 @@ std::vector<Element> every_element() {
   return all;
 }
 
+Focus selections(Focus focus) {
+  for (int* const percent : {&focus.where, &focus.skip_nan, &focus.segments})
+    *percent = std::max(*percent, 35);
+  focus.weights = std::max(focus.weights, 45);
+  focus.indices = std::max(focus.indices, 50);
+  if (!focus.ops.empty()) return focus;
+  for (const std::optional<Op>& op : every_op()) {
+    if (op) focus.ops.push_back(op);
+  }
+  focus.ops.insert(focus.ops.end(), {Op::mean, Op::mean, Op::min, Op::max});
+  return focus;
+}
+
 Focus exact_sums(Focus focus) {
   using enum DType;
   using enum Values;
   focus.exact = true;
-  focus.ops = {Op::sum};
+  if (focus.ops.empty()) focus.ops = {Op::sum};
   if (focus.types.empty()) focus.types = {f32, f32, f32, f64, f64, f64, f16, bf16, c64, c128};
   if (focus.values.empty())
     focus.values = {spread, spread, spread, random, random, whole, bits, special, zeros};
@@ -216,7 +255,13 @@ std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size,
   const auto rank = std::ssize(shared.shape);
   const bool ranged =
       !shared.op && rank > 0 && focus.dims <= DimsChoice::listed && draw_chance(focus.range);
-  draw_dims(shared, focus, rank, ranged);
+  // A chance of 0 draws nothing, so that the other cases do not depend on these.
+  const auto chance = [](int percent) { return percent != 0 && draw_chance(percent); };
+  const Selections wanted{chance(focus.where), chance(focus.skip_nan), chance(focus.weights),
+                          rank > 0 && chance(focus.segments), chance(focus.indices)};
+  const Rng side_layouts(wanted == Selections{} ? 0 : draw_between(0, INT32_MAX));
+  draw_dims(shared, focus, rank, ranged || wanted.segments);
+  if (wanted.segments && shared.op) shared.keepdims = true;
 
   std::optional<StridePattern> in;
   std::optional<StridePattern> out;
@@ -235,11 +280,17 @@ std::vector<Case> draw_family(const Focus& focus, int cases, int max_block_size,
   for (int i = 0; i < cases; ++i) {
     Case c = shared;
     c.shape = draw_shape(pattern, focus.max_elements, tile);
+    Rng rng(wanted == Selections{} ? 0 : draw_between(0, INT32_MAX));
+    add_selections(c, wanted, side_layouts, rng);
     if (in) c.source.strides = strides_for(*in, c.shape);
     if (out) c.destination.strides = strides_for(*out, destination_shape(c));
     if (ranged) draw_range(c);
     draw_data(c, focus);
-    if (draw_chance(focus.invalid)) spoil(c);
+    add_terms_to_leave_out(c, rng);
+    if (c.op && detail::takes_correction(detail::facts(*c.op).finish) &&
+        draw_chance(focus.correction))
+      draw_correction(c);
+    if (draw_chance(focus.invalid)) has_selection(c) ? spoil_selection(c) : spoil(c);
     family.push_back(std::move(c));
   }
   return family;

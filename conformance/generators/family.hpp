@@ -10,6 +10,9 @@ namespace flipfold::conformance {
 std::vector<std::optional<Op>> every_op();
 std::vector<Element> every_element();
 
+/// With each option of spec/selection.md some of the time, where the focus has not asked for it.
+Focus selections(Focus focus);
+
 /// These two complete a focus with the operator and the types that their feature is for.
 Focus exact_sums(Focus focus);
 Focus user_operators(std::vector<UserOperator> operators, Focus focus);

@@ -48,6 +48,7 @@ Case fitted(Case c, const Support& support) {
   }
   if (!support.allows("options", "range")) c.range.reset();
   if (!support.allows("options", "init")) c.init.reset();
+  if (!support.allows("options", "correction")) c.correction.reset();
   if (!support.allows("options", "map") || !support.allows("maps", name(c.map)))
     c.map = Map::identity;
   for (const Form form : {Form::into, Form::allocating, Form::in_place}) {
@@ -59,6 +60,7 @@ Case fitted(Case c, const Support& support) {
   if (!support.allows_result(c)) fit_result(c, support);
   fit_shape(c, support);
   fit_elements(c, support);
+  fit_sides(c, support);
   fit_view(c.source, "layouts", c.shape, support);
   fit_view(c.destination, "out_layouts", destination_shape(c), support);
   return c;
@@ -147,6 +149,13 @@ void fit_result(Case& c, const Support& support) {
   }
 }
 
+void fit_sides(Case& c, const Support& support) {
+  for (const auto& [name, member] : sides) {
+    if (std::optional<Side>& side = c.*member)
+      fit_view(side->placement, "layouts", side->shape.value_or(c.shape), support);
+  }
+}
+
 void fit_elements(Case& c, const Support& support) {
   const std::int64_t count = element_count(c.shape);
   const auto nearest = [&](std::int64_t n) { return support.nearest("elements", n).value_or(n); };
@@ -176,8 +185,10 @@ void fit_elements(Case& c, const Support& support) {
 std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports) {
   const auto has = [&](const std::optional<Op>& op, Element type) {
     return std::any_of(supports.begin(), supports.end(), [&](const Support& one) {
-      return one.allows_recipe(op, type) && one.has_features(focus.exact, !focus.operators.empty(),
-                                                             focus.group != GroupChoice::none);
+      const bool has_mean = !focus.exact || op != Op::mean || one.allows("features", "exact_mean");
+      return one.allows_recipe(op, type) && has_mean &&
+             one.has_features(focus.exact, !focus.operators.empty(),
+                              focus.group != GroupChoice::none);
     });
   };
   std::vector<std::optional<Op>> ops = focus.ops.empty() ? every_op() : focus.ops;
@@ -189,6 +200,18 @@ std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports) {
     return std::none_of(ops.begin(), ops.end(), [&](const auto& op) { return has(op, type); });
   });
   if (ops.empty()) return std::nullopt;
+  for (const auto& [feature, percent] : {std::pair{"where", &focus.where},
+                                         {"skip_nan", &focus.skip_nan},
+                                         {"weights", &focus.weights},
+                                         {"segments", &focus.segments},
+                                         {"indices", &focus.indices}}) {
+    const auto declares = [feature = feature](const Support& one) {
+      return one.allows("features", feature);
+    };
+    if (std::any_of(supports.begin(), supports.end(), declares)) continue;
+    if (*percent == 100) return std::nullopt;
+    *percent = 0;
+  }
   focus.ops = ops;
   focus.types = types;
   return focus;
@@ -249,7 +272,12 @@ bool keeps_focus(const Case& drawn, const Case& fit, const Focus& focus) {
   };
   const auto is_invalid = [](const Case& c) { return !invalid_arguments(c, INT32_MAX).empty(); };
   if (focus.dtype == 100 && !has_other_result(fit)) return false;
-  return !lost(focus.map, drawn.map != Map::identity, fit.map != Map::identity) &&
+  return !lost(focus.where, true, fit.where.has_value()) &&
+         !lost(focus.skip_nan, true, fit.skip_nan) &&
+         !lost(focus.weights, true, fit.weights.has_value()) &&
+         !lost(focus.segments, true, !fit.segments.empty()) &&
+         !lost(focus.correction, true, fit.correction.has_value()) &&
+         !lost(focus.map, drawn.map != Map::identity, fit.map != Map::identity) &&
          !lost(focus.init, drawn.init.has_value(), fit.init.has_value()) &&
          !lost(focus.range, true, fit.range == drawn.range) &&
          !lost(focus.strides, true, fit.source.strides || fit.destination.strides) &&

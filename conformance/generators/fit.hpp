@@ -28,6 +28,9 @@ std::optional<Case> in_declared_form(const Case& c, std::span<const Support> sup
 /// Gives it the first result type that is valid and declared, if there is one.
 void fit_result(Case& c, const Support& support);
 
+/// Gives its mask and its weights layouts that are declared.
+void fit_sides(Case& c, const Support& support);
+
 /// Gives it the nearest number of elements that is declared.
 void fit_elements(Case& c, const Support& support);
 

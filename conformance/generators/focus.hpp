@@ -1,5 +1,5 @@
 // Which part of the space of cases a search draws from. The default is all that needs none of the
-// features which a target must declare: exact sums, users' operators and groups.
+// features which a target must declare: exact sums, selections, users' operators and groups.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,7 @@ struct Focus {
   int map = 30;
   int init = 30;
   int dtype = 25;
+  int correction = 40;
   int range = 15;
   int strides = 55;
   int offset = 50;
@@ -39,6 +40,11 @@ struct Focus {
   int invalid = 0;
   bool twice = false;
 
+  int where = 0;
+  int skip_nan = 0;
+  int weights = 0;
+  int segments = 0;
+  int indices = 0;
   bool exact = false;
   std::vector<UserOperator> operators = {};  ///< Here, an empty list stands for none.
   GroupChoice group = GroupChoice::none;

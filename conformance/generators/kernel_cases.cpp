@@ -286,7 +286,11 @@ class Generator {
 }  // namespace
 
 double bytes_of(const Case& c) {
-  const double source = span_of(c.shape, c.source, c.element);
+  double source = span_of(c.shape, c.source, c.element) + 8 * static_cast<double>(offset_count(c));
+  if (c.where)
+    source += span_of(c.where->shape.value_or(c.shape), c.where->placement, DType::boolean);
+  if (c.weights)
+    source += span_of(c.weights->shape.value_or(c.shape), c.weights->placement, c.element);
   return c.form == Form::in_place
              ? source
              : source + span_of(destination_shape(c), c.destination, destination_element(c));
@@ -296,13 +300,17 @@ double cost_of(const Case& c, const Budget& budget) {
   const auto elements = static_cast<double>(element_count(c.shape));
   const auto outputs = static_cast<double>(c.op ? element_count(destination_shape(c)) : 0);
   // The oracle judges exact sums. A short cycle with a few needles is quick to build and to judge.
-  const bool is_hay = !c.data.empty() && outputs <= 8;
+  const bool is_hay = !c.data.empty() && c.run == 1 && outputs <= 8;
   const auto size = static_cast<double>(c.element.size);
-  const double per_element = c.exact  ? 200
-                             : c.user ? 4 + 3 * size
-                                      : (is_hay ? 1.5 : 3) + (c.source.strides ? 1.5 : 0);
-  const double nanoseconds =
-      0.6 * bytes_of(c) + per_element * elements + (c.exact ? 1000 : 10) * outputs;
+  const double per_element = c.exact            ? 200
+                             : c.user           ? 4 + 3 * size
+                             : has_selection(c) ? 8
+                                                : (is_hay ? 1.5 : 3) + (c.source.strides ? 1.5 : 0);
+  const double nanoseconds = 0.6 * bytes_of(c) + per_element * elements +
+                             (c.exact            ? 1000
+                              : has_selection(c) ? 80
+                                                 : 10) *
+                                 outputs;
   return (budget.seconds_per_call + 1e-9 * nanoseconds) * (c.twice ? 2 : 1);
 }
 

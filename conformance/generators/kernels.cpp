@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "generators/fit.hpp"
+#include "generators/selections.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -61,9 +62,7 @@ std::optional<Case> plain_call(const Kernel& kernel, const Support& support) {
   c.element = kernel.element;
   c.exact = kernel.exact;
   if (c.op == Op::prod && c.element.dtype == DType::opaque) c.user = UserOperator::affine;
-  if (!support.allows_recipe(c.op, c.element) ||
-      !support.has_features(c.exact, c.user.has_value(), false))
-    return std::nullopt;
+  if (!support.allows_recipe(c.op, c.element) || !support.has_features(c)) return std::nullopt;
   fit_result(c, support);
   return is_valid_recipe(c) && support.allows_result(c) ? std::optional(c) : std::nullopt;
 }
@@ -89,8 +88,8 @@ Signature signature_of(const Case& plain, const Support& support,
 }  // namespace
 
 std::string Kernel::name() const {
-  return fmt::format("{} {} {}{}", op_name(op), type_name(element), conformance::name(path),
-                     exact ? " exact" : "");
+  return fmt::format("{} {} {}{}{}", op_name(op), type_name(element), conformance::name(path),
+                     exact ? " exact" : "", selects ? " selected" : "");
 }
 
 std::vector<std::optional<Op>> all_ops() {
@@ -121,6 +120,17 @@ std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
       if (!signature.calls.empty() && !signature.forms.empty())
         kernel.signatures.push_back(std::move(signature));
     }
+  }
+  std::erase_if(kernels, [](const Kernel& kernel) { return kernel.signatures.empty(); });
+  return kernels;
+}
+
+std::vector<Kernel> selecting(std::vector<Kernel> kernels) {
+  for (Kernel& kernel : kernels) {
+    kernel.selects = true;
+    std::erase_if(kernel.signatures, [](const Signature& signature) {
+      return possible_selections(signature.calls.front(), *signature.support) == Selections{};
+    });
   }
   std::erase_if(kernels, [](const Kernel& kernel) { return kernel.signatures.empty(); });
   return kernels;

@@ -26,6 +26,7 @@ struct Kernel {
   bool exact = false;
   Path path = Path::whole;
   std::vector<Signature> signatures = {};
+  bool selects = false;  ///< Its calls have masks, weights, segments or indices, or skip NaNs.
 
   /// As in "sum f32 rows".
   std::string name() const;
@@ -37,6 +38,9 @@ std::vector<std::optional<Op>> all_ops();
 /// The kernels of one operator. They point into `supports`.
 std::vector<Kernel> declared_kernels(const std::optional<Op>& op,
                                      std::span<const Support> supports);
+
+/// Those of `kernels` that can be given some selection, as kernels that always are.
+std::vector<Kernel> selecting(std::vector<Kernel> kernels);
 
 /// What the spec has and no line declares, as in {"forms", {"inplace", "shared"}}.
 using Undeclared = std::vector<std::pair<std::string, std::vector<std::string>>>;

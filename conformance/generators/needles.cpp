@@ -99,6 +99,21 @@ Index surest_places(const Literals& set, bool is_first_set, std::int64_t terms, 
   return places_for(set.size(), terms, is_first_set ? Spot::last : Spot::next_to_last, 0, rng);
 }
 
+/// One turn of the steps spans the terms of an output.
+void lay_in_steps(Case& c, const Literals& steps) {
+  const std::int64_t terms = element_count(reduced_shape(c));
+  c.data = steps;
+  c.run = position_of(c, 0, terms - 1) / std::ssize(steps) + 1;
+}
+
+/// Of the first output, and of the last few.
+void plant_first_terms(Case& c, const std::string& literal) {
+  const std::int64_t outputs = element_count(c.shape) / element_count(reduced_shape(c));
+  c.plants.push_back({0, literal});
+  for (std::int64_t output = std::max<std::int64_t>(outputs - 3, 1); output < outputs; ++output)
+    c.plants.push_back({position_of(c, output, 0), literal});
+}
+
 /// Fills the array with hay, and plants the needles of outputs that are too many to list. Returns
 /// how many outputs, from the last, are still to get theirs.
 std::int64_t set_hay(Case& c, const DataKind& kind, Rng& rng) {
@@ -106,7 +121,10 @@ std::int64_t set_hay(Case& c, const DataKind& kind, Rng& rng) {
   c.seed = kind.hay.empty() ? static_cast<std::uint64_t>(rng.between(0, 9999)) : 0;
   c.data = kind.hay.empty() ? Literals{} : cycle_of(kind, c.shape, rng);
   c.plants.clear();
+  c.run = 1;
   const std::int64_t count = element_count(c.shape);
+  if (kind.in_steps && count > 0) lay_in_steps(c, kind.hay);
+  if (!kind.first.empty() && count > 0) plant_first_terms(c, kind.first);
   if (count > 0 && std::ssize(c.data) > count) c.data.resize(static_cast<std::size_t>(count));
   if (kind.needles.empty() || count == 0) return 0;
 

@@ -227,11 +227,19 @@ bool add_keepdims(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   return draft.call.keepdims = draft.call.op.has_value();
 }
 
+/// Half of the terms shows a wrong count at any length. Near to all of them, the bound is wide.
+bool add_correction(Draft& draft, const Support& /*support*/, Rng& rng) {
+  Case& c = draft.call;
+  const auto n = static_cast<double>(element_count(reduced_shape(c)));
+  c.correction = rng.pick({1.0, 1.0, 1.5, n / 2, n / 2, n - 0.5, n, n + 1});
+  return c.op && !c.user && is_valid_recipe(c);
+}
+
 bool add_repeat(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   return draft.call.twice = true;
 }
 
-constexpr std::array<Option, 26> options{{
+constexpr std::array<Option, 27> options{{
     {"dims.numbering", 0.7, 0.9, add_negative_dims, Feature::negative_dims},
     {"reduce.shape", 0.3, 0.3, add_keepdims, Feature::keepdims},
     {"reduce.dtype", 0.1, 0.15, add_result_type},
@@ -258,6 +266,7 @@ constexpr std::array<Option, 26> options{{
     {"view.gaps", 0, 0.3, add_steps<&Draft::out>, Feature::out_stepped},
     {"view.gaps", 0, 0.4, add_negative_strides<&Draft::out>, Feature::out_backwards},
     {"call.repeatable", 0.03, 0.03, add_repeat},
+    {"reduce.variance.divisor", 0.5, 0.4, add_correction},
 }};
 
 /// Makes `changed` the draft, if the line allows it.

@@ -5,6 +5,8 @@
 
 #include "generators/fit.hpp"
 #include "generators/needles.hpp"
+#include "generators/selections.hpp"
+#include "judge/diagnosis.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -34,10 +36,18 @@ class Maker {
     const Support& support = *signature_for(order).support;
     std::optional<Draft> draft = shaped(plain_call(order), order, support);
     if (!draft) return std::nullopt;
+    if (kernel_.selects && !select(*draft, order, support)) return std::nullopt;
     const std::string_view of_option = add_options(*draft, order, support);
     Case& c = draft->call;
     const std::string_view of_data = add_data(c, order);
     const std::string_view of_call = clause_of_call(c);
+    if (kernel_.selects) {
+      Rng rng = rng_.fork("left out").fork(order.turn);
+      add_terms_to_leave_out(c, rng);
+    }
+    if (c.exact && (c.op == Op::mean || kernel_.selects))
+      return ClauseCase{"exact.mean", std::move(c)};
+    if (kernel_.selects) return ClauseCase{clause_of_selection(c), std::move(c)};
     if (c.user || c.exact) return ClauseCase{of_data, std::move(c)};
     return ClauseCase{!of_option.empty() ? of_option
                       : !of_call.empty() ? of_call
@@ -145,6 +155,24 @@ class Maker {
     Draft draft(std::move(c));
     if (far_apart) spread_out(draft, 4 * order.size, support, rng);
     return draft;
+  }
+
+  /// The sets take turns. One that the call's dims or the line rule out yields to the next.
+  bool select(Draft& draft, const Order& order, const Support& support) const {
+    const std::vector<Selections> sets = selection_sets(possible_selections(draft.call, support));
+    const std::size_t first = order.is_large ? 0 : calls_.fork("first set").between(0, 7);
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      Case c = draft.call;
+      Rng rng = rng_.fork("selections").fork(order.turn);
+      add_selections(c, sets[(order.call_turn + first + i) % sets.size()],
+                     calls_.fork("sides").fork(order.call_turn), rng);
+      fit_sides(c, support);
+      if (!has_selection(c) || !support.allows(c) || !invalid_arguments(c, INT32_MAX).empty())
+        continue;
+      draft.call = std::move(c);
+      return true;
+    }
+    return false;
   }
 
   /// Returns the clause of the last option that was added.

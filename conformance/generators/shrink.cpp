@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <set>
 
 #include "flipfold/error.hpp"
@@ -17,6 +18,20 @@ std::int64_t cost_of(const Case& c) {
   for (std::size_t d = 0; c.source.strides && d < c.shape.size(); ++d)
     span = std::max(span, element_count({c.shape[d], std::abs((*c.source.strides)[d])}) / 4);
   return 1 + span / 100'000;
+}
+
+/// With each long run of equal elements cut in the same ratio as a dim was.
+Case with_shorter_runs(Case c, std::int64_t from, std::int64_t to) {
+  const auto shorten = [&](std::int64_t& run) {
+    const double ratio =
+        static_cast<double>(to) / static_cast<double>(std::max<std::int64_t>(from, 1));
+    run = std::max<std::int64_t>(std::llround(static_cast<double>(run) * ratio), 1);
+  };
+  shorten(c.run);
+  for (const auto& [name, member] : sides) {
+    if (std::optional<Side>& side = c.*member) shorten(side->run);
+  }
+  return c;
 }
 
 class Shrinker {
@@ -36,6 +51,7 @@ class Shrinker {
     divide_extents();
     for (std::string last; budget_ > 0 && last != to_string(now());) {
       last = to_string(now());
+      drop_selections();
       drop_features();
       simplify_values();
       drop_dims();
@@ -83,6 +99,7 @@ class Shrinker {
     const Case c = now();
     const bool placed = !c.plants.empty() || c.data.size() > 1 || c.range;
     return attempt(cropped(c, d, 0, extent)) ||
+           attempt(with_shorter_runs(cropped(c, d, 0, extent), c.shape[d], extent)) ||
            (placed && attempt(cropped(c, d, c.shape[d] - extent, extent)));
   }
 
@@ -113,7 +130,7 @@ class Shrinker {
 
   /// Keeps only the wrong output's needles, and then only that output and one beside it.
   void focus_on_the_wrong_output() {
-    if (!now().op || !best_.judgement.wrong) return;
+    if (!now().op || !now().segments.empty() || !best_.judgement.wrong) return;
     const auto output = [&] { return best_.judgement.wrong->position / results_of(now()); };
     if (!now().plants.empty()) attempt(with_plants_of(now(), output()));
     if (!best_.judgement.wrong || now().plants.empty()) return;
@@ -127,6 +144,34 @@ class Shrinker {
       rest /= extent;
     }
     attempt(c);
+  }
+
+  void drop_selections() {
+    attempt([](Case& c) { c.correction.reset(); });
+    if (!has_selection(now())) return;
+    attempt([](Case& c) { c.indices = false; });
+    attempt([](Case& c) { c.skip_nan = false; });
+    attempt([](Case& c) { c.masked.reset(); });
+    attempt([](Case& c) {
+      c.where.reset();
+      c.masked.reset();
+    });
+    attempt([](Case& c) { c.weights.reset(); });
+    attempt([](Case& c) { c.segments.clear(); });
+    for (const auto& side : sides) {
+      const auto simplify = [&](const auto& change) {
+        if (now().*side.second) attempt([&](Case& c) { change((c.*side.second).value()); });
+      };
+      simplify([](Side& one) { one.placement = {}; });
+      simplify([](Side& one) { one = {one.data, one.run, one.values}; });
+      simplify([](Side& one) { one = {{"1"}, 1, Values::random, one.shape, one.placement}; });
+    }
+    for (std::size_t i = now().segments.size(); i-- > 0;) {
+      if (now().segments.size() > 2 &&
+          attempt([&](Case& c) { c.segments.erase(c.segments.begin() + i); }))
+        continue;
+      attempt([&](Case& c) { c.segments[i] = {c.segments[i].stop}; });
+    }
   }
 
   void drop_features() {
@@ -162,11 +207,13 @@ class Shrinker {
   void simplify_values() {
     const auto plain = [](Case& c) {
       c.data.clear();
+      c.run = 1;
       c.plants.clear();
       c.values = plain_values(c);
     };
     attempt(plain);
     attempt([](Case& c) { c.seed = 0; });
+    attempt([](Case& c) { c.run = 1; });
     for (std::size_t period = 1; period <= 3 && period < now().data.size(); ++period)
       attempt([&](Case& c) { c.data.resize(period); });
     for (std::size_t i = now().plants.size(); i-- > 0;)

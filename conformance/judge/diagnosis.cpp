@@ -27,24 +27,29 @@ std::string clause_of_refusal(const Case& c, const std::string& argument) {
   if (argument == "destination")
     return c.out_shape || c.out_type ? "destination.match" : "destination.distinct";
   if (argument == "empty" && c.user) return "custom.init";
+  if (argument == "where" || argument == "weights" || argument == "segments") {
+    if (!is_valid_recipe(c)) return argument == "weights" ? "select.refused" : "select.nothing";
+    return argument == "segments" ? "select.segments.bounds" : "select." + argument;
+  }
   if (argument == "type") {
     return c.element.dtype == DType::opaque ? "type.opaque"
            : is_complex(c.element.dtype)    ? "type.complex"
                                             : "reduce.bits";
   }
-  const std::map<std::string, std::string> others{{"exact", "exact.refused"},
-                                                  {"range", "reverse.range.bounds"},
-                                                  {"rank", "view.rank"},
-                                                  {"dtype", "reduce.dtype"},
-                                                  {"map", "reduce.map"},
-                                                  {"init", "reduce.init.refused"},
-                                                  {"empty", "reduce.empty.extreme"}};
+  const std::map<std::string, std::string> others{
+      {"exact", "exact.refused"},        {"correction", "reduce.variance.divisor"},
+      {"skip_nan", "select.refused"},    {"indices", "select.refused"},
+      {"range", "reverse.range.bounds"}, {"rank", "view.rank"},
+      {"dtype", "reduce.dtype"},         {"map", "reduce.map"},
+      {"init", "reduce.init.refused"},   {"empty", "reduce.empty.extreme"}};
   return others.contains(argument) ? others.at(argument) : "knobs.range";
 }
 
 /// Of an option or a layout. Null if the call is a plain one.
 const char* clause_of_call(const Case& c) {
   const std::int64_t rank = std::ssize(c.shape);
+  if (has_selection(c)) return clause_of_selection(c);
+  if (c.correction) return "reduce.variance.divisor";
   if (element_count(c.shape) == 0) return c.op ? "reduce.empty" : "reverse.empty";
   if (c.items_per_thread || c.block_size || c.threads) return "knobs.result";
   if (c.form == Form::shared) return "destination.overlap";
@@ -88,6 +93,7 @@ const char* clause_of_floats(const Case& c) {
 }
 
 const char* clause_of_exact_sum(const Case& c) {
+  if (c.op == Op::mean || has_selection(c)) return "exact.mean";
   const char* const clause = clause_of_floats(c);
   return clause == nullptr || clause == std::string_view("reduce.half") ? "exact.rounding"
                                                                         : "exact.special";
@@ -112,6 +118,14 @@ const char* clause_of_operator(const Case& c, const Judgement& judgement) {
 }  // namespace
 
 Values plain_values(const Case& c) { return c.op ? Values::whole : Values::positive; }
+
+const char* clause_of_selection(const Case& c) {
+  return c.weights             ? "select.weights"
+         : !c.segments.empty() ? "select.segments"
+         : c.where             ? "select.where"
+         : c.skip_nan          ? "select.nan"
+                               : "reduce.indices";
+}
 
 std::string diagnose(const Case& c, const Judgement& judgement, int max_block_size) {
   if (!judgement.clause.empty()) return judgement.clause;
@@ -138,7 +152,7 @@ std::string path_kind(const Case& c) {
 }
 
 std::string plan_kind(const Case& c) {
-  if (std::string path = path_kind(c); path != name(path_of(c))) return path;
+  if (std::string path = path_kind(c); path != name(path_of(c)) || has_selection(c)) return path;
   const auto layout = [](Element element, const Index& shape, const Placement& placement) {
     return Layout(element, shape, placement.strides.value_or(row_major_strides(shape)));
   };

@@ -14,6 +14,9 @@ inline constexpr std::int64_t plain_user_size = 12;
 /// The values that shrinking tries first. A fault that they show does not depend on the data.
 Values plain_values(const Case& c);
 
+/// Of the call's most particular option from spec/selection.md.
+const char* clause_of_selection(const Case& c);
+
 /// The id of the most particular clause that the case's features lean on.
 std::string diagnose(const Case& c, const Judgement& judgement, int max_block_size);
 

@@ -61,12 +61,22 @@ Judgement check_only_outputs_written(const Memory& before, const Memory& after) 
     return wrote;
 
   const Block& wanted = before.destination_buffer();
+  // The indices are dense, and come after the destination.
+  std::int64_t end = std::ssize(wanted);
+  if (const std::optional<Place>& indices = after.indices) {
+    const std::int64_t past =
+        indices->first + element_count(indices->shape) * indices->element.size;
+    if (Judgement wrote = check_bytes(wanted, after, out.buffer, past, end, clause);
+        is_failure(wrote.verdict))
+      return wrote;
+    end = indices->first;
+  }
   const std::int64_t bytes = element_count(out.shape) * out.element.size;
-  if (bytes == 0) return check_buffer(wanted, after, out.buffer, clause);
+  if (bytes == 0) return check_bytes(wanted, after, out.buffer, 0, end, clause);
   if (out.strides == row_major_strides(out.shape)) {
     Judgement wrote = check_bytes(wanted, after, out.buffer, 0, out.first, clause);
     if (is_failure(wrote.verdict)) return wrote;
-    return check_bytes(wanted, after, out.buffer, out.first + bytes, std::ssize(wanted), clause);
+    return check_bytes(wanted, after, out.buffer, out.first + bytes, end, clause);
   }
   Block with_outputs = wanted;
   const Runs runs(out.strided_dims());
@@ -78,7 +88,7 @@ Judgement check_only_outputs_written(const Memory& before, const Memory& after) 
                           std::memcpy(to + at.in + i * stride, from + at.in + i * stride, size);
                       });
       });
-  return check_buffer(with_outputs, after, out.buffer, clause);
+  return check_bytes(with_outputs, after, out.buffer, 0, end, clause);
 }
 
 Judgement check_refusal(const std::vector<std::string>& invalid, const Outcome& outcome) {
@@ -99,10 +109,11 @@ Judgement follows(const std::string& difference) {
 Judgement check_outputs(const Comparison& comparison, const Convention& needed,
                         const Memory& after) {
   if (const std::optional<WrongOutput>& wrong = comparison.wrong) {
-    const Place& out = after.destination;
+    const Place& out = wrong->is_index ? after.indices.value() : after.destination;
     const std::byte* const got = after.at(out, out.locate(wrong->position));
     return {.verdict = Verdict::fail,
-            .detail = fmt::format("at {}: got {}, expected {}", out.index_of(wrong->position),
+            .detail = fmt::format("at {}{}: got {}, expected {}", wrong->is_index ? "indices" : "",
+                                  out.index_of(wrong->position),
                                   format_literal(got, out.element, true), wrong->due),
             .wrong = wrong};
   }

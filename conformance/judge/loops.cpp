@@ -54,13 +54,13 @@ Comparison compare_reverse(const Case& c, const Memory& before, const Memory& af
 
 Reduction reduction_of(const Case& c, const Memory& before, const Memory& after, int part) {
   const Place& source = before.source;
-  const Place& out = after.destination;
+  const Place& out = after.indices && part == 1 ? *after.indices : after.destination;
   Reduction reduction{
       {}, {}, before.at(source, source.first), after.at(out, out.first), 0, Hay(c, source)};
   if (results_of(c) > 1) {
     reduction.destination += part * out.strides.back() * out.element.size;
     reduction.first_position = part;
-  } else {
+  } else if (is_complex(c.element.dtype)) {
     reduction.source += part * c.element.size / 2;
     reduction.destination += part * out.element.size / 2;
   }
@@ -68,16 +68,29 @@ Reduction reduction_of(const Case& c, const Memory& before, const Memory& after,
   const Index positions = row_major_strides(out.shape);
   const Index source_positions = row_major_strides(c.shape);
   std::int64_t terms = element_count(reduced_shape(c));
-  for (std::size_t d = 0, o = 0; d < c.shape.size(); o += !named[d] || c.keepdims ? 1 : 0, ++d) {
-    if (c.shape[d] == 1) continue;
-    const std::int64_t in = source.strides[d] * c.element.size;
+  const auto strides_of = [&](const std::optional<Place>& side, const std::byte*& first) {
+    if (!side) return Index(c.shape.size());
+    first = before.at(*side, side->first);
+    return side->broadcast_to(c.shape).strides;
+  };
+  const Index mask = strides_of(before.where, reduction.mask);
+  const Index weights = strides_of(before.weights, reduction.weights);
+  reduction.skips_nan = c.skip_nan && is_float(c.element.dtype);
+  reduction.offsets = segment_offsets(c);
+  const bool keeps_dims = c.keepdims || !c.segments.empty();
+  for (std::size_t d = 0, o = 0; d < c.shape.size(); o += !named[d] || keeps_dims ? 1 : 0, ++d) {
+    const bool is_cut = named[d] && !c.segments.empty();
+    if (is_cut) reduction.segment_stride = {0, out.strides[o] * out.element.size, positions[o]};
+    if (c.shape[d] == 1 && !is_cut) continue;
+    Offsets stride{source.strides[d] * c.element.size, 0, 0, source_positions[d], mask[d],
+                   weights[d] * c.element.size};
     if (named[d]) {
-      terms /= std::max<std::int64_t>(c.shape[d], 1);
-      reduction.reduced.push_back({c.shape[d], {in, 0, terms, source_positions[d]}});
+      stride.position = terms /= std::max<std::int64_t>(c.shape[d], 1);
     } else {
-      reduction.kept.push_back(
-          {c.shape[d], {in, out.strides[o] * out.element.size, positions[o], source_positions[d]}});
+      stride.out = out.strides[o] * out.element.size;
+      stride.position = positions[o];
     }
+    (named[d] ? reduction.reduced : reduction.kept).push_back({c.shape[d], stride});
   }
   return reduction;
 }
@@ -132,19 +145,27 @@ Comparison compare_by_loops(const Case& c, const Memory& before, const Memory& a
   if (!c.op) return compare_reverse(c, before, after);
   if (c.user) return compare_user_operator(c, reduction_of(c, before, after, 0));
   Comparison comparison;
-  const int parts = is_complex(c.element.dtype) ? 2 : results_of(c);
+  const int parts = is_complex(c.element.dtype) || c.indices ? 2 : results_of(c);
   for (int part = 0; part < parts && !comparison.wrong; ++part) {
+    const bool is_index = c.indices && part == 1;
     std::vector<Rules> all;
     for (const Convention& convention : conventions) {
-      Rules& rules = all.emplace_back(rules_of(c, convention.differences, part));
+      Rules& rules = all.emplace_back(rules_of(c, convention.differences, is_index ? 0 : part));
       if (!convention.flushes_subnormals) rules.flush_allowance = 0;
       const detail::ResultRule rule = detail::facts(*c.op).result;
       if (rule == detail::ResultRule::truth || rule == detail::ResultRule::tally)
         rules.map = Map::nonzero;
       // A target may declare narrower positions.
       if (!is_complex(c.element.dtype)) rules.result = after.destination.element.dtype;
+      if (!is_index) continue;
+      rules.op = c.op == Op::min ? Op::argmin : Op::argmax;
+      rules.result = DType::i64;
+      rules.terms = element_count(rules.reduced_shape);
+      rules.init.reset();
+      rules.flush_allowance = 0;
     }
     checks_of(*c.op).compare(reduction_of(c, before, after, part), all, comparison);
+    if (comparison.wrong) comparison.wrong->is_index = is_index;
   }
   return comparison;
 }

@@ -27,7 +27,7 @@ Memory reference_result(Case c, const Memory& before) {
 
 bool is_plain_float_sum(const Case& c) {
   return c.op && detail::facts(*c.op).combine == detail::Combine::add &&
-         is_float(destination_element(c).dtype) && !c.init && !c.exact;
+         is_float(destination_element(c).dtype) && !c.init && !c.exact && !has_selection(c);
 }
 
 std::vector<double> wide_sums(const Case& c, const Memory& before, bool magnitudes) {

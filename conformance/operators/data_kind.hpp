@@ -25,6 +25,10 @@ struct DataKind {
   Values values = Values::random;
   /// The cycle has each of the hay's values with both signs, so that the total stays small.
   bool cancels = false;
+  /// The hay's values come in order, each for a long stretch of an output's terms.
+  bool in_steps = false;
+  /// If not empty, the first term of an output.
+  std::string first = {};
 };
 
 using DataKinds = std::vector<DataKind>;

@@ -102,16 +102,20 @@ struct Extreme {
     add(best, other.key, gives_position ? other.position + position : 0);
   }
   bool is_plainly_right(const State& best, const std::byte* got) const {
-    if (gives_position) return has_bits(got, best.position, rules.result);
+    if (gives_position) return has_bits(got, position_of(best), rules.result);
     return is_real ? has_float(got, float_of(best.key), rules.result)
                    : has_bits(got, best.key ^ flip, rules.result);
   }
   Allowed allowed(const State& best) const {
     if (is_real && rules.nan_is_unordered && best.key == INT64_MAX) return {0, HUGE_VALL};
-    if (gives_position) return {static_cast<long double>(best.position), 0};
+    if (gives_position) return {static_cast<long double>(position_of(best)), 0};
     if (!is_real) return {number_of(best.key ^ flip, rules.result), 0};
     const double value = float_of(best.key);
     return {value, rules.zeros_tie && value == 0 ? std::numeric_limits<long double>::min() : 0};
+  }
+
+  static std::int64_t position_of(const State& best) {
+    return best.position == INT64_MAX ? -1 : best.position;
   }
 
   /// Turns the order of a negative float's bits round, and back again.
@@ -140,8 +144,10 @@ struct Extreme {
 
 template <bool Least>
 OperatorChecks checks_of_value(InitEffect init) {
-  return {.data = [](const Case& c,
-                     std::int64_t /*terms*/) { return for_extreme(c, Least, "reduce.extreme"); },
+  return {.data =
+              [](const Case& c, std::int64_t /*terms*/) {
+                return for_extreme(c, Least, c.indices ? "reduce.arg" : "reduce.extreme");
+              },
           .random_values = values_for_comparing,
           .init = init,
           .compare = compare_by<Extreme>,

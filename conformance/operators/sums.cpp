@@ -33,7 +33,7 @@ DataKinds for_integer_sum(const Case& c) {
 /// A sum or a mean that is worked in floats, of any type.
 DataKinds for_float_sum(const Case& c, std::int64_t terms) {
   const DType type = c.element.dtype;
-  const bool is_mean = detail::facts(*c.op).divides;
+  const bool is_mean = c.op == Op::mean;
   const std::string_view bound = is_mean ? "float.mean.bound" : "float.sum.bound";
   const std::string_view exactly = is_mean ? "reduce.mean" : "float.sum.whole";
   const bool is_real = is_float(type) || is_complex(type);
@@ -127,12 +127,10 @@ DataKinds for_sum(const Case& c, std::int64_t terms) {
   return kinds;
 }
 
-/// For no NaN term. `magnitudes` is of the finite terms.
-Allowed allowed_sum(const Rules& rules, long double sum, long double magnitudes, bool whole) {
-  const oracle::Totals totals{static_cast<oracle::Number>(rules.terms), sum, magnitudes, whole};
+Allowed allowed_sum(const Rules& rules, const oracle::Totals& totals) {
   const oracle::Type accumulator = to_oracle(rules.accumulator);
   const oracle::Output output =
-      detail::facts(rules.op).divides
+      rules.op == Op::mean
           ? oracle::mean_of(oracle::bounded_sum(totals, accumulator), totals.n, accumulator)
           : oracle::sum_of(totals, accumulator);
   return {output.value, output.tolerance};
@@ -188,22 +186,79 @@ struct FloatSum {
     return !may_be_exact &&
            std::abs(load_float(got, rules.result) - due) < slack * state.magnitudes;
   }
-  Allowed allowed(const State& state) const {
-    if (state.has_nan) return {std::numeric_limits<long double>::quiet_NaN(), 0};
+  Allowed allowed(const State& state) const { return allowed_sum(rules, totals_of(state)); }
+  oracle::Totals totals_of(const State& state) const {
+    if (state.has_nan) return {terms, std::numeric_limits<long double>::quiet_NaN(), 0, false};
     const bool is_corrected = state.error != 0 && std::isfinite(state.sum);
     // From 2^53 the magnitudes' own sum is rounded, and could look less than it is.
-    return allowed_sum(rules,
-                       is_corrected ? static_cast<long double>(state.sum) + state.error : state.sum,
-                       state.magnitudes, state.whole && state.magnitudes < 0x1p53);
+    return {terms, is_corrected ? static_cast<long double>(state.sum) + state.error : state.sum,
+            state.magnitudes, state.whole && state.magnitudes < 0x1p53};
   }
 
   Rules rules;
-  bool is_mean = detail::facts(rules.op).divides;
+  bool is_mean = rules.op == Op::mean;
   double terms = static_cast<double>(rules.terms);
   double whole_limit = rules.accumulator == DType::f32 ? 0x1p24 : 0x1p53;
   /// Half of what the spec allows, for each unit of magnitude.
-  double slack = static_cast<double>(allowed_sum(rules, 0, 1, false).tolerance) / 2;
+  double slack = static_cast<double>(allowed_sum(rules, {terms, 0, 1, false}).tolerance) / 2;
 };
+
+/// A float sum or mean with weights.
+struct WeightedSum {
+  using Term = double;
+  struct State {
+    FloatSum::State products;
+    FloatSum::State weights;
+    bool overflows;
+  };
+
+  State start() const { return {plain.start(), FloatSum::none, false}; }
+  void load(const TermRun& run, Term* terms) const { load_terms(rules, run, terms); }
+  void weigh(State& state, Term x, Term weight) const {
+    const double product =
+        rules.accumulator == DType::f32 ? static_cast<float>(x * weight) : x * weight;
+    plain.add(state.products, product, 0);
+    plain.add(state.weights, weight, 0);
+    state.products.whole = state.products.whole && state.weights.whole && x == std::rint(x);
+    state.overflows |= std::isinf(product) && std::isfinite(x) && std::isfinite(weight);
+  }
+  bool is_plainly_right(const State& state, const std::byte* got) const {
+    const double weights = state.weights.total();
+    if (state.overflows || state.products.magnitudes >= 1e37) return false;
+    if (!plain.is_mean) return plain.is_plainly_right(state.products, got);
+    const double due = state.products.total() / weights;
+    return weights > 1e-30 && weights < 1e30 && weights >= state.weights.magnitudes / 2 &&
+           (has_float(got, due, rules.result) ||
+            std::abs(load_float(got, rules.result) - due) < plain.slack * std::abs(due));
+  }
+  Allowed allowed(const State& state) const {
+    if (state.overflows) return {0, HUGE_VALL};
+    const oracle::Type accumulator = to_oracle(rules.accumulator);
+    const oracle::Totals products = plain.totals_of(state.products);
+    return allowed_by(plain.is_mean ? oracle::bounded_average(
+                                          products, plain.totals_of(state.weights), accumulator)
+                                    : oracle::bounded_dot(products, accumulator));
+  }
+
+  Rules rules;
+  FloatSum plain{rules};
+};
+
+struct IntegerDot : IntegerFold<std::plus<>, 0> {
+  static void weigh(State& total, Term x, Term weight) {
+    total += static_cast<State>(x) * static_cast<State>(weight);
+  }
+};
+
+void compare_sums(const Reduction& reduction, std::span<const Rules> rules,
+                  Comparison& comparison) {
+  const bool is_real = is_float(rules[0].accumulator);
+  const auto compare = reduction.weights == nullptr
+                           ? compare_by_type<FloatSum, IntegerFold<std::plus<>, 0>>
+                       : is_real ? compare_selected_by<WeightedSum>
+                                 : compare_selected_by<IntegerDot>;
+  compare(reduction, rules, comparison);
+}
 
 DataKinds for_logsumexp(const Case& c, std::int64_t terms) {
   constexpr std::string_view clause = "reduce.logsumexp";
@@ -226,8 +281,11 @@ DataKinds for_logsumexp(const Case& c, std::int64_t terms) {
   kinds.insert(kinds.begin() + 1,
                {{clause, 2, {"-inf"}, {{"-1", "0.5", "1"}, {negated(of.largest)}, {}}},
                 {clause, 2, {"1000", "1004"}, {{"1024"}, {of.largest, negated(of.largest)}}},
-                {clause, 2, {"-1000", "-1004"}, {{"-980"}, {}}},
+                {clause, 2, {"-1000", "-1004"}, {{"-980"}, {}, {"1000"}}},
+                {.clause = bound, .hay = {"-inf", "-2", "0", "1", "3"}, .in_steps = true},
+                {.clause = bound, .hay = {"3", "2", "0", "-50"}, .in_steps = true},
                 {clause, 2, {"1", "-inf"}, {{"nan"}, {"inf"}, {"inf", "inf"}, {"inf", "nan"}}}});
+  if (type == DType::f16) kinds.push_back({"reduce.half", 1, {"0", "0.5"}});
   return kinds;
 }
 
@@ -273,7 +331,7 @@ OperatorChecks define_checks<Op::sum>() {
   return {.data = for_sum,
           .random_values = values_for_adding,
           .init = InitEffect::added,
-          .compare = compare_by_type<FloatSum, IntegerFold<std::plus<>, 0>>,
+          .compare = compare_sums,
           .clause =
               [](const Case& c, const Symptoms& symptoms) {
                 if (symptoms.inexact) return "float.sum.bound";
@@ -288,7 +346,7 @@ template <>
 OperatorChecks define_checks<Op::mean>() {
   return {.data = for_sum,
           .random_values = values_for_adding,
-          .compare = compare_by<FloatSum>,
+          .compare = compare_sums,
           .clause =
               [](const Case& /*c*/, const Symptoms& symptoms) {
                 if (symptoms.inexact && !symptoms.plain_data) return "float.mean.bound";

@@ -59,8 +59,10 @@ class ChapterReader {
       const bool typed = words[1].ends_with(']');
       if (typed) example.result = words[1];
       example.out.assign(words.begin() + (typed ? 2 : 1), words.end());
+    } else if (words[0] == "at") {
+      example.indices.assign(words.begin() + 1, words.end());
     } else {
-      refuse("an example's lines start with in, out or refused");
+      refuse("an example's lines start with in, out, at or refused");
     }
   }
 

@@ -17,6 +17,7 @@ struct Example {
   std::optional<std::string> refused;  ///< The argument, if the example is of a refusal.
   std::optional<std::string> result;   ///< As in "i64[2]", where the example gives it.
   std::vector<std::string> out;
+  std::vector<std::string> indices = {};
 };
 
 struct Clause {

@@ -19,12 +19,16 @@ bool bears_on(const std::string& difference, const Case& c) {
   const bool adds =
       detail::facts(op.combine).identity_is_minus_zero && op.result != detail::ResultRule::tally;
   const bool compares = !op.takes_empty;
+  if (clause == "reduce.variance.divisor") return c.correction > 0;
   return clause == "reduce.sum.zero" ? adds : compares && !clause.starts_with("dims.");
 }
 
 std::string describe(const Allowed& allowed, Element element) {
-  if (allowed.tolerance != 0)
-    return fmt::format("{:.17g} within {:.3g}", allowed.value, allowed.tolerance);
+  if (allowed.tolerance != 0) {
+    const bool has_floor = allowed.floor > allowed.value - allowed.tolerance;
+    return fmt::format("{:.17g} within {:.3g}{}", allowed.value, allowed.tolerance,
+                       has_floor ? fmt::format(", and at least {:.3g}", allowed.floor) : "");
+  }
   if (std::isnan(allowed.value) && !allowed.any_nan) return "the positive NaN with no payload";
   const bool is_integer = !is_float(element.dtype) && !is_complex(element.dtype);
   return is_integer ? fmt::format("{:.0f}", allowed.value)
@@ -60,13 +64,16 @@ WrongOutput wrong_output(std::int64_t position, const Allowed& allowed, Element 
 }
 
 Comparison compare_bytes(const Memory& wanted, const Memory& after) {
-  const Place& out = after.destination;
   Comparison comparison{.could_fail = true};
-  out.for_each([&](std::int64_t position, std::int64_t byte) {
-    const std::byte* const due = wanted.at(out, byte);
-    if (!comparison.wrong && std::memcmp(after.at(out, byte), due, out.element.size) != 0)
-      comparison.wrong = WrongOutput{position, format_literal(due, out.element, true)};
-  });
+  const auto compare = [&](const Place& out, bool is_index) {
+    out.for_each([&](std::int64_t position, std::int64_t byte) {
+      const std::byte* const due = wanted.at(out, byte);
+      if (!comparison.wrong && std::memcmp(after.at(out, byte), due, out.element.size) != 0)
+        comparison.wrong = {position, format_literal(due, out.element, true), false, is_index};
+    });
+  };
+  compare(after.destination, false);
+  if (after.indices) compare(*after.indices, true);
   return comparison;
 }
 
@@ -82,28 +89,35 @@ Comparison compare_by_oracle(const Case& c, const Memory& before, const Memory& 
   // A call that the spec refuses can be valid under a convention.
   std::size_t first = 0;
   while (!expected(first).refused.empty()) ++first;
-  const Place& out = after.destination;
-  const int parts = is_complex(out.element.dtype) ? 2 : 1;
-  Comparison comparison{.convention = first, .could_fail = element_count(out.shape) == 0};
-  out.for_each([&](std::int64_t position, std::int64_t byte) {
-    for (int part = 0; part < parts && !comparison.wrong; ++part) {
-      const auto allows = [&](std::size_t i) {
-        if (!expected(i).refused.empty()) return false;
-        Allowed allowed = expected(i).outputs[position * parts + part];
-        if (conventions[i].flushes_subnormals) allowed.tolerance += expected(i).flush_allowance;
-        return accepts(allowed, after.at(out, byte), out.element, part);
-      };
-      std::size_t needed = first;
-      while (needed < conventions.size() && !allows(needed)) ++needed;
-      const Allowed& due = expected(first).outputs[position * parts + part];
-      comparison.could_fail |= !std::isinf(due.tolerance);
-      if (needed == conventions.size()) {
-        comparison.wrong = wrong_output(position, due, out.element);
-      } else {
-        comparison.convention = std::max(comparison.convention, needed);
+  Comparison comparison{.convention = first,
+                        .could_fail = element_count(after.destination.shape) == 0};
+  const auto compare = [&](const Place& out, std::vector<Allowed> Expectation::* outputs) {
+    const int parts = is_complex(out.element.dtype) ? 2 : 1;
+    out.for_each([&](std::int64_t position, std::int64_t byte) {
+      for (int part = 0; part < parts && !comparison.wrong; ++part) {
+        const auto allows = [&](std::size_t i) {
+          if (!expected(i).refused.empty()) return false;
+          const Allowed& allowed = (expected(i).*outputs)[position * parts + part];
+          const bool flushes =
+              conventions[i].flushes_subnormals && outputs == &Expectation::outputs;
+          return accepts(allowed.widened(flushes ? expected(i).flush_allowance : 0),
+                         after.at(out, byte), out.element, part);
+        };
+        std::size_t needed = first;
+        while (needed < conventions.size() && !allows(needed)) ++needed;
+        const Allowed& due = (expected(first).*outputs)[position * parts + part];
+        comparison.could_fail |= !std::isinf(due.tolerance);
+        if (needed == conventions.size()) {
+          comparison.wrong = wrong_output(position, due, out.element);
+          comparison.wrong->is_index = outputs == &Expectation::indices;
+        } else {
+          comparison.convention = std::max(comparison.convention, needed);
+        }
       }
-    }
-  });
+    });
+  };
+  compare(after.destination, &Expectation::outputs);
+  if (after.indices) compare(*after.indices, &Expectation::indices);
   return comparison;
 }
 

@@ -27,6 +27,7 @@ struct WrongOutput {
   std::int64_t position;  ///< In the destination, in row-major order.
   std::string due;        ///< What the spec allows there.
   bool inexact = false;   ///< It has a tolerance.
+  bool is_index = false;  ///< It is in `indices`, and not in the destination.
 };
 
 /// The output at `position`, where the spec allows `allowed`.

@@ -28,6 +28,12 @@ oracle::View to_oracle(Memory& memory, const Place& place) {
   return {to_oracle(place.element), place.shape, place.strides, memory.at(place, place.first)};
 }
 
+/// With no memory behind it.
+oracle::View described(Element element, const Index& shape, const Placement& placement) {
+  return {to_oracle(element), shape, placement.strides.value_or(row_major_strides(shape)), nullptr};
+}
+
+/// Its arrays are only described.
 oracle::Reduction to_oracle(const Case& c, Op op) {
   oracle::Reduction call{
       std::string(name(op)), c.dims, c.keepdims, std::string(name(c.map)), {}, {}, c.exact};
@@ -36,6 +42,14 @@ oracle::Reduction to_oracle(const Case& c, Op op) {
         std::visit([](auto value) { return std::complex<oracle::Number>(value); }, c.init->value());
   }
   if (const auto asked = c.dtype ? c.dtype : c.out_type) call.dtype = to_oracle(*asked);
+  call.correction = c.correction;
+  call.skip_nan = c.skip_nan;
+  call.indices = c.indices;
+  if (c.where)
+    call.where = described(DType::boolean, c.where->shape.value_or(c.shape), c.where->placement);
+  if (c.weights)
+    call.weights = described(c.element, c.weights->shape.value_or(c.shape), c.weights->placement);
+  if (!c.segments.empty()) call.segments = described(DType::i64, {offset_count(c)}, {});
   return call;
 }
 
@@ -45,11 +59,9 @@ oracle::Type accumulator_of(const oracle::Reduction& call, Element element) {
                                   oracle::result_type(call, input));
 }
 
-/// The terms of each output, `init` included.
-oracle::Number terms_of(const Case& c, const Memory& memory) {
-  const std::int64_t outputs = std::max<std::int64_t>(1, element_count(memory.destination.shape));
-  const std::int64_t terms = element_count(c.shape) / outputs + (c.init ? 1 : 0);
-  return static_cast<oracle::Number>(terms);
+/// The most terms of an output, `init` included.
+oracle::Number terms_of(const Case& c) {
+  return static_cast<oracle::Number>(element_count(reduced_shape(c))) + (c.init ? 1 : 0);
 }
 
 std::optional<oracle::Range> range_of(const Case& c) {
@@ -57,14 +69,11 @@ std::optional<oracle::Range> range_of(const Case& c) {
 }
 
 void check_call(const Case& c, const Differences& differences) {
-  const auto view = [](Element element, const Index& shape, const Placement& placement) {
-    return oracle::View{to_oracle(element), shape,
-                        placement.strides.value_or(row_major_strides(shape)), nullptr};
-  };
-  const oracle::View source = view(c.element, c.shape, c.source);
+  const oracle::View source = described(c.element, c.shape, c.source);
   const oracle::View destination =
-      c.form == Form::in_place ? source
-                               : view(destination_element(c), destination_shape(c), c.destination);
+      c.form == Form::in_place
+          ? source
+          : described(destination_element(c), destination_shape(c), c.destination);
   if (!c.op) {
     oracle::check_reverse(destination, source, c.dims, range_of(c));
     return;
@@ -75,6 +84,10 @@ void check_call(const Case& c, const Differences& differences) {
           ? oracle::check_user_reduction(std::string(name(*c.user)), call, source)
           : oracle::check_reduction(oracle::with_own_start(differences, call, source.type), source);
   oracle::check_destination(destination, result.type, result.shape);
+  if (c.segments.empty()) return;
+  Index stops;  // The offsets between them are in order.
+  for (const Cut& cut : c.segments) stops.push_back(cut.stop);
+  oracle::check_offsets(stops, reduced_shape(c)[0]);
 }
 
 }  // namespace
@@ -118,7 +131,10 @@ Expectation expect(const Case& c, const Memory& before, int max_block_size,
                     range_of(c));
     return expected;
   }
-  const oracle::Reduction call = to_oracle(c, *c.op);
+  oracle::Reduction call = to_oracle(c, *c.op);
+  if (before.where) call.where = to_oracle(expected.memory, *before.where);
+  if (before.weights) call.weights = to_oracle(expected.memory, *before.weights);
+  if (before.segments) call.segments = to_oracle(expected.memory, *before.segments);
   if (c.user) {
     oracle::user_reduce(std::string(name(*c.user)), call,
                         to_oracle(expected.memory, expected.memory.destination), source);
@@ -127,11 +143,12 @@ Expectation expect(const Case& c, const Memory& before, int max_block_size,
   const oracle::Result result = differences.empty() ? oracle::reduce(call, source, oracle::combine)
                                                     : oracle::reduce_as(differences, call, source);
   for (const oracle::Output& output : result.outputs) {
-    expected.outputs.push_back({output.value, output.tolerance, !c.exact});
+    expected.outputs.push_back({output.value, output.tolerance, !c.exact, output.floor});
   }
+  for (const oracle::Output& index : result.indices) expected.indices.push_back(allowed_by(index));
   if (c.exact) return expected;
   expected.flush_allowance =
-      oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c, expected.memory));
+      oracle::flush_allowance(call, accumulator_of(call, c.element), terms_of(c));
   return expected;
 }
 
@@ -160,17 +177,19 @@ Rules rules_of(const Case& c, const Differences& differences, int part) {
           terms,
           init,
           oracle::flush_allowance(call, accumulator, static_cast<oracle::Number>(terms)),
+          c.correction.value_or(0),
           oracle::starts_from_plus_zero(differences, call),
           oracle::follows(differences, "unordered-zeros"),
           oracle::follows(differences, "nan-skipped"),
           oracle::follows(differences, "unordered-nan"),
-          oracle::follows(differences, "column-major-ties")};
+          oracle::follows(differences, "column-major-ties") && !leaves_terms_out(c) && !c.indices,
+          oracle::follows(differences, "infinite-variance")};
 }
 
-SumBound::SumBound(const Case& c, const Memory& memory, double most)
-    : is_mean_(detail::facts(c.op.value()).divides),
+SumBound::SumBound(const Case& c, double most)
+    : is_mean_(detail::facts(c.op.value()).finish == detail::Finish::divide),
       in_f64_(accumulator_of(to_oracle(c, c.op.value()), c.element) == oracle::f64),
-      terms_(terms_of(c, memory)) {
+      terms_(terms_of(c)) {
   const oracle::Type accumulator = in_f64_ ? oracle::f64 : oracle::f32;
   per_magnitude_ = std::min(oracle::sum_tolerance(terms_, 1, accumulator),
                             most * oracle::unit_roundoff(accumulator));
@@ -185,7 +204,7 @@ Allowed SumBound::operator()(double sum, double magnitudes) const {
 Expectation expect_near(const Case& c, const Memory& before, const std::vector<double>& sums,
                         const std::vector<double>& magnitudes) {
   Expectation expected{.refused = {}, .memory = before, .outputs = {}};
-  const SumBound bound(c, before);
+  const SumBound bound(c);
   for (std::size_t i = 0; i < sums.size(); ++i)
     expected.outputs.push_back(bound(sums[i], magnitudes[i]));
   return expected;
@@ -196,14 +215,15 @@ bool accepts(const Allowed& allowed, const std::byte* got, Element element, int 
   if (type == oracle::boolean && *got > std::byte{1}) return false;
   if (std::isnan(allowed.value) && !allowed.any_nan)
     return oracle::is_canonical_nan(got + part * type.bytes, type);
-  return oracle::accepts({allowed.value, allowed.tolerance},
+  return oracle::accepts({allowed.value, allowed.tolerance, allowed.floor},
                          oracle::read(got + part * type.bytes, type), type);
 }
 
 std::optional<std::array<double, 2>> allowed_range(const Allowed& allowed, Element element) {
   if (std::isinf(allowed.tolerance)) return std::nullopt;
   const oracle::Type type = oracle::part_type(to_oracle(element));
-  return std::array{static_cast<double>(oracle::convert(allowed.value - allowed.tolerance, type)),
+  return std::array{static_cast<double>(oracle::convert(
+                        std::max(allowed.value - allowed.tolerance, allowed.floor), type)),
                     static_cast<double>(oracle::convert(allowed.value + allowed.tolerance, type))};
 }
 
@@ -212,8 +232,11 @@ bool is_valid_recipe(const Case& c) {
   if (c.user) return c.element.dtype == DType::opaque && c.map == Map::identity && !c.dtype;
   oracle::Reduction call = to_oracle(c, *c.op);
   call.dims.reset();
+  for (std::optional<oracle::View>* const side : {&call.where, &call.weights}) {
+    if (*side) (*side)->shape.clear();
+  }
   try {
-    oracle::check_reduction(call, {to_oracle(c.element), {}, {}, nullptr});
+    oracle::check_reduction(call, {to_oracle(c.element), {1}, {1}, nullptr});
     return true;
   } catch (const oracle::Refused&) {
     return false;

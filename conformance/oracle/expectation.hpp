@@ -15,7 +15,10 @@ namespace flipfold::conformance {
 struct Allowed {
   long double value;
   long double tolerance;
-  bool any_nan = true;  ///< If not, a NaN must be the one that an exact sum gives.
+  bool any_nan = true;             ///< If not, a NaN must be the one that an exact sum gives.
+  long double floor = -HUGE_VALL;  ///< The tolerance reaches no lower.
+
+  Allowed widened(long double by) const { return {value, tolerance + by, any_nan, floor - by}; }
 };
 
 struct Expectation {
@@ -25,6 +28,7 @@ struct Expectation {
   Memory memory;
   /// For a built-in reduction, in row-major order.
   std::vector<Allowed> outputs;
+  std::vector<Allowed> indices = {};
   /// The further tolerance of a device that flushes subnormals.
   long double flush_allowance = 0;
 };
@@ -56,6 +60,7 @@ struct Rules {
   std::int64_t terms;  ///< Of each output, `init` included.
   std::optional<long double> init;
   long double flush_allowance;
+  double correction;
 
   /// From spec/differences.md.
   bool starts_from_plus_zero;
@@ -63,6 +68,7 @@ struct Rules {
   bool skips_nan;
   bool nan_is_unordered;
   bool ties_by_columns;
+  bool divides_by_zero;
 };
 
 Rules rules_of(const Case& c, const Differences& differences, int part);
@@ -72,7 +78,7 @@ Rules rules_of(const Case& c, const Differences& differences, int part);
 class SumBound {
  public:
   /// The spec's bound, or `most` times u S where that is less.
-  SumBound(const Case& c, const Memory& memory, double most = HUGE_VAL);
+  explicit SumBound(const Case& c, double most = HUGE_VAL);
 
   double per_magnitude() const { return static_cast<double>(per_magnitude_); }
   Allowed operator()(double sum, double magnitudes) const;
@@ -96,7 +102,7 @@ bool accepts(const Allowed& allowed, const std::byte* got, Element element, int 
 /// NaN is. Nothing if any value is.
 std::optional<std::array<double, 2>> allowed_range(const Allowed& allowed, Element element);
 
-/// Whether the spec allows the case's operator with its type, map, dtype and init.
+/// Whether the spec allows the case's operator with its type and its options, whatever the shapes.
 bool is_valid_recipe(const Case& c);
 
 }  // namespace flipfold::conformance

@@ -16,7 +16,7 @@ class Hay {
   Hay(const Case& c, const Place& source) {
     constexpr std::size_t most = 100;
     const auto repeats = [](const Plant& plant) { return plant.step != 0; };
-    if (c.data.size() > most || c.plants.size() > most ||
+    if (c.data.size() > most || c.run > 1 || c.plants.size() > most ||
         std::any_of(c.plants.begin(), c.plants.end(), repeats) ||
         !are_distinct(source.strided_dims(), source.element.size))
       return;

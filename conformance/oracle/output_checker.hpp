@@ -19,20 +19,11 @@
 #include <vector>
 
 #include "oracle/comparison.hpp"
-#include "oracle/hay.hpp"
+#include "oracle/reduction.hpp"
+#include "oracle/selection_checker.hpp"
 #include "oracle/terms.hpp"
 
 namespace flipfold::conformance {
-
-/// A reduction's dims, and where it starts. A complex sum and a `minmax` are each two of these.
-struct Reduction {
-  std::vector<StridedDim> kept;
-  std::vector<StridedDim> reduced;
-  const std::byte* source;
-  const std::byte* destination;
-  std::int64_t first_position;
-  Hay hay;
-};
 
 /// Checks a run of outputs at a time, so that it needs no memory for all of them.
 template <class Fold>
@@ -77,9 +68,9 @@ class OutputChecker {
     const Element type = folds_[0].rules.result;
     for (std::size_t k = 0; k < folds_.size(); ++k) {
       if (states_[k].empty()) fold(k, first, count);
-      Allowed allowed = folds_[k].allowed(states_[k][i]);
+      const Allowed allowed =
+          folds_[k].allowed(states_[k][i]).widened(folds_[k].rules.flush_allowance);
       comparison_.could_fail |= !std::isinf(allowed.tolerance);
-      allowed.tolerance += folds_[k].rules.flush_allowance;
       if (!accepts(allowed, reduction_.destination + at.out, type, 0)) continue;
       comparison_.convention = std::max(comparison_.convention, k);
       return;
@@ -140,6 +131,7 @@ class OutputChecker {
 
 template <class Fold>
 void compare_by(const Reduction& reduction, std::span<const Rules> rules, Comparison& comparison) {
+  if (reduction.leaves_terms_out()) return compare_selected_by<Fold>(reduction, rules, comparison);
   OutputChecker<Fold>(reduction, rules, comparison).check();
 }
 

@@ -52,19 +52,40 @@ PlannedCase plan_case(const Case& c, const detail::device::Traits& traits) {
       detail::ReversePlan(),
       {destination.address, source.address, detail::checked_knobs(reverse_options(c), traits.info)},
       {});
+  Memory memory{.buffers = {}, .source = source.place, .destination = destination.place};
+  std::int64_t side_bytes = 0;
   if (c.op) {
-    call.plan = plan_reduce(
-        detail::checked_reduction(*c.op, source.layout, reduce_options(c), std::nullopt),
-        destination.layout, source.layout);
+    ReduceOptions options = reduce_options(c);
+    const auto describe = [&](const Described& array, auto& option, std::optional<Place>& place,
+                              detail::Address& address) {
+      option = AnyView(nullptr, array.layout);
+      place = array.place;
+      address = array.address;
+      return array.bytes();
+    };
+    const auto side = [&](std::optional<Side> Case::* member) {
+      const Case alone = side_as_source(c, member);
+      return Described(alone.element, alone.shape, alone.source);
+    };
+    detail::Operands& operands = call.operands;
+    if (c.where)
+      side_bytes += describe(side(&Case::where), options.where, memory.where, operands.mask);
+    if (c.weights)
+      side_bytes +=
+          describe(side(&Case::weights), options.weights, memory.weights, operands.second);
+    if (!c.segments.empty())
+      side_bytes += describe({DType::i64, {offset_count(c)}, {}}, options.segments, memory.segments,
+                             operands.offsets);
+    if (c.indices)
+      describe({DType::i64, destination.place.shape, {}}, options.indices, memory.indices,
+               operands.indices);
+    call.plan = plan_reduce(detail::checked_reduction(*c.op, source.layout, options, std::nullopt),
+                            destination.layout, source.layout);
   } else {
     call.plan = plan_reverse(destination.layout, source.layout,
                              detail::checked_flips(c.shape, reverse_options(c)), in_place);
   }
-  PlannedCase planned{
-      {},
-      source.bytes(),
-      destination.bytes(),
-      traffic_of(c, {.buffers = {}, .source = source.place, .destination = destination.place})};
+  PlannedCase planned{{}, source.bytes() + side_bytes, destination.bytes(), traffic_of(c, memory)};
   choose_launches(planned.launches, call, traits);
   return planned;
 }

@@ -35,10 +35,6 @@ class Recording final : public Target {
   const Block& result_;
 };
 
-AnyView view_of(std::byte* buffer, const Place& place) {
-  return {buffer + place.first, Layout(place.element, place.shape, place.strides)};
-}
-
 }  // namespace
 
 ResultCheck::ResultCheck(const Case& c, const Memory& before)
@@ -49,11 +45,12 @@ ResultCheck::ResultCheck(const Case& c, const Memory& before)
   plain.group.reset();
   if (c.form == Form::allocating) plain.form = Form::into;
   // A call writes to its source's buffer only if the destination is there.
-  std::byte* const source = before.destination.buffer == before.source.buffer
-                                ? wanted_.data()
-                                : const_cast<std::byte*>(before.at(before.source, 0));
-  BoundCase(plain, view_of(source, before.source), view_of(wanted_.data(), before.destination))
-      .call();
+  BoundCase(plain, before, [&](const Place& place) {
+    std::byte* const buffer = place.buffer == before.destination.buffer
+                                  ? wanted_.data()
+                                  : const_cast<std::byte*>(before.at(place, 0));
+    return AnyView(buffer + place.first, Layout(place.element, place.shape, place.strides));
+  }).call();
 }
 
 Judgement ResultCheck::operator()(const Declaration& target, const Block& result) {
@@ -84,9 +81,9 @@ std::optional<Judgement> ResultCheck::check_sums(const Block& result) {
       c.values == Values::random && c.data.empty() && c.plants.empty() && c.map == Map::identity &&
       is_float(c.element.dtype) &&
       std::count(before_.source.strides.begin(), before_.source.strides.end(), 0) == 0;
-  const SumBound bound(c, before_, zero_mean ? random_walk_bound : HUGE_VAL);
+  const SumBound bound(c, zero_mean ? random_walk_bound : HUGE_VAL);
   const double per_magnitude = bound.per_magnitude();
-  const bool is_f32_sum = !detail::facts(*c.op).divides && out.element.dtype == DType::f32;
+  const bool is_f32_sum = c.op == Op::sum && out.element.dtype == DType::f32;
   for (std::int64_t i = 0; i < outputs; ++i) {
     const std::byte* const got = result.data() + out.first + i * out.element.size;
     // The oracle's arithmetic would take seconds over millions of outputs.

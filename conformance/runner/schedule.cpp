@@ -16,6 +16,8 @@ constexpr double seconds_per_operator = 30;
 /// An operator with few kernels has this much and a second for each, which already buys them many
 /// of the largest cases.
 constexpr double least_seconds_per_operator = 18;
+/// Its calls with masks, weights, segments or indices have this much more.
+constexpr double seconds_for_selections = 9;
 /// A kernel with more than this is split, so that workers can share it.
 constexpr double seconds_per_part = 4;
 /// For a target that compiles, shared in the same way.
@@ -38,8 +40,11 @@ Budget budget_of(const Declaration& declared, double effort, const std::vector<K
   double all = 0;
   for (const Kernel& kernel : kernels) all += weight_of(kernel);
   const double share = effort / static_cast<double>(kernels.size());
-  const double seconds = std::min(seconds_per_operator,
-                                  least_seconds_per_operator + static_cast<double>(kernels.size()));
+  const double seconds =
+      kernels[index].selects
+          ? seconds_for_selections
+          : std::min(seconds_per_operator,
+                     least_seconds_per_operator + static_cast<double>(kernels.size()));
   Budget budget{.seconds = seconds * effort * weight_of(kernels[index]) / all,
                 .seconds_per_call = declared.compiles ? 3e-3 : 3e-4,
                 .largest = effort <= quick_effort ? 1 << 14
@@ -51,13 +56,24 @@ Budget budget_of(const Declaration& declared, double effort, const std::vector<K
     budget.largest = 1 << 10;
   }
   if (declared.compiles) {
-    budget.kinds_of_call =
-        std::max<std::int64_t>(1, std::llround(kinds_of_call_per_operator * share));
+    budget.kinds_of_call = std::max<std::int64_t>(
+        1, std::llround(kinds_of_call_per_operator * share / (kernels[index].selects ? 3 : 1)));
     // Even in a whole library, each operator has its knobs at their limits on each path.
     budget.knob_pairs = std::max<std::int64_t>(
         budget.kinds_of_call / 2, index < path_names.size() ? (effort <= quick_effort ? 1 : 2) : 0);
   }
   return budget;
+}
+
+/// Where each costs several compiles, a whole library has each type on one path, in turn.
+std::vector<Kernel> sample_of(std::vector<Kernel> kernels) {
+  if (kernels.size() <= 2 * path_names.size()) return kernels;
+  std::erase_if(kernels, [](const Kernel& kernel) {
+    const auto turn =
+        static_cast<std::size_t>(kernel.element.dtype) + static_cast<std::size_t>(*kernel.op);
+    return static_cast<std::size_t>(kernel.path) != turn % path_names.size();
+  });
+  return kernels;
 }
 
 }  // namespace
@@ -76,6 +92,13 @@ Schedule::Schedule(const Declaration& declared, const Selection& selection)
   if (selection.users_cases.empty()) {
     for (const std::optional<Op>& op : all_ops())
       kernels_.push_back(declared_kernels(op, declared.supports));
+    // At the quick level, a target that compiles has only the clauses' cases of these.
+    const bool is_frugal = declared.compiles && selection.level == Level::quick;
+    for (std::size_t op = 0; op < all_ops().size() && !is_frugal; ++op) {
+      std::vector<Kernel> kernels = selecting(kernels_[op]);
+      const bool samples = declared.compiles && selection.level != Level::thorough;
+      kernels_.push_back(samples ? sample_of(std::move(kernels)) : std::move(kernels));
+    }
   }
   add_round();
   required_parts_ = waiting_.size();
@@ -100,6 +123,7 @@ std::vector<CellName> Schedule::cells() const {
   if (selection_.clauses.size() < clauses().size()) return cells;
   for (const std::vector<Kernel>& kernels : kernels_) {
     for (const Kernel& kernel : kernels) {
+      if (kernel.selects) continue;
       for (const Signature& signature : kernel.signatures) {
         Case c = signature.calls.front();
         if (!selection_.takes(c) || (!declared_.device.has_f64 && needs_f64(c))) continue;

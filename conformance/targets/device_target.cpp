@@ -1,18 +1,29 @@
 #include "targets/device_target.hpp"
 
+#include <algorithm>
+
 #include "core/backend.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::conformance {
 
-BoundCase::BoundCase(const Case& c, const AnyView& source, const AnyView& destination)
+BoundCase::BoundCase(const Case& c, const Memory& memory,
+                     const std::function<AnyView(const Place&)>& view_of)
     : op_(c.op),
       form_(c.form),
-      source_(source),
-      destination_(destination),
+      source_(view_of(memory.source)),
+      destination_(view_of(memory.destination)),
       reverse_options_(reverse_options(c)),
       reduce_options_(reduce_options(c)) {
-  if (c.user) user_.emplace(c, source, destination);
+  if (c.user) user_.emplace(c, source_, destination_);
+  if (memory.where) reduce_options_.where = view_of(*memory.where);
+  if (memory.weights) reduce_options_.weights = view_of(*memory.weights);
+  if (memory.indices) reduce_options_.indices = view_of(*memory.indices);
+  if (!memory.segments) return;
+  reduce_options_.segments = view_of(*memory.segments);
+  // Only offsets on the host are refused.
+  if (std::ranges::count(invalid_arguments(c, INT32_MAX), "segments") != 0)
+    reduce_options_.segments = segment_offsets(c);
 }
 
 void BoundCase::compile() const {
@@ -104,8 +115,8 @@ Outcome DeviceTarget::run(const Case& c, const Memory& before, Memory& after) {
   try {
     std::array buffers{device_.upload(memory.buffers[0]), device_.upload(memory.buffers[1])};
     try {
-      BoundCase bound(c, view_of(buffers[memory.source.buffer], memory.source),
-                      view_of(buffers[memory.destination.buffer], memory.destination));
+      BoundCase bound(c, memory,
+                      [&](const Place& place) { return view_of(buffers[place.buffer], place); });
       bound.call();
       bound.deliver();
     } catch (const Error&) {

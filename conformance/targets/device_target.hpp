@@ -1,6 +1,7 @@
 // flipfold's own devices, through the public API and in this process.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -13,7 +14,9 @@ namespace flipfold::conformance {
 /// A case's call on views of a device's memory, ready to be made any number of times.
 class BoundCase {
  public:
-  BoundCase(const Case& c, const AnyView& source, const AnyView& destination);
+  /// `view_of` gives the view of each of the places of `memory`.
+  BoundCase(const Case& c, const Memory& memory,
+            const std::function<AnyView(const Place&)>& view_of);
 
   /// Compiles its kernels, unless it is a call that will be refused.
   void compile() const;

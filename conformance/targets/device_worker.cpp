@@ -27,10 +27,22 @@ auto translated(const auto& action) {
   }
 }
 
-AnyView view_of(const adapter::Operand<Array<std::byte>>& operand) {
-  return conformance::view_of(
-      *operand.buffer,
-      {0, operand.offset, parse_element("type", operand.type), operand.shape, operand.strides});
+/// The call's arrays as places. Buffer 0 is the source's.
+Memory places_of(const adapter::Call<Array<std::byte>>& call) {
+  const auto place = [&](const adapter::Operand<Array<std::byte>>& operand) {
+    return Place{operand.buffer == call.source.buffer ? 0 : 1, operand.offset,
+                 parse_element("type", operand.type), operand.shape, operand.strides};
+  };
+  const auto optional = [&](const auto& operand) {
+    return operand ? std::optional(place(*operand)) : std::nullopt;
+  };
+  return {{},
+          place(call.source),
+          place(call.destination),
+          optional(call.where),
+          optional(call.weights),
+          optional(call.segments),
+          optional(call.indices)};
 }
 
 class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
@@ -60,8 +72,10 @@ class DeviceAdapter final : public adapter::Adapter<Array<std::byte>> {
     c.items_per_thread = call.items_per_thread;
     c.block_size = call.block_size;
     buffers_ = {call.source.buffer, call.destination.buffer};
-    translated(
-        [&] { bound_.emplace(c, view_of(call.source), view_of(call.destination)).compile(); });
+    const auto view = [&](const Place& place) {
+      return view_of(place.buffer == 0 ? *buffers_.source : *buffers_.destination, place);
+    };
+    translated([&] { bound_.emplace(c, places_of(call), view).compile(); });
   }
 
   void run(const Call& /*call*/) override {

@@ -62,7 +62,7 @@ Memory SharedArrays::borrow(const Memory& memory) {
   const auto block = [&](std::size_t i) {
     return Block(std::span(mapping_ + starts_of(memory)[i], memory.buffers[i].size()));
   };
-  return {{block(0), block(1)}, memory.source, memory.destination};
+  return with_buffers(memory, {block(0), block(1)});
 }
 
 void SharedArrays::stage(const Memory& memory) {

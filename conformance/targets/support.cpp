@@ -26,12 +26,14 @@ const std::map<std::string_view, Words>& vocabulary() {
         {"out_layouts", layouts},
         {"forms", {form_names.begin(), form_names.end()}},
         {"dims", {"omitted", "every", "none", "one", "two", "last"}},
-        {"options", {"none", "range", "init", "map", "keepdims", "empty"}},
+        {"options", {"none", "range", "init", "map", "keepdims", "empty", "correction"}},
         {"maps", {detail::map_names.begin(), detail::map_names.end()}},
         {"checks",
          {"none", "dims", "range", "rank", "type", "dtype", "map", "init", "empty", "destination",
-          "knobs", "exact"}},
-        {"features", {"exact", "operator", "group"}},
+          "knobs", "exact", "correction", "skip_nan", "where", "weights", "segments", "indices"}},
+        {"features",
+         {"exact", "operator", "group", "exact_mean", "skip_nan", "where", "weights", "segments",
+          "indices"}},
         {"differences", {}}};
     for (const detail::OperatorFacts& op : detail::operator_facts) keys["ops"].push_back(op.name);
     for (int type = 0; type < static_cast<int>(DType::opaque); ++type)
@@ -123,6 +125,23 @@ bool Support::has_features(bool exact, bool user_operator, bool group) const {
   return has(exact, "exact") && has(user_operator, "operator") && has(group, "group");
 }
 
+bool Support::has_features(const Case& c) const {
+  const auto has = [&](bool used, const char* word) { return !used || allows("features", word); };
+  const auto has_side = [&](const auto& side) {
+    const std::optional<Side>& given = c.*side.second;
+    return !given || (allows("features", side.first) &&
+                      allows_view("layouts", given->shape.value_or(c.shape), given->placement));
+  };
+  // An adapter that is older than the variance would not know to refuse a correction.
+  const bool knows_correction =
+      allows("ops", "var") || allows("ops", "std") || allows("ops", "mean_var");
+  return has_features(c.exact, c.user.has_value(), c.group.has_value()) &&
+         has(c.exact && c.op == Op::mean, "exact_mean") && has(c.skip_nan, "skip_nan") &&
+         has(!c.segments.empty(), "segments") && has(c.indices, "indices") &&
+         std::all_of(sides.begin(), sides.end(), has_side) &&
+         (!c.correction || (knows_correction && allows("options", "correction")));
+}
+
 bool Support::allows_result(const Case& c) const {
   return allows_own_result(c) || narrow_positions(c);
 }
@@ -175,8 +194,7 @@ bool Support::allows(const Case& c) const {
   const auto option = [&](bool used, const char* word) { return !used || allows("options", word); };
   const std::int64_t elements = element_count(c.shape);
   const bool described =
-      allows_recipe(c.op, c.element) && allows_result(c) && allows_dims(c) &&
-      has_features(c.exact, c.user.has_value(), c.group.has_value()) &&
+      allows_recipe(c.op, c.element) && allows_result(c) && allows_dims(c) && has_features(c) &&
       (!c.group || within("group_size", element_count(*c.group))) &&
       allows("forms", name(c.form)) && allows_rank(std::ssize(c.shape)) &&
       within("elements", elements) && option(c.range.has_value(), "range") &&
@@ -211,10 +229,10 @@ const Support* support_for(std::span<const Support> supports, const Case& c) {
 std::string everything(const DeviceInfo& device) {
   // On the CPU, each work-item of a group is a thread of the system.
   return fmt::format(
-      "ops={} features=exact,operator,group items_per_thread=1:1024 block_size=1:{} threads=1:1024 "
+      "ops={} features={} items_per_thread=1:1024 block_size=1:{} threads=1:1024 "
       "group_size=1:{}",
-      fmt::join(vocabulary().at("ops"), ","), device.max_block_size,
-      device.id == "cpu" ? 40 : device.max_block_size);
+      fmt::join(vocabulary().at("ops"), ","), fmt::join(vocabulary().at("features"), ","),
+      device.max_block_size, device.id == "cpu" ? 40 : device.max_block_size);
 }
 
 std::string_view op_name(const std::optional<Op>& op) { return op ? name(*op) : "reverse"; }

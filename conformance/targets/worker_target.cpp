@@ -41,17 +41,21 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
   request.add("starts", listed(std::array{starts[0], starts[1]}));
   if (request.verb == "load") request.add("result_start", std::to_string(starts[2]));
   request.add("sizes", listed(std::array{memory.buffers[0].size(), memory.buffers[1].size()}));
-  for (const auto& [side, place] :
-       {std::pair{"source", &memory.source}, {"destination", &memory.destination}}) {
-    const auto add = [&, side = side](const char* key, const auto& value) {
-      request.add(fmt::format("{}.{}", side, key), fmt::format("{}", value));
+  const auto describe = [&](const char* name, const Place& place) {
+    const auto add = [&](const char* key, const auto& value) {
+      request.add(fmt::format("{}.{}", name, key), fmt::format("{}", value));
     };
-    add("type", to_string(place->element));
-    add("element_bytes", place->element.size);
-    add("buffer", place->buffer);
-    add("offset", place->first);
-    add("shape", listed(place->shape));
-    add("strides", listed(place->strides));
+    add("type", to_string(place.element));
+    add("element_bytes", place.element.size);
+    add("buffer", place.buffer);
+    add("offset", place.first);
+    add("shape", listed(place.shape));
+    add("strides", listed(place.strides));
+  };
+  describe("source", memory.source);
+  describe("destination", memory.destination);
+  for (const auto& [name, member] : option_arrays) {
+    if (const std::optional<Place>& place = memory.*member) describe(name, *place);
   }
   if (c.dims) request.add("dims", listed(*c.dims));
   if (c.range) request.add("range", listed(std::array{c.range->start, c.range->stop}));
@@ -60,6 +64,8 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
   if (c.init) request.add("init", to_string(*c.init));
   if (c.dtype || c.out_type) request.add("dtype", to_string(destination_element(c)));
   if (c.exact) request.add("exact", "1");
+  if (c.correction) request.add("correction", fmt::format("{}", *c.correction));
+  if (c.skip_nan) request.add("skip_nan", "1");
   if (c.user) request.add("operator", std::string(name(*c.user)));
   if (c.group) request.add("group", listed(*c.group));
   for (const auto& [knob, member] : knobs) {

@@ -10,7 +10,7 @@ struct Checked {
   explicit Checked(const CustomCall& call)
       : backend(backend_of(call.x)),
         dims(check_custom(call)),
-        shape(result_shape(call.x.shape(), dims, call.options.keepdims)),
+        shape(result_shape(source_shape(call), dims, call.options.keepdims)),
         knobs(checked_knobs(call.options, backend.info())),
         queue(checked_queue(call.options.queue, backend)) {
     if (!same_device(call.x, call.y)) {
@@ -30,8 +30,8 @@ Call planned(const CustomCall& call, const RawView& destination) {
   const Checked checked(call);
   const Signature& types = call.reduction->signature();
   common_backend(destination, call.x);
-  check_destination(destination.layout(), types.total.element, checked.shape);
-  check_values("destination", destination, types.total);
+  check_destination(destination.layout(), types.result().element, checked.shape);
+  check_values("destination", destination, types.result());
   const Operands operands{destination.address(), call.x.address(), checked.knobs, call.y.address()};
   if (overlap(destination, call.x) == Overlap::none &&
       overlap(destination, call.y) == Overlap::none) {
@@ -39,7 +39,7 @@ Call planned(const CustomCall& call, const RawView& destination) {
   }
   if (!types.bytewise)
     refuse("destination overlaps the source, which only a trivially copyable type may");
-  const Layout dense(types.total.element, checked.shape);
+  const Layout dense(types.result().element, checked.shape);
   return {plan_custom(call, checked.dims, dense), operands, checked.queue,
           plan_copy(destination.layout(), dense)};
 }
@@ -56,7 +56,7 @@ RawArray reduced(const CustomCall& call) {
   const Checked checked(call);
   checked.backend.check_may_allocate(checked.queue);
   RawArray array =
-      allocate(checked.backend, call.reduction->signature().total.element, checked.shape);
+      allocate(checked.backend, call.reduction->signature().result().element, checked.shape);
   Call planned_call = planned(call, array.view);
   planned_call.allocated = true;
   checked.backend.run(planned_call);

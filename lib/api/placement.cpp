@@ -4,13 +4,10 @@
 #include "cpu/cpu_backend.hpp"
 
 namespace flipfold::detail {
-namespace {
 
 bool on_host(const RawView& view) {
   return view.address().backend == nullptr || view.address().host != nullptr;
 }
-
-}  // namespace
 
 Backend& backend_of(const RawView& view) {
   Backend* const backend = view.address().backend;
@@ -23,11 +20,15 @@ bool same_device(const RawView& a, const RawView& b) {
   return (on_host(a) && on_host(b)) || &backend_of(a) == &backend_of(b);
 }
 
-Backend& common_backend(const RawView& destination, const RawView& source) {
-  if (!same_device(destination, source)) {
-    refuse("destination is on ", backend_of(destination).info().id, " and the source on ",
+void require_beside(std::string_view argument, const RawView& view, const RawView& source) {
+  if (!same_device(view, source)) {
+    refuse(argument, " is on ", backend_of(view).info().id, " and the source on ",
            backend_of(source).info().id, ", but they must be on one device; see flipfold::copy");
   }
+}
+
+Backend& common_backend(const RawView& destination, const RawView& source) {
+  require_beside("destination", destination, source);
   return backend_of(source);
 }
 

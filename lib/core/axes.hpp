@@ -31,32 +31,38 @@ struct MoveAxis {
 struct ReduceAxis {
   std::int64_t extent;
   std::int64_t source;    ///< In bytes.
-  std::int64_t second;    ///< In bytes, of the other array of a `zip`.
+  std::int64_t second;    ///< In bytes, of the weights, or of the other array of a `zip`.
   std::int64_t output;    ///< In outputs, if the axis is kept.
   std::int64_t position;  ///< In logical positions, if it is reduced and the operator needs them.
+  std::int64_t mask;      ///< In bytes.
 
   static constexpr void for_each_stride(const auto& visit) {
     visit(&ReduceAxis::source);
     visit(&ReduceAxis::second);
     visit(&ReduceAxis::output);
     visit(&ReduceAxis::position);
+    visit(&ReduceAxis::mask);
   }
   bool operator==(const ReduceAxis&) const = default;
 };
 
 constexpr ReduceAxis kept_axis(std::int64_t extent, std::int64_t source, std::int64_t output) {
-  return {extent, source, 0, output, 0};
+  return {extent, source, 0, output, 0, 0};
 }
 constexpr ReduceAxis reduced_axis(std::int64_t extent, std::int64_t source, std::int64_t position) {
-  return {extent, source, 0, 0, position};
+  return {extent, source, 0, 0, position, 0};
 }
 
-/// An axis of a reduction's destination. Its stride is in bytes.
+/// An axis of a reduction's destination. Its strides are in bytes.
 struct ResultAxis {
   std::int64_t extent;
   std::int64_t destination;
+  std::int64_t indices;
 
-  static constexpr void for_each_stride(const auto& visit) { visit(&ResultAxis::destination); }
+  static constexpr void for_each_stride(const auto& visit) {
+    visit(&ResultAxis::destination);
+    visit(&ResultAxis::indices);
+  }
 };
 
 /// Outermost first. The spare slot is for the bytes of an element, or the parts of a complex one.

@@ -19,7 +19,10 @@ struct Operands {
   Address destination;
   Address source;
   Knobs knobs;
-  Address second = {};  ///< The other source of a CustomPlan.
+  Address second = {};  ///< The weights of a ReducePlan, or the other source of a CustomPlan.
+  Address mask = {};
+  Address offsets = {};  ///< Of segments.
+  Address indices = {};
 };
 
 struct Call {

@@ -55,13 +55,14 @@ void check_range(std::string_view argument, Range range, std::int64_t extent) {
   }
 }
 
-void check_destination(const Layout& destination, Element element, const Shape& shape) {
+void check_destination(const Layout& destination, Element element, const Shape& shape,
+                       std::string_view argument) {
   if (destination.element() != element) {
-    refuse("destination has type ", to_string(destination.element()), ", but the result has type ",
+    refuse(argument, " has type ", to_string(destination.element()), ", but the result has type ",
            to_string(element));
   }
   if (destination.shape() != shape) {
-    refuse("destination has shape ", to_string(destination.shape()), ", but the result has shape ",
+    refuse(argument, " has shape ", to_string(destination.shape()), ", but the result has shape ",
            to_string(shape));
   }
   if (destination.is_dense()) return;
@@ -69,12 +70,28 @@ void check_destination(const Layout& destination, Element element, const Shape& 
   std::int64_t span = element.size;
   for (const auto [extent, stride] : innermost_first(destination)) {
     if (stride < span) {
-      refuse("destination may overlap itself: with shape ", to_string(shape), " and byte strides ",
+      refuse(argument, " may overlap itself: with shape ", to_string(shape), " and byte strides ",
              to_string(destination.byte_strides()), ", the stride of ", stride,
              " must be at least ", span, ", the span of the smaller ones");
     }
     span += stride * (extent - 1);
   }
+}
+
+Strides broadcast_strides(std::string_view argument, const Layout& layout, const Shape& shape) {
+  const int missing = shape.size() - layout.rank();
+  bool fits = missing >= 0;
+  Strides strides;
+  for (int d = 0; fits && d < shape.size(); ++d) {
+    const std::int64_t extent = d < missing ? 1 : layout.shape()[d - missing];
+    fits = extent == 1 || extent == shape[d];
+    strides.push_back(extent == 1 ? 0 : layout.byte_strides()[d - missing]);
+  }
+  if (!fits) {
+    refuse(argument, " has shape ", to_string(layout.shape()), ", which does not broadcast to ",
+           to_string(shape), ": from the last dim back, each extent must be the same or 1");
+  }
+  return strides;
 }
 
 bool has_holes(const Layout& layout) {

@@ -22,7 +22,11 @@ DimSet checked_dims(std::string_view argument, const Dims& dims, int rank);
 void check_range(std::string_view argument, Range range, std::int64_t extent);
 
 /// The destination has this type and shape, and no two of its elements can share a byte.
-void check_destination(const Layout& destination, Element element, const Shape& shape);
+void check_destination(const Layout& destination, Element element, const Shape& shape,
+                       std::string_view argument = "destination");
+
+/// The byte strides that `layout` has once it is broadcast to `shape`, as NumPy does it.
+Strides broadcast_strides(std::string_view argument, const Layout& layout, const Shape& shape);
 
 inline constexpr int max_items_per_thread = 1024;
 inline constexpr int max_threads = 1024;

@@ -111,6 +111,7 @@ class Translator {
       : signature_(signature), tokens_(tokenise(body)) {
     text_.name = name;
     text_.commutative = signature.commutative;
+    std::erase_if(tokens_, [](const Token& token) { return token.text == "FLIPFOLD_FINISH"; });
   }
 
   DeviceText run() {
@@ -129,10 +130,16 @@ class Translator {
       text_.x_type = text_.y_type = text_.total_type;
       text_.lift = "(x)";
     }
+    if (!signature_.finishes) {
+      text_.result_type = text_.total_type;
+      text_.finish = "(total)";
+    }
+    if (text_.finish.empty()) refuse(text_.name, " has no function `finish` that is plain C");
     text_.code += "\n#line 1 \"flipfold\"\n";
     check_layout(text_.x_type, signature_.x, "x");
     check_layout(text_.y_type, signature_.y, "y");
     check_layout(text_.total_type, signature_.total, "total");
+    if (signature_.finishes) check_layout(text_.result_type, signature_.finished, "result");
     return text_;
   }
 
@@ -169,6 +176,10 @@ class Translator {
     if (name == "combine") {
       text_.combine = spelled(name);
       text_.total_type = spelled(head.first(head.size() - 1));
+    }
+    if (name == "finish") {
+      text_.finish = concat(spelled(name), "(total)");
+      text_.result_type = spelled(head.first(head.size() - 1));
     }
     if (name != "map" || parameters.empty()) return;
     const auto comma = find(parameters, {","});

@@ -20,6 +20,8 @@ struct DeviceText {
   std::string total_type;
   std::string lift;  ///< An expression in `x` and `y`.
   std::string combine;
+  std::string result_type;
+  std::string finish;  ///< An expression in `total`.
   bool commutative = false;
   bool uses_f64 = false;
 

@@ -23,6 +23,10 @@ struct KeyCode {
   std::uint64_t nans = 0;       ///< How many NaNs have each sign; 0 for integers.
   std::uint64_t first_nan = 0;  ///< Keys from here up are NaN. For integers, the largest key.
   std::uint64_t quiet_nan = 0;  ///< The bits that those keys turn back into.
+
+  /// Whether it is one that `with_nans_losing` made. Keys up to `last_nan` are then NaN.
+  constexpr bool nans_lose() const { return nans >> 63 != 0; }
+  constexpr std::uint64_t last_nan() const { return first_nan - 2 * nans; }
 };
 
 constexpr std::uint64_t sign_bit(DType type) { return std::uint64_t{1} << (8 * size_of(type) - 1); }
@@ -41,6 +45,18 @@ constexpr KeyCode key_code(DType type, bool least) {
     code.first_nan = magnitude - 2 * code.nans + 1;
     code.quiet_nan = magnitude - code.nans / 2;
   }
+  return code;
+}
+
+/// Of a float type.
+constexpr std::uint64_t infinity_bits(DType type) {
+  return sign_bit(type) - 1 - key_code(type, false).nans;
+}
+
+/// The code of a float type that wraps the high NaNs to the bottom instead, and so skips NaN.
+constexpr KeyCode with_nans_losing(KeyCode code, DType type) {
+  code.nans = 0 - code.nans;
+  code.first_nan = sign_bit(type) - 1;
   return code;
 }
 

@@ -120,14 +120,88 @@ std::array<std::uint64_t, 2> checked_init(const Scalar& init, DType accumulator,
 
 void check_exact(Op op, DType input, std::int64_t terms) {
   if (!facts(op).takes_exact) {
-    refuse("exact is set, but only ", operators_that(&OperatorFacts::takes_exact),
-           " takes it, not ", name(op));
+    refuse("exact is set, but only ", operators_that(&OperatorFacts::takes_exact), " take it, not ",
+           name(op));
   }
   if (!is_float(real_part(input))) {
     refuse("exact is set, but it is for floats, and the type is ", name(input));
   }
   if (terms > max_exact_terms) {
     throw Unsupported(concat("an exact sum takes at most 2^42 terms an output, not ", terms));
+  }
+}
+
+Selection checked_selection(const OperatorFacts& op, DType input, const ReduceOptions& options) {
+  if (options.weights && !op.takes_weights) {
+    refuse("weights is given, but only ", operators_that(&OperatorFacts::takes_weights),
+           " take it, not ", op.name);
+  }
+  if (options.weights && options.exact)
+    refuse("weights is given with exact, which is for terms that need no multiplication");
+  if (options.weights && is_complex(input))
+    refuse("weights is given for ", name(input), ", whose dot product may or may not conjugate");
+  if (options.skip_nan && is_complex(input)) {
+    refuse("skip_nan is set for ", name(input),
+           ", where it could skip a part or the whole; say which terms with where");
+  }
+  return {.masked = static_cast<bool>(options.where),
+          .skips_nan = options.skip_nan && is_float(input),
+          .weighted = static_cast<bool>(options.weights),
+          .segmented = static_cast<bool>(options.segments)};
+}
+
+double checked_correction(const OperatorFacts& op, double correction) {
+  if (!takes_correction(op.finish)) {
+    refuse("correction is ", correction, ", but only ",
+           operators_that([](const OperatorFacts& one) { return takes_correction(one.finish); }),
+           " take it, not ", op.name);
+  }
+  if (!std::isfinite(correction)) refuse("correction is ", correction, ", but must be finite");
+  return correction;
+}
+
+/// For an operator that has no identity, in a call with no `init`.
+void check_has_result(const OperatorFacts& op, DType input, const ReduceOptions& options,
+                      std::int64_t terms) {
+  const bool can_say_none = is_float(input) || op.result == ResultRule::position;
+  if (!can_say_none && (options.where || options.segments)) {
+    refuse(options.where ? "where" : "segments", " may select nothing, and ", op.name, " of ",
+           name(input), " has no NaN to say so: ",
+           op.takes_init ? "give an init" : "call min and max, each with an init");
+  }
+  if (terms == 0 && !(can_say_none && (options.where || options.segments || options.skip_nan))) {
+    refuse("source is empty along dims, and ", op.name, " of nothing is undefined",
+           op.takes_init ? " without an init" : "");
+  }
+}
+
+/// Takes the cheapest arithmetic that is as accurate as the spec's accumulator type.
+void choose_arithmetic(Recipe& recipe, const OperatorFacts& op, std::int64_t terms) {
+  // Wrapping at the end gives what wrapping at each step would.
+  if (size_of(recipe.work) < 4) recipe.work = integer_type(4, is_signed(recipe.work));
+
+  // No square of an integer or an f16 leaves the range of the accumulator type.
+  const bool whole = !is_float(recipe.input);
+  if (recipe.combine == Combine::norm && (whole || recipe.input == DType::f16)) {
+    recipe.combine = Combine::add;
+    if (recipe.map == Map::identity) recipe.map = Map::square;
+  }
+
+  // Narrow integers are both faster and exact as integer sums, while those fit.
+  const Selection& selection = recipe.selection;
+  const int bits = 8 * size_of(recipe.input);
+  if (whole && recipe.divides()) {
+    const int product_bits = selection.weighted ? 2 * bits : bits;
+    if (product_bits <= 32 && recipe.map != Map::square && terms >> (63 - product_bits) == 0)
+      recipe.work = DType::i64;
+  } else if (whole && bits == 8 && terms >> 36 == 0) {  // An f64 then holds a sum of squares.
+    if (recipe.combine == Combine::moments) recipe.combine = Combine::power_sums;
+    if (recipe.finish != Finish::none) recipe.work = DType::i64;
+  }
+
+  if (op.takes_weights && !recipe.exact && (selection.filters() || selection.weighted)) {
+    recipe.combine = Combine::weighted_add;
+    if (!is_float(recipe.work)) recipe.work = integer_type(8, is_signed(recipe.work));
   }
 }
 
@@ -164,9 +238,17 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
                 .work = accumulator == DType::boolean ? DType::u8 : accumulator,
                 .combine = rules.combine,
                 .output = real_part(result),
-                .divide = rules.divides,
-                .exact = options.exact};
+                .finish = rules.finish,
+                .exact = options.exact,
+                .selection = checked_selection(rules, input, options),
+                .with_indices = static_cast<bool>(options.indices),
+                .boolean_weights = options.weights && input == DType::boolean};
   if (options.exact) check_exact(op, input, terms);
+  if (options.correction) recipe.correction = checked_correction(rules, *options.correction);
+  if (options.indices && !rules.takes_indices) {
+    refuse("indices is given, but only ", operators_that(&OperatorFacts::takes_indices),
+           " take it, not ", rules.name);
+  }
 
   if (options.init) {
     const DefaultArithmetic arithmetic;  // For its rounding.
@@ -175,11 +257,9 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
     }
     recipe.has_init = true;
     recipe.init = checked_init(*options.init, accumulator, is_complex(input));
+  } else if (!rules.takes_empty) {
+    check_has_result(rules, input, options, terms);
   } else if (terms == 0) {
-    if (!rules.takes_empty) {
-      refuse("source is empty along dims, and ", rules.name, " of nothing is undefined",
-             rules.takes_init ? " without an init" : "");
-    }
     // An empty sum is +0 and not its identity, so it gets an `init` of +0.
     recipe.has_init = facts(rules.combine).identity_is_minus_zero;
   }
@@ -191,14 +271,11 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
     recipe.map = Map::identity;
   }
   if (input == DType::boolean) recipe.combine = facts(rules.combine).on_booleans;
+  if (recipe.with_indices)
+    recipe.combine = facts(recipe.combine).finds_minimum ? Combine::argmin : Combine::argmax;
 
   if (facts(recipe.combine).method == Method::arithmetic) {
-    // Wrapping at the end gives what wrapping at each step would.
-    if (size_of(recipe.work) < 4) recipe.work = integer_type(4, is_signed(recipe.work));
-    // A mean of narrow integers is both faster and exact as an integer sum, while that fits.
-    const bool fits = size_of(input) <= 4 && recipe.map != Map::square &&
-                      terms < (std::int64_t{1} << (63 - 8 * size_of(input)));
-    if (recipe.divide && !is_float(input) && fits) recipe.work = DType::i64;
+    choose_arithmetic(recipe, rules, terms);
   } else if (is_16_bit_float(input) && is_float(recipe.work) &&
              (recipe.map == Map::identity || recipe.map == Map::abs)) {
     compare_in_16_bits(recipe);
@@ -208,7 +285,7 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
 
 KeyEncoding key_encoding(const Recipe& recipe, bool least) {
   // The largest magnitude is nonzero if any element is, and the smallest if all are.
-  const bool truth = recipe.output == DType::boolean;
+  const bool truth = recipe.output == DType::boolean && !recipe.with_indices;
   const bool float_abs = recipe.map == Map::abs && is_float(recipe.input);
   const DType type = truth ? integer_type(size_of(recipe.input), false) : recipe.work;
   KeyEncoding result{type, truth || float_abs || recipe.map == Map::identity,
@@ -218,10 +295,15 @@ KeyEncoding key_encoding(const Recipe& recipe, bool least) {
 }
 
 std::string to_string(const Recipe& recipe) {
-  return concat(name(recipe.map), " of ", name(recipe.input), ", ", name(recipe.combine), " in ",
-                name(recipe.work), recipe.exact ? " exactly" : "",
-                recipe.has_init ? " with init" : "", recipe.divide ? ", divide" : "", ", store ",
-                name(recipe.output));
+  constexpr std::array finishes{"",           ", divide",           ", root",
+                                ", variance", ", root of variance", ", mean and variance"};
+  const Selection& selection = recipe.selection;
+  return concat(name(recipe.map), " of ", name(recipe.input), selection.masked ? ", masked" : "",
+                selection.skips_nan ? ", without NaN" : "", selection.weighted ? ", weighted" : "",
+                ", ", name(recipe.combine), " in ", name(recipe.work),
+                recipe.exact ? " exactly" : "", recipe.has_init ? " with init" : "",
+                finishes[static_cast<std::size_t>(recipe.finish)], ", store ", name(recipe.output),
+                recipe.with_indices ? " and indices" : "");
 }
 
 }  // namespace flipfold::detail

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,8 +14,24 @@
 
 namespace flipfold::detail {
 
-/// Each element is converted from `input` to `work`, mapped, and combined with the others and with
-/// `init`. The total is divided if this is a mean, and converted to `output`.
+/// The options that leave terms out, weigh them or group them.
+struct Selection {
+  bool masked = false;
+  bool skips_nan = false;  ///< Only ever for floats.
+  bool weighted = false;
+  bool segmented = false;
+
+  /// Whether each term is tested.
+  bool filters() const { return masked || skips_nan; }
+  /// Whether the data can leave an output with no terms.
+  bool may_be_empty() const { return filters() || segmented; }
+  bool any() const { return may_be_empty() || weighted; }
+
+  auto operator<=>(const Selection&) const = default;
+};
+
+/// Each selected element is converted from `input` to `work`, mapped, and combined with the others
+/// and with `init`. The total is finished, and converted to `output`.
 ///
 /// Integer arithmetic wraps. `nonzero` tests the element before it is converted. No type here is
 /// complex, and only `output` can be `bool`.
@@ -24,17 +41,26 @@ struct Recipe {
   DType work;
   Combine combine;
   DType output;
-  bool divide = false;
+  Finish finish = Finish::none;
   bool exact = false;  ///< The terms are added with no rounding: see core/exact.hpp.
+  Selection selection = {};
+  /// A search whose `output` is the term that it finds. The position goes to another array.
+  bool with_indices = false;
+  /// The weights are `bool`, so any that is not 0 is 1.
+  bool boolean_weights = false;
   bool has_init = false;
   /// The bits of a `work` value, for even and for odd outputs: the two parts of a complex number.
   std::array<std::uint64_t, 2> init{};
+  double correction = 0;
 
+  bool divides() const { return finish == Finish::divide; }
   bool needs_position() const { return facts(combine).needs_position; }
   bool compares() const { return facts(combine).method == Method::comparison; }
   /// One term can settle the result, as a true one does for `any`.
-  bool short_circuits() const { return compares() && results() == 1 && output == DType::boolean; }
-  int results() const { return facts(combine).results; }
+  bool short_circuits() const {
+    return compares() && results() == 1 && output == DType::boolean && !with_indices;
+  }
+  int results() const { return results_of(facts(combine), finish); }
 };
 
 /// Checks that `op` takes this input and map, and can give the `requested` type if there is one.
@@ -42,7 +68,8 @@ struct Recipe {
 DType checked_result_type(Op op, Element input, Map map, std::optional<DType> requested,
                           std::string_view argument);
 
-/// Checks `init`, and that there is something to reduce. `terms` is the elements per output.
+/// Checks that the options suit the operator and each other, and that there is something to
+/// reduce. `terms` is the elements per output.
 Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& options,
                    std::int64_t terms);
 

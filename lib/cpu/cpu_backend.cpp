@@ -97,9 +97,11 @@ class CpuBackend final : public Backend {
     };
     std::byte* const output = temporary != nullptr ? temporary->host : operands.destination.host;
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
-      if (plan->outputs() != 0)
-        run_reduce(*plan, output, operands.source.host, team(*plan, operands),
-                   plan->outputs() * size_of(plan->recipe.output) >= tuning_.streaming_bytes);
+      run_reduce(*plan,
+                 {output, operands.source.host, operands.second.host, operands.mask.host,
+                  operands.offsets.host, operands.indices.host},
+                 team(*plan, operands),
+                 plan->outputs() * size_of(plan->recipe.output) >= tuning_.streaming_bytes);
     } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {
       if (custom->outputs() != 0)
         run_custom(*custom, output, operands.source.host, operands.second.host,
@@ -116,11 +118,13 @@ class CpuBackend final : public Backend {
   }
 
   Team team(const ReducePlan& plan, const Operands& operands) const {
-    return team(plan.outputs(), plan.terms() * size_of(plan.recipe.input), operands);
+    const std::int64_t offset_bytes = plan.segments.count * std::abs(plan.segments.stride);
+    return team(volume(plan.kept), plan.terms() * size_of(plan.recipe.input) + offset_bytes,
+                operands);
   }
 
   Team team(const CustomPlan& plan, const Operands& operands) const {
-    return team(plan.outputs(), plan.terms() * plan.reduction->signature().x.size(), operands);
+    return team(plan.outputs(), plan.terms() * plan.x.size(), operands);
   }
 
   Team team(std::int64_t outputs, std::int64_t bytes_each, const Operands& operands) const {

@@ -14,6 +14,7 @@
 #include "cpu/reduce/tiling.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/runtime/partition.hpp"
+#include "cpu/widening.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -46,7 +47,7 @@ Step step_of(const ReduceAxis& axis) { return {axis.source, axis.second}; }
 struct CustomSchedule {
   explicit CustomSchedule(const CustomPlan& plan) : tiles(plan.kept), steps(plan.reduced) {
     const Signature& types = plan.reduction->signature();
-    const std::int64_t size = types.x.size();
+    const std::int64_t size = plan.x.size();
     const ReduceAxis& kept = plan.kept.back();
     const ReduceAxis& reduced = plan.reduced.back();
     const bool long_rows =
@@ -74,6 +75,7 @@ struct CustomSchedule {
     } else if (long_rows) {
       width = streams;
     }
+    if (Widening::is_needed_by(plan)) width = std::min(width, Widening::tile_terms / 8);
     across = cut(tiles, tiles.size() - 1, width);
     down = cut(steps, steps.size() - 1, lanes * terms);
 
@@ -147,23 +149,28 @@ struct Worker {
     if (std::popcount(taken) > 1) stack.join(std::popcount(taken), width);
   }
 
+  void push(TotalStack& stack, const Terms& terms) const {
+    widening != nullptr ? widening->push(stack, terms) : stack.push(terms);
+  }
+
   void push_terms(TotalStack& stack, const Terms& terms) const {
     const std::int64_t each = terms.count / schedule.lanes;
-    if (schedule.lanes == 1 || each == 0) return stack.push(terms);
+    if (schedule.lanes == 1 || each == 0) return push(stack, terms);
     const std::int64_t width = terms.outputs;
     const Step down = terms.down;
     std::int64_t rows = schedule.lanes;
     if (schedule.method == Method::runs) {
-      stack.push({terms.x, terms.y, rows, each, down * each, down});
+      push(stack, {terms.x, terms.y, rows, each, down * each, down});
     } else {
-      stack.push({terms.x, terms.y, rows * width, each, width == 1 ? down : terms.across,
-                  down * rows, terms.ahead});
+      push(stack, {terms.x, terms.y, rows * width, each, width == 1 ? down : terms.across,
+                   down * rows, terms.ahead});
       // In any order, wide rows can be joined first, and those are vectorised.
       for (; rows > streams; rows /= streams) stack.join(streams, rows / streams * width);
     }
     const std::int64_t left = terms.count - each * schedule.lanes;
     const Step rest = down * (each * schedule.lanes);
-    if (left > 0) stack.push({terms.x + rest.x, terms.y + rest.y, width, left, terms.across, down});
+    if (left > 0)
+      push(stack, {terms.x + rest.x, terms.y + rest.y, width, left, terms.across, down});
     stack.join(rows + (left > 0 ? 1 : 0), width);
   }
 
@@ -190,6 +197,8 @@ struct Worker {
   const std::byte* y;
   std::span<std::unique_ptr<TotalStack>> saved;
   std::unique_ptr<TotalStack> own = plan.reduction->make_stack();
+  std::unique_ptr<Widening> widening =
+      Widening::is_needed_by(plan) ? std::make_unique<Widening>(plan) : nullptr;
 };
 
 }  // namespace

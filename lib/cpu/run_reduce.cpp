@@ -7,11 +7,10 @@
 #include <type_traits>
 
 #include "core/lookahead.hpp"
-#include "cpu/exact/compensated_sum.hpp"
-#include "cpu/exact/exact_fallback.hpp"
-#include "cpu/reduce/arg_accumulator.hpp"
-#include "cpu/reduce/cascade.hpp"
 #include "cpu/reduce/panel_reader.hpp"
+#include "cpu/run_segments.hpp"
+#include "cpu/runtime/partition.hpp"
+#include "cpu/segments/offsets.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -21,15 +20,14 @@ constexpr std::int64_t first_piece_terms = 1024;
 /// Before other threads are woken for such a row, the caller looks at this fraction of it.
 constexpr std::int64_t head_fraction = 512;
 
-/// What the threads of a call share.
-struct Run {
-  const ReducePlan& plan;
-  const ReduceSchedule& schedule;
-  std::byte* destination;
-  const std::byte* source;
-  bool streams = false;
-  /// Set by an exact sum's first stage, if it leaves any output in doubt.
-  std::atomic<bool>* needs_fallback = nullptr;
+/// All that the CPU decides before it reads an element, and what its threads then share.
+struct Schedule {
+  Schedule(const ReducePlan& plan, const Reading& reading, const Team& team)
+      : tiling(plan, reading, team.jobs_wanted()),
+        partition(volume(tiling.tiles), volume(tiling.steps), team) {}
+
+  Tiling tiling;
+  Partition partition;
   /// The first output of the tile that was last found decided, so that its other parts can stop.
   mutable std::atomic<std::int64_t> decided_tile = -1;
 };
@@ -38,27 +36,25 @@ struct Run {
 template <class Accumulator>
 class Worker {
  public:
-  static std::int64_t scratch_bytes(const Run& run) {
-    const Tiling& tiling = run.schedule.tiling;
+  static std::int64_t scratch_bytes(const Run& run, const Tiling& tiling) {
     const std::int64_t width = tiling.most_lanes();
-    return Accumulator::scratch_bytes(run.plan.recipe, width) + PanelReader::scratch_bytes(width) +
-           OutputScatter::scratch_bytes(run.plan) + ResultWriter::scratch_bytes(width) +
+    return TileTotals<Accumulator>::scratch_bytes(run, width) +
+           PanelReader::scratch_bytes(run.plan.recipe, width) +
            (tiling.interleaved ? LaneMap::scratch_bytes(run.plan.recipe, width) : 0);
   }
 
   /// `saved` has a slot of `slot_bytes` for each part.
-  Worker(const Run& run, Arena arena, std::byte* saved, std::int64_t slot_bytes)
-      : tiling_(run.schedule.tiling),
-        needs_fallback_(run.needs_fallback),
-        decided_tile_(run.plan.recipe.short_circuits() ? &run.decided_tile : nullptr),
-        is_split_(run.schedule.partition.parts > 1),
-        input_size_(size_of(run.plan.recipe.input)),
+  Worker(const Run& run, const Schedule& schedule, Arena arena, std::byte* saved,
+         std::int64_t slot_bytes)
+      : tiling_(schedule.tiling),
+        decided_tile_(run.plan.recipe.short_circuits() ? &schedule.decided_tile : nullptr),
+        is_split_(schedule.partition.parts > 1),
+        terms_(run.plan.terms()),
         saved_(saved),
         slot_bytes_(slot_bytes),
-        accumulator_(run.plan.recipe, arena, tiling_.most_lanes()),
-        reader_(run.plan, tiling_, run.schedule.reading.converts, run.source, arena),
-        scatter_(run.plan, run.destination, run.streams, arena),
-        writer_(run.plan, scatter_, arena, tiling_.most_lanes()) {
+        totals_(run, arena, tiling_.most_lanes()),
+        reader_(run.plan, tiling_, run.reading, run.arrays, arena),
+        input_size_(size_of(run.plan.recipe.input)) {
     if (tiling_.interleaved)
       lane_map_.emplace(tiling_.interleaving, run.plan.recipe, arena, tiling_.most_lanes());
   }
@@ -91,21 +87,15 @@ class Worker {
   }
 
  private:
-  bool should_process([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
-    if constexpr (std::is_same_v<Accumulator, ExactFallback>) {
-      return accumulator_.choose(writer_, tile->output, tiling_.lanes(tile));
-    }
-    return true;
+  bool should_process(const Odometer<ReduceAxis>& tile) {
+    return totals_.are_wanted(tile->output, tiling_.lanes(tile));
   }
 
   void finish(const Odometer<ReduceAxis>& tile) {
     if constexpr (requires { &Accumulator::deinterleave; }) {
       if (lane_map_) accumulator_.deinterleave(*lane_map_, tiling_.outputs(tile));
     }
-    accumulator_.finish(writer_, tile->output);
-    if constexpr (std::is_same_v<Accumulator, CompensatedSum>) {
-      if (accumulator_.has_doubts()) needs_fallback_->store(true, std::memory_order_relaxed);
-    }
+    totals_.finish(tile->output, {terms_});
   }
 
   bool is_decided([[maybe_unused]] const Odometer<ReduceAxis>& tile) {
@@ -120,19 +110,17 @@ class Worker {
 
   /// Adds a row until the tile is decided. About `taken` terms have come before it.
   void add_in_pieces(const Odometer<ReduceAxis>& tile, const Panel& row, std::int64_t taken) {
-    Panel piece = row;
-    for (std::int64_t at = 0; at < row.length && (at == 0 || !is_decided(tile));
-         at += piece.length) {
-      piece.data = row.data + at * input_size_;
-      piece.length = std::min(std::max(first_piece_terms, taken + at), row.length - at);
-      accumulator_.add_all(piece);
+    for (std::int64_t at = 0, count = 0; at < row.length && (at == 0 || !is_decided(tile));
+         at += count) {
+      count = std::min(std::max(first_piece_terms, taken + at), row.length - at);
+      accumulator_.add_all(row.some_columns(at, count, input_size_));
     }
   }
 
   void take_steps(const Odometer<ReduceAxis>& tile, std::int64_t first, std::int64_t last) {
     accumulator_.start(reader_.start(tile));
     if constexpr (requires { &Accumulator::total_into; }) {
-      if (tiling_.stores_once) accumulator_.total_into(writer_.place_of(tile->output));
+      if (tiling_.stores_once) accumulator_.total_into(totals_.writer().place_of(tile->output));
     }
     Odometer step(tiling_.steps, first);
     for (std::int64_t s = first; s < last; ++s, step.advance()) {
@@ -157,145 +145,156 @@ class Worker {
   }
 
   const Tiling& tiling_;
-  std::atomic<bool>* needs_fallback_;
   std::atomic<std::int64_t>* decided_tile_;  ///< Null unless the recipe short-circuits.
   bool is_split_;
-  int input_size_;
+  std::int64_t terms_;
   std::byte* saved_;
   std::int64_t slot_bytes_;
-  Accumulator accumulator_;
+  TileTotals<Accumulator> totals_;
+  Accumulator& accumulator_ = totals_.accumulator;
   PanelReader reader_;
-  OutputScatter scatter_;
-  ResultWriter writer_;
+  int input_size_;
   std::optional<LaneMap> lane_map_;
 };
 
 template <class Accumulator>
 void run_with(const Run& run, const Team& team) {
-  const Partition& partition = run.schedule.partition;
-  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(run);
+  const Schedule schedule(run.plan, run.reading, team);
+  const std::int64_t worker_bytes = Worker<Accumulator>::scratch_bytes(run, schedule.tiling);
   const std::int64_t slot_bytes =
-      Accumulator::state_bytes(run.plan.recipe, run.schedule.tiling.most_lanes());
-  const Scratch scratch(team.size() * worker_bytes + partition.saved_parts() * slot_bytes);
-  partition.run(team, [&](int member) {
-    return Worker<Accumulator>(run, Arena(scratch.data() + member * worker_bytes),
+      Accumulator::state_bytes(run.plan.recipe, schedule.tiling.most_lanes());
+  const Scratch scratch(team.size() * worker_bytes + schedule.partition.saved_parts() * slot_bytes);
+  schedule.partition.run(team, [&](int member) {
+    return Worker<Accumulator>(run, schedule, Arena(scratch.data() + member * worker_bytes),
                                scratch.data() + team.size() * worker_bytes, slot_bytes);
   });
 }
 
-void run_schedule(const Run& run, const Team& team) {
-  switch (run.schedule.accumulator) {
-    case AccumulatorKind::cascade: return run_with<CascadeAccumulator>(run, team);
-    case AccumulatorKind::min_max: return run_with<MinMaxAccumulator>(run, team);
-    case AccumulatorKind::arg: return run_with<ArgAccumulator>(run, team);
-    case AccumulatorKind::compensated_sum: return run_with<CompensatedSum>(run, team);
-    case AccumulatorKind::exact_fallback: return run_with<ExactFallback>(run, team);
-  }
-}
-
-AccumulatorKind accumulator_for(const Recipe& recipe) {
-  if (recipe.exact) return AccumulatorKind::compensated_sum;
-  if (recipe.needs_position()) return AccumulatorKind::arg;
-  return recipe.compares() && recipe.results() == 2 ? AccumulatorKind::min_max
-                                                    : AccumulatorKind::cascade;
-}
-
-Reading reading_for(const Recipe& recipe, AccumulatorKind kind) {
-  if (kind == AccumulatorKind::exact_fallback) return {true, 0, ExactFallback::max_width};
-  if (recipe.exact) return {!CompensatedSum::reads_input(recipe), 0};
-  const Fold* const fold = CascadeAccumulator::input_fold(recipe);
-  if (fold == nullptr) return {true, 0};
-  return {false, kind == AccumulatorKind::arg && fold->longest_in_strips > 0
-                     ? max_short_row
-                     : fold->longest_in_strips};
+void run_pass(const Run& run, AccumulatorKind kind, const Team& team) {
+  if (run.plan.recipe.selection.segmented) return run_segments(run, kind, team);
+  if (kind == AccumulatorKind::min_max) return run_with<MinMaxAccumulator>(run, team);
+  with_accumulator(kind, run.reading, [&]<class Accumulator>(std::type_identity<Accumulator>) {
+    run_with<Accumulator>(run, team);
+  });
 }
 
 /// One output of one row in the cache is a single panel, which needs no schedule.
-bool is_one_row(const ReducePlan& plan, const Team& team) {
+bool is_one_row(const ReducePlan& plan, const Reading& reading, const Team& team) {
   const Recipe& recipe = plan.recipe;
   const bool is_one_panel = plan.terms() <= max_row_length ||
                             (team.size() == 1 && !recipe.short_circuits() &&
                              plan.terms() * size_of(recipe.input) <= Lookahead::cached_bytes);
   return plan.kind == ReduceKind::rows && plan.reduced.size() == 1 && plan.outputs() == 1 &&
-         is_one_panel && !recipe.exact && facts(recipe.combine).words == 1 &&
-         CascadeAccumulator::input_fold(recipe) != nullptr;
+         is_one_panel && !recipe.exact && facts(recipe.combine).words == 1 && !reading.converts &&
+         !recipe.selection.any();
 }
 
-void run_one_row(const ReducePlan& plan, std::byte* destination, const std::byte* source) {
+void run_one_row(const ReducePlan& plan, const Reading& reading, const Arrays& arrays) {
   constexpr std::int64_t bytes =
       CascadeAccumulator::one_word_bytes(CascadeAccumulator::max_levels, 1) +
       ResultWriter::scratch_bytes(1);
   alignas(cache_line) std::array<std::byte, bytes> scratch;
   Arena arena(scratch.data());
-  CascadeAccumulator totals(plan.recipe, arena, 1);
-  OutputScatter scatter(plan, destination, false, arena);
+  CascadeAccumulator totals(plan.recipe, reading, arena, 1);
+  OutputScatter scatter(plan, arrays.destination, false, arena);
   totals.start(1);
-  totals.add_all({source + plan.source_offset, source + plan.source_end, 1, plan.terms(), 0});
+  totals.add_all(
+      {arrays.source + plan.source.offset, arrays.source + plan.source.end, 1, plan.terms(), 0});
   totals.finish(ResultWriter(plan, scatter, arena, 1), 0);
 }
 
-void run_stages(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-                const Team& team, bool streams) {
-  if (is_one_row(plan, team)) return run_one_row(plan, destination, source);
+void run_stages(const ReducePlan& plan, const Arrays& arrays, const Team& team, bool streams,
+                const ReducePlan* indices_plan = nullptr) {
+  const AccumulatorKind kind = accumulator_for(plan.recipe);
+  const Reading reading = reading_for(plan.recipe, kind);
+  if (is_one_row(plan, reading, team)) return run_one_row(plan, reading, arrays);
   std::atomic<bool> needs_fallback = false;
-  {
-    const ReduceSchedule schedule(plan, team);
-    // The second stage of an exact sum reads the results back, so they stay in the cache.
-    run_schedule(
-        {plan, schedule, destination, source, streams && !plan.recipe.exact, &needs_fallback},
-        team);
-  }
+  // The second stage of an exact sum reads the results back, so they stay in the cache.
+  run_pass({plan, reading, arrays, indices_plan, streams && !plan.recipe.exact, &needs_fallback},
+           kind, team);
   if (!needs_fallback) return;
-  const ReduceSchedule fallback(plan, team, AccumulatorKind::exact_fallback);
-  run_schedule({plan, fallback, destination, source}, team);
+  run_pass({plan, reading_for(plan.recipe, AccumulatorKind::exact_fallback), arrays},
+           AccumulatorKind::exact_fallback, team);
 }
 
+// These are not inlined, so that only a call that needs a second plan has one on its stack.
+
 /// Reduces the start of the one output's first row, on this thread. True if that is the result.
-/// It is not inlined, so that only such a call has a second plan on its stack.
-[[gnu::noinline]] bool is_decided_by_head(const ReducePlan& plan, std::byte* destination,
-                                          const std::byte* source) {
+[[gnu::noinline]] bool is_decided_by_head(const ReducePlan& plan, const Arrays& arrays) {
   ReducePlan head = plan;
   ReduceAxis row = plan.reduced.back();
   row.extent = std::min(row.extent, std::max(first_piece_terms, plan.terms() / head_fraction));
   head.reduced.truncate(0);
   head.reduced.push_back(row);
-  run_stages(head, destination, source, Team({}, 1), false);
-  const bool is_true = destination[plan.destination_offset] != std::byte{0};
+  run_stages(head, arrays, Team({}, 1), false);
+  const bool is_true = arrays.destination[plan.destination_offset] != std::byte{0};
   return is_true != facts(plan.recipe.combine).finds_minimum;
+}
+
+[[gnu::noinline]] void run_with_indices(const ReducePlan& plan, const Arrays& arrays,
+                                        const Team& team, bool streams) {
+  ReducePlan indices = plan;
+  indices.recipe.output = DType::i64;
+  indices.destination_offset = plan.indices_offset;
+  for (ResultAxis& axis : indices.result) axis.destination = axis.indices;
+  run_stages(plan, arrays, team, streams, &indices);
+}
+
+/// No one element can stand in for a term of both the least and the greatest.
+[[gnu::noinline]] void run_each_extreme(const ReducePlan& plan, const Arrays& arrays,
+                                        const Team& team) {
+  ReducePlan side = plan;
+  for (const Combine combine : {Combine::min, Combine::max}) {
+    side.recipe.combine = combine;
+    run_stages(side, arrays, team, false);
+    side.destination_offset += plan.pair_stride;
+  }
+}
+
+/// No square of an f32 leaves the range of f64, and the CPU adds those faster than it could scale.
+[[gnu::noinline]] ReducePlan with_squares_in_f64(ReducePlan plan) {
+  plan.recipe.combine = Combine::add;
+  plan.recipe.map = Map::square;
+  plan.recipe.work = DType::f64;
+  return plan;
+}
+
+bool is_narrow_norm(const Recipe& recipe) {
+  return recipe.combine == Combine::norm && recipe.input != DType::f64;
 }
 
 }  // namespace
 
-ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team)
-    : ReduceSchedule(plan, team, accumulator_for(plan.recipe)) {}
-
-ReduceSchedule::ReduceSchedule(const ReducePlan& plan, const Team& team, AccumulatorKind kind)
-    : accumulator(kind),
-      reading(reading_for(plan.recipe, kind)),
-      tiling(plan, reading, team.jobs_wanted()),
-      partition(volume(tiling.tiles), volume(tiling.steps), team) {}
-
-void run_reduce(const ReducePlan& plan, std::byte* destination, const std::byte* source,
-                const Team& team, bool streams) {
-  if (team.size() > 1 && plan.recipe.short_circuits() && plan.kind == ReduceKind::rows &&
-      plan.outputs() == 1 && is_decided_by_head(plan, destination, source))
+void run_reduce(const ReducePlan& plan, const Arrays& arrays, const Team& team, bool streams) {
+  const Recipe& recipe = plan.recipe;
+  if (is_narrow_norm(recipe)) return run_reduce(with_squares_in_f64(plan), arrays, team, streams);
+  if (recipe.selection.segmented)
+    check_offsets({arrays.offsets, plan.segments.stride}, plan.segments.count + 1, plan.terms(),
+                  team);
+  if (plan.outputs() == 0) return;
+  if (recipe.with_indices) return run_with_indices(plan, arrays, team, streams);
+  if (recipe.combine == Combine::minmax && (recipe.selection.masked || recipe.selection.segmented))
+    return run_each_extreme(plan, arrays, team);
+  if (team.size() > 1 && recipe.short_circuits() && plan.kind == ReduceKind::rows &&
+      plan.outputs() == 1 && !recipe.selection.segmented && is_decided_by_head(plan, arrays))
     return;
-  run_stages(plan, destination, source, team, streams);
+  run_stages(plan, arrays, team, streams);
 }
 
 std::string explain_schedule(const ReducePlan& plan, const Team& team) {
-  constexpr std::array accumulator_names{"cascade", "min and max", "best position",
-                                         "compensated sum", "exact fallback"};
   if (plan.outputs() == 0) return "no outputs";
-  if (is_one_row(plan, team)) return "loop: one row";
-  const ReduceSchedule schedule(plan, team);
+  if (is_narrow_norm(plan.recipe)) return explain_schedule(with_squares_in_f64(plan), team);
+  const AccumulatorKind kind = accumulator_for(plan.recipe);
+  const Reading reading = reading_for(plan.recipe, kind);
+  if (plan.recipe.selection.segmented) return explain_segments(plan, reading);
+  if (is_one_row(plan, reading, team)) return "loop: one row";
+  const Schedule schedule(plan, reading, team);
   const Tiling& tiling = schedule.tiling;
   return concat("loop: ", tiling.interleaved ? "interleaved " : "",
                 loop_names[static_cast<std::size_t>(tiling.loop)],
-                schedule.reading.converts ? ", converted" : "", ", into ",
-                accumulator_names[static_cast<std::size_t>(schedule.accumulator)],
-                "; lanes=", tiling.most_lanes(), " ", to_string(schedule.partition),
-                " prefetch=", tiling.ahead);
+                reading.converts ? ", converted" : "", reading.stages ? ", staged" : "", ", into ",
+                accumulator_names[static_cast<std::size_t>(kind)], "; lanes=", tiling.most_lanes(),
+                " ", to_string(schedule.partition), " prefetch=", tiling.ahead);
 }
 
 }  // namespace flipfold::detail::cpu

@@ -35,8 +35,9 @@ struct Mirror {
 bool try_small_reduce(const Recipe& recipe, const RawView& destination, const RawView& source) {
   const Layout& layout = source.layout();
   if (destination.size() != 1 || layout.size() == 0 || layout.size() > max_row_length ||
-      is_complex(source.dtype()) || recipe.has_init || recipe.divide || recipe.exact ||
-      facts(recipe.combine).words != 1 || !layout.is_dense())
+      is_complex(source.dtype()) || recipe.has_init || recipe.finish != Finish::none ||
+      recipe.exact || recipe.selection.any() || facts(recipe.combine).words != 1 ||
+      !layout.is_dense())
     return false;
   const std::byte* const data = source.address().host;
   const Panel row{data, data + layout.high(), 1, layout.size(), 0};

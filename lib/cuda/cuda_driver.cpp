@@ -129,11 +129,14 @@ class CudaDriver final : public device::Driver {
 
   void launch(device::Kernel& kernel, const device::Dispatch& dispatch,
               const Queue& queue) override {
-    CUdeviceptr output = dispatch.output;
-    CUdeviceptr input = dispatch.input;
-    CUdeviceptr second = dispatch.second.value_or(0);  // The driver reads as many as a kernel has.
-    std::array<void*, 4> parameters{&output, &input,
-                                    const_cast<std::byte*>(dispatch.arguments.data()), &second};
+    std::array<CUdeviceptr, 3 + device::max_other_buffers> buffers{dispatch.output, dispatch.input};
+    std::size_t count = 2;
+    if (dispatch.second) buffers[count++] = *dispatch.second;
+    for (const std::uintptr_t other : dispatch.others) buffers[count++] = other;
+    // The driver reads as many as a kernel has.
+    std::array<void*, buffers.size() + 1> parameters{
+        buffers.data(), &buffers[1], const_cast<std::byte*>(dispatch.arguments.data())};
+    for (std::size_t i = 2; i < buffers.size(); ++i) parameters[i + 1] = &buffers[i];
     const auto [y, z] = dispatch.block_y_z;
     call(api_.cuLaunchKernel, static_cast<CudaKernel&>(kernel).function,
          static_cast<unsigned>(dispatch.grid), 1U, 1U, static_cast<unsigned>(dispatch.block),

@@ -56,13 +56,15 @@ class Arguments {
     }
   }
 
-  /// Each axis has its extent, and only the strides that are named.
+  /// Each axis has its extent, and only the strides that are named. A name may be null.
   template <class Axis>
   void add_axes(const char* type, const char* name, const Axes<Axis>& axes,
                 std::initializer_list<std::pair<const char*, Stride<Axis>>> strides) {
     add_structs(type, name, axes, [&](const Axis& axis) {
       add_divisor("extent", axis.extent);
-      for (const auto& [operand, stride] : strides) add_index(operand, axis.*stride);
+      for (const auto& [operand, stride] : strides) {
+        if (operand != nullptr) add_index(operand, axis.*stride);
+      }
     });
   }
 
@@ -91,7 +93,7 @@ class Arguments {
 
   std::size_t index_bytes_;
   std::size_t size_ = 0;
-  InlineVector<Member, 64> members_;
+  InlineVector<Member, 80> members_;
   std::array<std::byte, capacity> bytes_;
 };
 

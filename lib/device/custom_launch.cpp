@@ -157,7 +157,8 @@ CustomVariant checked_variant(const CustomReduction& reduction, const Knobs& kno
     throw Unsupported(concat(text->name, " uses double, or a literal of it such as 0.5, which ",
                              device.id, " (", device.name, ") lacks"));
   }
-  const std::int64_t largest = std::max({types.x.size(), types.y.size(), types.total.size()});
+  const std::int64_t largest =
+      std::max({types.x.size(), types.y.size(), types.total.size(), types.result().size()});
   if (largest > max_total_bytes) {
     throw Unsupported(concat(text->name, " has a type of ", largest,
                              " bytes, and a device takes at most ", max_total_bytes));
@@ -180,19 +181,21 @@ void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
   const Signature& types = plan.reduction->signature();
   CustomVariant variant = checked_variant(*plan.reduction, operands.knobs, traits);
   variant.result_rank = plan.result.size();
+  if (is_half(plan.x)) variant.halves[0] = plan.x.element.dtype;
+  if (is_half(plan.y)) variant.halves[1] = plan.y.element.dtype;
   const std::int64_t outputs = plan.outputs();
   if (outputs == 0) return;
 
   const std::int64_t row = outputs * types.total.size();
   add_passes(launches, row, [&](std::int64_t parts) {
-    Pass pass{plan.kept, plan.reduced,           types.x,
-              types.y,   operands.source.offset, operands.second.offset,
+    Pass pass{plan.kept, plan.reduced,           plan.x,
+              plan.y,    operands.source.offset, operands.second.offset,
               false};
     if (parts != 0) {  // The one array of states stands for both.
       const std::int64_t size = outputs == 1 ? 0 : types.total.size();
       pass = {{}, {}, types.total, types.total, 0, 0, true};
-      pass.kept.push_back({outputs, size, size, 0, 0});
-      pass.reduced.push_back({parts, row, row, 0, 0});
+      pass.kept.push_back({outputs, size, size, 0, 0, 0});
+      pass.reduced.push_back({parts, row, row, 0, 0, 0});
     }
     return launch_for_pass(plan, pass, variant, operands, traits);
   });
@@ -201,9 +204,17 @@ void add_custom_launches(std::vector<Launch>& launches, const CustomPlan& plan,
 std::string describe(Macros& out, const CustomVariant& custom) {
   const DeviceText& user = *custom.text;
   out.define("State", user.total_type);
-  out.define("X", custom.merging ? user.total_type : user.x_type);
-  out.define("Y", custom.merging ? user.total_type : user.y_type);
-  out.define("lift(x, y)", custom.merging ? "(x)" : user.lift);
+  out.define("Result", user.result_type);
+  const auto define_input = [&](const char* type, const char* widen, const std::string& own,
+                                DType half) {
+    const bool widens = half != DType::opaque && !custom.merging;
+    out.define(type, custom.merging ? user.total_type : widens ? "u16" : own);
+    out.define(widen, widens ? concat("widen_", name(half)) : "");
+  };
+  define_input("X", "WIDEN_X", user.x_type, custom.halves[0]);
+  define_input("Y", "WIDEN_Y", user.y_type, custom.halves[1]);
+  out.define("lift_widened(x, y)", custom.merging ? "(x)" : user.lift);
+  out.define("finish(total)", user.finish);
   out.define("combine", user.combine);
   out.define("COMMUTATIVE", user.commutative);
   out.define("PACK", custom.pack);

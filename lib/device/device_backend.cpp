@@ -127,13 +127,16 @@ void DeviceBackend::submit(const Program& program, const Operands& operands, Wor
   for (std::size_t i = 0; i < program.launches.size(); ++i) {
     const Launch& launch = program.launches[i];
     const LaunchConfig& config = config_of(launch.variant);
-    driver_->launch(
-        *program.kernels[i],
-        {launch.grid, config.block, workspace.memory(launch.output, operands),
-         workspace.memory(launch.input, operands), launch.arguments.bytes(),
-         config.arguments_in_memory,
-         launch.second ? std::optional(workspace.memory(*launch.second, operands)) : std::nullopt},
-        queue);
+    Dispatch dispatch{launch.grid,
+                      config.block,
+                      workspace.memory(launch.output, operands),
+                      workspace.memory(launch.input, operands),
+                      launch.arguments.bytes(),
+                      config.arguments_in_memory};
+    if (launch.second) dispatch.second = workspace.memory(*launch.second, operands);
+    for (const BufferRole other : launch.others)
+      dispatch.others.push_back(workspace.memory(other, operands));
+    driver_->launch(*program.kernels[i], dispatch, queue);
   }
   driver_->end(queue);
 } catch (const InvalidArgument&) {

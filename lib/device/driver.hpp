@@ -17,7 +17,7 @@
 namespace flipfold::detail::device {
 
 /// A compiled program. Its entry point is `run(output, input, arguments)`, and may take a `second`
-/// input after those.
+/// buffer and some `others` after those.
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -27,6 +27,8 @@ class Kernel {
   /// What `Driver::load` takes. Empty if the runtime gives none.
   virtual std::string binary() const = 0;
 };
+
+inline constexpr int max_other_buffers = 4;
 
 /// One run of a kernel.
 struct Dispatch {
@@ -39,6 +41,7 @@ struct Dispatch {
   std::optional<std::uintptr_t> second = std::nullopt;
   std::array<int, 2> block_y_z = {1,
                                   1};  ///< For checking the collectives; our kernels have only x.
+  InlineVector<std::uintptr_t, max_other_buffers> others = {};
 };
 
 /// One device, with a queue of its own. From `begin` to `end`, one thread at a time calls it, but

@@ -1,6 +1,7 @@
 // The geometry of kernels/exact/fallback_by_threads.cl and kernels/exact/fallback_by_groups.cl.
 #include <algorithm>
 
+#include "device/arrays.hpp"
 #include "device/launch.hpp"
 #include "device/macros.hpp"
 #include "device/partition.hpp"
@@ -37,7 +38,19 @@ ReduceAxes padded(const ReduceAxis& axis, int rank) {
   return axes;
 }
 
-std::int64_t sum_bytes(const ExactFallbackVariant& variant) { return 8 * (variant.limbs() + 1); }
+/// The kept axes, and among them one whose `position` counts any segments.
+ReduceAxes output_axes(const ReducePlan& plan) {
+  ReduceAxes axes = plan.kept;
+  if (!plan.recipe.selection.segmented) return axes;
+  axes.push_back({plan.segments.count, 0, 0, plan.segments.output, 1, 0});
+  merge_to_at_least_one(axes);
+  sort_axes(axes, [](const ReduceAxis& axis) { return axis.output; });
+  return axes;
+}
+
+std::int64_t sum_bytes(const ExactFallbackVariant& variant) {
+  return std::int64_t{8} * (variant.limbs() + (variant.op.finish == Finish::divide ? 2 : 1));
+}
 
 /// Who takes what. A slot is `width` outputs, and an item is one part of a slot.
 struct Split {
@@ -63,7 +76,7 @@ Split among_threads(const ReducePlan& plan, const Pass& pass, const ExactFallbac
     parts = std::max(std::min({parts, ceil_div(threads, slots), affordable}),
                      ceil_div(terms, max_part_terms));
   }
-  parts = traits.is_gpu() ? 1 : std::max<std::int64_t>(parts, 1);
+  parts = traits.is_gpu() || variant.op.selection.segmented ? 1 : std::max<std::int64_t>(parts, 1);
   const std::int64_t items = slots * parts;
   const std::int64_t most = traits.is_gpu() ? gpu_batch : traits.defaults.reduce_items;
   const std::int64_t rounds = knobs.items_per_thread != 0
@@ -79,7 +92,7 @@ Split among_groups(const ReducePlan& plan, const Pass& pass, const ExactFallback
   const std::int64_t each = ceil_div(volume(pass.reduced), variant.config.block);
   const std::int64_t wanted =
       outputs > ticket_counters ? 1 : ceil_div(4 * traits.info.compute_units, outputs);
-  const std::int64_t parts = pass.merging
+  const std::int64_t parts = pass.merging || variant.op.selection.segmented
                                  ? 1
                                  : std::max(std::min(wanted, ceil_div(each, min_part_terms)),
                                             ceil_div(each, max_part_terms));
@@ -97,15 +110,18 @@ Launch launch_for_pass(const ReducePlan& plan, const Pass& pass, ExactFallbackVa
   const std::int64_t items = slots * parts;
   variant.last_group_merges = variant.by_groups && traits.groups_see_each_other && parts > 1 &&
                               plan.outputs() <= ticket_counters;
+  // One kernel serves each pass, so even one that merges has the mask.
+  const PassArrays arrays(plan, operands, false);
   config.wide_index =
       std::max({reach(pass.kept, &ReduceAxis::source) + reach(pass.reduced, &ReduceAxis::source),
-                reach(plan.result, &ResultAxis::destination), terms + parts, items}) >=
-      traits.narrow_index_limit;
+                reach(plan.result, &ResultAxis::destination), arrays.reach(), terms + parts,
+                items}) >= traits.narrow_index_limit;
 
   const bool striped = config.block > 1;
   Arguments arguments(config.wide_index);
   arguments.add_i64("destination_offset", operands.destination.offset + plan.destination_offset);
   arguments.add_i64("source_offset", pass.source_offset);
+  arrays.add_offsets(arguments);
   arguments.add_bytes("init", plan.recipe.init.data(), sizeof plan.recipe.init);
   arguments.add_index("has_init", plan.recipe.has_init);
   arguments.add_index("merging",
@@ -121,14 +137,15 @@ Launch launch_for_pass(const ReducePlan& plan, const Pass& pass, ExactFallbackVa
   arguments.add_index("part_terms", ceil_div(terms, parts));
   arguments.add_divisor("parts", parts);
   arguments.add_divisor("slots", slots);
-  arguments.add_axes("KeptAxis", "kept_axes", pass.kept, {{"source", &ReduceAxis::source}});
-  arguments.add_axes("ReducedAxis", "reduced_axes", pass.reduced,
-                     {{"source", &ReduceAxis::source}});
+  arrays.add_axes(arguments, "KeptAxis", "kept_axes", pass.kept,
+                  {"position", &ReduceAxis::position});
+  arrays.add_axes(arguments, "ReducedAxis", "reduced_axes", pass.reduced);
   add_result_axes(arguments, plan.result);
 
   Launch launch = make_launch(variant, groups, arguments, traits);
   if (variant.by_groups) launch.grid = std::min(launch.grid, groups_wanted(traits));
   launch.second = BufferRole::destination;
+  arrays.add_buffers(launch);
   add_scratch(launch, variant.last_group_merges, parts, plan.outputs() * sum_bytes(variant));
   return launch;
 }
@@ -140,18 +157,19 @@ void add_exact_fallback_launches(std::vector<Launch>& launches, const ReducePlan
                                  const Traits& traits) {
   const int items = operands.knobs.items_per_thread;
   const int batch = !traits.is_gpu() ? 1 : items != 0 ? std::min(items, gpu_batch) : gpu_batch;
+  const ReduceAxes outputs = output_axes(plan);
   const ExactFallbackVariant variant{
       .config = {.block = block_for(traits, operands.knobs), .batch = batch},
       .op = op,
-      .kept_rank = plan.kept.size(),
+      .kept_rank = outputs.size(),
       .reduced_rank = plan.reduced.size(),
       .result_rank = plan.result.size(),
-      .by_groups = traits.is_gpu() && plan.terms() > max_thread_terms};
+      .by_groups = traits.is_gpu() && plan.terms() / plan.segments.count > max_thread_terms};
   const std::int64_t row = plan.outputs() * sum_bytes(variant);
   add_passes(launches, row, [&](std::int64_t parts) {
     const Pass pass =
         parts == 0
-            ? Pass{plan.kept, plan.reduced, operands.source.offset + plan.source_offset, false}
+            ? Pass{outputs, plan.reduced, operands.source.offset + plan.source.offset, false}
             : Pass{padded(kept_axis(plan.outputs(), sum_bytes(variant), 0), variant.kept_rank),
                    padded(reduced_axis(parts, row, 0), variant.reduced_rank), 0, true};
     return launch_for_pass(plan, pass, variant, operands, traits);
@@ -163,7 +181,8 @@ std::string describe(Macros& out, const ExactFallbackVariant& fallback) {
   out.define("WIDTH", fallback.width());
   out.define("LAST_GROUP_MERGES", fallback.last_group_merges);
   out.define("TOTALS_OFFSET", ticket_counter_bytes);
-  return concat(describe_rounding(out, fallback.op), kernel_text::wide_sum_cl,
+  const std::string_view arrays = describe_arrays(out, fallback.op, false);
+  return concat(arrays, describe_rounding(out, fallback.op), kernel_text::wide_sum_cl,
                 kernel_text::fallback_cl,
                 fallback.by_groups ? concat(kernel_text::teams_cl, kernel_text::collectives_h,
                                             kernel_text::fallback_by_groups_cl)

@@ -121,6 +121,9 @@ std::string to_string(const Launch& launch) {
     kernel = "move by tiles; items of 16 B";
   } else if (std::holds_alternative<TileReduceVariant>(launch.variant)) {
     kernel = "reduce by tiles; items of 16 B";
+  } else if (const auto* segments = std::get_if<SegmentsVariant>(&launch.variant)) {
+    kernel = concat(segments->merging ? "merge long segments" : "reduce segments, split by terms",
+                    "; columns=", segments->columns);
   } else if (std::holds_alternative<ExactFallbackVariant>(launch.variant)) {
     kernel = "recount what is in doubt";
   } else {

@@ -24,7 +24,10 @@ enum class BufferRole : std::uint8_t {
   tickets,  ///< A counter, and the totals that the last group merges: see kernels/last_group.cl.
   source,
   second_source,
-  destination
+  destination,
+  mask,
+  offsets,
+  indices
 };
 
 struct Launch {
@@ -37,6 +40,8 @@ struct Launch {
   std::optional<BufferRole> second = std::nullopt;  ///< Another input, for a kernel that takes one.
   std::int64_t scratch_bytes = 0;  ///< How much is written, if the output is scratch.
   std::int64_t ticket_bytes = 0;   ///< How much of `BufferRole::tickets` is used.
+  std::int64_t piece_bytes = 0;    ///< How much of `BufferRole::even_totals` is used for segments.
+  InlineVector<BufferRole, 4> others = {};  ///< The OTHER_ARRAYS of kernels/arrays.cl.
 
   // These only describe it.
   std::int64_t thread_steps = 0;  ///< The most that a thread of kernels/reduce.cl takes of a slot.
@@ -77,6 +82,8 @@ std::optional<Launch> tile_move_launch(const Words& words, const Knobs& knobs,
 std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator& op,
                                          const Operands& operands, const Traits& traits);
 
+void add_segments_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                           const Operator& op, const Operands& operands, const Traits& traits);
 void add_exact_fallback_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                                  const Operator& op, const Operands& operands,
                                  const Traits& traits);

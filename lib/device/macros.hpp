@@ -39,6 +39,7 @@ std::string describe(Macros& out, const TransposeVariant& transpose);
 std::string describe(Macros& out, const TileMoveVariant& move);
 std::string describe(Macros& out, const ReduceVariant& reduce);
 std::string describe(Macros& out, const TileReduceVariant& reduce);
+std::string describe(Macros& out, const SegmentsVariant& segments);
 std::string describe(Macros& out, const ExactFallbackVariant& fallback);
 std::string describe(Macros& out, const CustomVariant& custom);
 
@@ -46,6 +47,8 @@ std::string describe(Macros& out, const CustomVariant& custom);
 std::string describe(Macros& out, const TileShape& tile);
 /// A built-in operator, a thread's lanes of it, and its results.
 std::string describe(Macros& out, const ReducePass& pass, const Pack& pack);
+/// Which arrays a pass of it has.
+std::string_view describe_arrays(Macros& out, const Operator& op, bool merging);
 /// The types of an exact sum, and its rounding.
 std::string describe_rounding(Macros& out, const Operator& op);
 

@@ -10,7 +10,7 @@ namespace {
 void define_types(Macros& out, const Recipe& recipe) {
   const bool float_work = is_float(recipe.work);
   const bool input_as_bits = recipe.map == Map::nonzero || size_of(recipe.input) == 2;
-  const bool float_result = float_work || recipe.divide;
+  const bool float_result = float_work || recipe.finish != Finish::none;
 
   out.define("Element", is_float(recipe.input) && input_as_bits
                             ? unsigned_name(size_of(recipe.input))
@@ -20,6 +20,13 @@ void define_types(Macros& out, const Recipe& recipe) {
                            ? name(recipe.output)
                            : unsigned_name(size_of(recipe.output)));
   out.define("FLOAT_WORK", float_work);
+  out.define("WORK_BYTES", size_of(recipe.work));
+  out.define("FINISH_divide", recipe.divides());
+  out.define("FINISH_root", recipe.finish == Finish::root);
+  out.define("FINISH_deviation", recipe.finish == Finish::deviation);
+  out.define("ELEMENT_BITS", is_float(recipe.input) && !input_as_bits
+                                 ? concat(name(recipe.input), "_to_bits")
+                                 : "");
   out.define("WORK_FROM_BITS", float_work ? concat(name(recipe.work), "_from_bits") : "(Work)");
   out.define("WORK_TO_BITS", float_work ? concat(name(recipe.work), "_to_bits") : "(Work)");
 
@@ -66,30 +73,71 @@ std::string describe_operator(Macros& out, const Operator& op) {
     return concat(kernel_text::elements_cl, kernel_text::comparisons_cl);
   }
   define_types(out, op.recipe());
-  out.define("STATE_WORDS", facts(op.combine).words);
-  out.define("SMALL_TERMS",
-             op.map == Map::nonzero || size_of(op.input) <= (op.map == Map::square ? 1 : 2));
-  out.define("DIVIDE", op.divide);
-  return concat(kernel_text::elements_cl, kernel_text::arithmetic_cl);
+  const bool multiplies =
+      op.map == Map::square || op.selection.weighted || op.combine == Combine::power_sums;
+  const bool cubes = op.map == Map::square && op.selection.weighted;
+  out.define("SMALL_TERMS", !cubes && ((op.map == Map::nonzero && !op.selection.weighted) ||
+                                       size_of(op.input) <= (multiplies ? 1 : 2)));
+  out.define("BOOLEAN_WEIGHTS", op.boolean_weights);
+  return concat(kernel_text::elements_cl, facts(op.combine).words == 1
+                                              ? kernel_text::arithmetic_cl
+                                              : kernel_text::statistics_cl);
+}
+
+std::string_view text_of_lanes(const ReducePass& pass) {
+  const Operator& op = pass.op;
+  if (pass.key_lanes) return kernel_text::key_lanes_cl;
+  if (pass.merging || op.recipe().compares()) return kernel_text::lanes_cl;
+  if (op.exact && !op.selection.filters()) return kernel_text::estimate_lanes_cl;
+  return facts(op.combine).words > 1 ? kernel_text::word_lanes_cl : kernel_text::lanes_cl;
 }
 
 }  // namespace
 
+Operator::Operator(const Recipe& recipe, bool has_wide_position)
+    : input(recipe.input),
+      map(recipe.map),
+      work(recipe.work),
+      combine(recipe.combine),
+      output(recipe.output),
+      finish(recipe.finish),
+      exact(recipe.exact),
+      selection(recipe.selection),
+      with_indices(recipe.with_indices),
+      boolean_weights(recipe.boolean_weights),
+      wide_position(has_wide_position) {}
+
 int Operator::state_size() const {
-  if (exact) return 3 * size_of(DType::f64);
+  if (exact) return (selection.filters() ? 4 : 3) * size_of(DType::f64);
   if (!recipe().compares()) return facts(combine).words * size_of(work);
   if (recipe().needs_position()) return wide_position ? 16 : 8;
   return size_of(key_encoding(recipe(), false).type) * results();
 }
 
 bool Operator::has_short_keys() const {
-  return recipe().compares() && size_of(key_encoding(recipe(), false).type) <= 2;
+  return recipe().compares() && !selection.may_be_empty() &&
+         size_of(key_encoding(recipe(), false).type) <= 2;
+}
+
+std::string_view describe_arrays(Macros& out, const Operator& op, bool merging) {
+  const Selection& selection = op.selection;
+  out.define("MASKED", selection.masked && !merging);
+  out.define("WEIGHTED", selection.weighted && !merging);
+  out.define("SKIPS_NAN", selection.skips_nan && !merging);
+  out.define("SEGMENTED", selection.segmented);
+  out.define("WITH_INDICES", op.with_indices);
+  out.define("FILTERS", selection.filters());
+  if (selection.skips_nan) {
+    const std::string_view bits = unsigned_name(size_of(op.input));
+    out.define("MAGNITUDE_MASK", "(", bits, ")0x", std::hex, sign_bit(op.input) - 1, "u");
+    out.define("INFINITY_BITS", "(", bits, ")0x", std::hex, infinity_bits(op.input), "u");
+  }
+  return kernel_text::arrays_cl;
 }
 
 std::string describe_rounding(Macros& out, const Operator& op) {
   const Rounding rounding(op.output);
   define_types(out, op.recipe());
-  out.define("WORK_BYTES", size_of(op.work));
   out.define("RESULT_BYTES", size_of(op.output));
   out.define("ResultBits", unsigned_name(size_of(op.output)));
   out.define_bits("RESULT_NAN", rounding.nan);
@@ -116,11 +164,9 @@ std::string describe(Macros& out, const ReducePass& pass, const Pack& pack) {
   out.define("LAST_GROUP_MERGES", pass.output_mode.last_group_merges);
   out.define("ONE_OUTPUT", pass.output_mode.one_output);
   out.define("TOTALS_OFFSET", ticket_counter_bytes);
-  const std::string_view lanes = pass.key_lanes              ? kernel_text::key_lanes_cl
-                                 : op.exact && !pass.merging ? kernel_text::estimate_lanes_cl
-                                                             : kernel_text::lanes_cl;
-  return concat(kernel_text::teams_cl, kernel_text::collectives_h, kernel_text::pack_cl,
-                describe_operator(out, op), lanes, kernel_text::results_cl,
+  const std::string_view arrays = describe_arrays(out, op, pass.merging);
+  return concat(kernel_text::teams_cl, kernel_text::collectives_h, kernel_text::pack_cl, arrays,
+                describe_operator(out, op), text_of_lanes(pass), kernel_text::results_cl,
                 kernel_text::last_group_cl);
 }
 

@@ -108,6 +108,19 @@ int alignment_of(const Pass& pass, const Pack& pack) {
       common_alignment(0, steps_of(pass, pack), &ReduceAxis::source));
 }
 
+SidePack side_pack(const Pass& pass, const Pack& pack, Stride<ReduceAxis> stride, int size,
+                   std::int64_t offset, const Defaults& defaults) {
+  const auto follows = [&](const ReduceAxis& axis, int extent) {
+    return extent == 1 || axis.*stride * pass.size == axis.source * size;
+  };
+  if (!follows(pass.kept.back(), pack.outputs()) || !follows(pass.reduced.back(), pack.reduced))
+    return {};
+  if (!defaults.aligns_packs) return {true, 0};
+  const std::int64_t bytes = std::int64_t{pack.elements()} * size;
+  return {true, std::min(common_alignment(offset | bytes, slots_of(pass, pack), stride),
+                         common_alignment(0, steps_of(pass, pack), stride))};
+}
+
 bool positions_rise(const Pass& pass) {
   return std::is_sorted(
       pass.reduced.begin(), pass.reduced.end(),
@@ -116,7 +129,7 @@ bool positions_rise(const Pass& pass) {
 
 int results_alignment(const ReducePlan& plan, const Pass& pass, const Operator& op,
                       const Pack& pack, std::int64_t start) {
-  if (pack.outputs() > 16 || !results_make_packs(plan, pass, op, pack)) return 0;
+  if (pack.outputs() > 16 || op.with_indices || !results_make_packs(plan, pass, op, pack)) return 0;
   ResultAxes rows = plan.result;
   rows.pop_back();
   const std::int64_t outputs =

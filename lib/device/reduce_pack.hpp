@@ -29,6 +29,10 @@ inline ReduceAxes steps_of(const Pass& pass, const Pack& pack) {
 /// What the address of every whole pack is a multiple of.
 int alignment_of(const Pass& pass, const Pack& pack);
 
+/// For a mask or weights, whose elements have `size` bytes and start at `offset` in their buffer.
+SidePack side_pack(const Pass& pass, const Pack& pack, Stride<ReduceAxis> stride, int size,
+                   std::int64_t offset, const Defaults& defaults);
+
 /// Whether each step's positions all come after those of the step before.
 bool positions_rise(const Pass& pass);
 

@@ -1,6 +1,8 @@
 #include "device/results.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cfloat>
 
 namespace flipfold::detail::device {
 namespace {
@@ -10,6 +12,15 @@ constexpr std::int64_t max_merged_each = 16;
 
 /// With more bytes of terms than this, a sector for each result is a small share of the traffic.
 constexpr std::int64_t max_scattered_term_bytes = 256;
+
+/// The bits of it as a float, and of what that lost: it may be nearer to a count than f32 can tell.
+std::array<std::uint64_t, 2> split_correction(const Recipe& recipe) {
+  if (recipe.work != DType::f32) return {std::bit_cast<std::uint64_t>(recipe.correction), 0};
+  const double whole = std::clamp<double>(recipe.correction, -FLT_MAX, FLT_MAX);
+  const auto rounded = static_cast<float>(whole);
+  return {std::bit_cast<std::uint32_t>(rounded),
+          std::bit_cast<std::uint32_t>(static_cast<float>(whole - rounded))};
+}
 
 }  // namespace
 
@@ -51,24 +62,29 @@ void add_results(Arguments& arguments, const ReducePlan& plan, const Operands& o
     const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).finds_minimum);
     for (std::uint64_t& bits : init) bits = to_key(bits, keyed.type, keyed.code);
   }
+  const std::array correction = split_correction(recipe);
   const std::int64_t merge_teams = std::min<std::int64_t>(plan.outputs(), block);
   arguments.add_struct("Results", "results", [&] {
     arguments.add_i64("offset", operands.destination.offset + plan.destination_offset);
     arguments.add_i64("terms", plan.terms());  // Over all passes.
     arguments.add_bytes("init", init.data(), sizeof init);
+    arguments.add_bytes("correction", correction.data(), sizeof correction);
+    if (recipe.with_indices)
+      arguments.add_i64("indices_offset", operands.indices.offset + plan.indices_offset);
     arguments.add_index("has_init", recipe.has_init);
     arguments.add_index("pair_stride", plan.pair_stride);
     arguments.add_index("parts", parts);
     arguments.add_index("outputs", plan.outputs());
     arguments.add_divisor("merge_team", block / merge_teams);  // Of the last group.
     arguments.add_divisor("merge_teams", merge_teams);
-    add_result_axes(arguments, plan.result);
+    add_result_axes(arguments, plan.result, recipe.with_indices);
   });
 }
 
-void add_result_axes(Arguments& arguments, const ResultAxes& axes) {
+void add_result_axes(Arguments& arguments, const ResultAxes& axes, bool with_indices) {
   arguments.add_axes("ResultAxis", "result_axes", axes,
-                     {{"destination", &ResultAxis::destination}});
+                     {{"destination", &ResultAxis::destination},
+                      {with_indices ? "indices" : nullptr, &ResultAxis::indices}});
 }
 
 void add_scratch(Launch& launch, bool last_group_merges, std::int64_t parts,

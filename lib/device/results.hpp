@@ -23,7 +23,7 @@ OutputMode choose_output_mode(const ReducePlan& plan, const Operator& op, std::i
 void add_results(Arguments& arguments, const ReducePlan& plan, const Operands& operands,
                  std::int64_t parts, int block);
 
-void add_result_axes(Arguments& arguments, const ResultAxes& axes);
+void add_result_axes(Arguments& arguments, const ResultAxes& axes, bool with_indices = false);
 
 /// Gives the launch the scratch that its totals need.
 void add_scratch(Launch& launch, bool last_group_merges, std::int64_t parts,

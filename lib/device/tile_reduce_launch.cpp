@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "device/arrays.hpp"
 #include "device/macros.hpp"
 #include "device/partition.hpp"
 #include "device/results.hpp"
@@ -102,7 +103,7 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
 
   // A tile has all of an output's terms if it then has an output for each thread, or if its
   // results have to be transposed. Otherwise it follows the source's order, with a team for each.
-  Tile tile(axes, kept_rank, operands.source.offset + plan.source_offset, size, *config);
+  Tile tile(axes, kept_rank, operands.source.offset + plan.source.offset, size, *config);
   const AxisOrder in_order = tile.sorted(0, rank, &TileAxis::source);
   const bool transposes = results_are_scattered(plan);
   const bool whole_terms = transposes || plan.terms() * size <= 16 * config->items;
@@ -154,8 +155,9 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
   const std::int64_t parts = ceil_div(steps, part_steps);
   variant.output_mode = choose_output_mode(plan, op, parts, config->block,
                                            variant.tile.stage_bytes + tree_bytes, traits);
-  variant.config.wide_index =
-      tile.reach() + std::abs(plan.pair_stride) >= traits.narrow_index_limit;
+  const PassArrays arrays(plan, operands, false);
+  variant.config.wide_index = std::max(tile.reach() + std::abs(plan.pair_stride), arrays.reach()) >=
+                              traits.narrow_index_limit;
 
   Arguments arguments(variant.config.wide_index);
   add_results(arguments, plan, operands, parts, config->block);
@@ -173,6 +175,7 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
   tile.add_to(arguments);
 
   Launch launch = make_launch(variant, slots * parts, arguments, traits);
+  arrays.add_buffers(launch);
   add_scratch(launch, variant.output_mode.last_group_merges, parts,
               plan.outputs() * op.state_size());
   return launch;

@@ -60,22 +60,33 @@ struct TransposeVariant {
   auto operator<=>(const TransposeVariant&) const = default;
 };
 
-/// A recipe without its init, which is an argument.
+/// A recipe without its init and correction, which are arguments.
 struct Operator {
-  DType input;
-  Map map;
-  DType work;
-  Combine combine;
-  DType output;
-  bool divide;
-  bool exact;
-  bool wide_position;
+  Operator() = default;
+  Operator(const Recipe& recipe, bool has_wide_position);
 
-  Recipe recipe() const { return {input, map, work, combine, output, divide, exact}; }
+  DType input{};
+  Map map{};
+  DType work{};
+  Combine combine{};
+  DType output{};
+  Finish finish{};
+  bool exact = false;
+  Selection selection;
+  bool with_indices = false;
+  bool boolean_weights = false;
+  bool wide_position = false;
+
+  Recipe recipe() const {
+    return {input,  map,   work,      combine,      output,
+            finish, exact, selection, with_indices, boolean_weights};
+  }
   /// The size of the kernel text's `State`.
   int state_size() const;
   /// The values that one output has.
-  int results() const { return facts(combine).results; }
+  int results() const { return results_of(facts(combine), finish); }
+  /// Whether it has a mask or weights.
+  bool has_sides() const { return selection.masked || selection.weighted; }
   /// Whether it compares keys that kernels/key_lanes.cl can take.
   bool has_short_keys() const;
 
@@ -108,7 +119,7 @@ struct OutputMode {
   auto operator<=>(const OutputMode&) const = default;
 };
 
-/// What both kernels of the built-in operators have.
+/// What the kernels of the built-in operators have.
 struct ReducePass {
   LaunchConfig config;
   Operator op{};
@@ -123,6 +134,14 @@ struct ReducePass {
   auto operator<=>(const ReducePass&) const = default;
 };
 
+/// How a pack's elements lie in a mask or in weights.
+struct SidePack {
+  bool dense = false;
+  int alignment = 0;
+
+  auto operator<=>(const SidePack&) const = default;
+};
+
 struct ReduceVariant : ReducePass {
   Pack pack = {};
   int kept_rank = 1;
@@ -131,8 +150,17 @@ struct ReduceVariant : ReducePass {
   int out_alignment = 0;
   int bundle = 1;
   bool row_by_row = false;
+  SidePack mask = {};
+  SidePack weights = {};
 
   auto operator<=>(const ReduceVariant&) const = default;
+};
+
+struct SegmentsVariant : ReducePass {
+  int kept_rank = 1;
+  int columns = 1;
+
+  auto operator<=>(const SegmentsVariant&) const = default;
 };
 
 /// Some of a tile's axes, the innermost first.
@@ -192,7 +220,9 @@ struct ExactFallbackVariant {
   /// Room for the range of `work`, the carries of `max_exact_terms`, and a sign.
   int limbs() const { return op.work == DType::f64 ? 68 : 11; }
   /// A thread that has a core to itself takes several cache lines' worth of columns.
-  int width() const { return config.block == 1 && config.batch == 1 ? 64 : 1; }
+  int width() const {
+    return config.block == 1 && config.batch == 1 && !op.selection.segmented ? 64 : 1;
+  }
 
   auto operator<=>(const ExactFallbackVariant&) const = default;
 };
@@ -200,6 +230,8 @@ struct ExactFallbackVariant {
 struct CustomVariant {
   LaunchConfig config;
   const DeviceText* text = nullptr;
+  /// What each array is widened from, if it is.
+  std::array<DType, 2> halves = {DType::opaque, DType::opaque};
   int kept_rank = 1;
   int reduced_rank = 1;
   int result_rank = 1;
@@ -216,8 +248,9 @@ struct CustomVariant {
   auto operator<=>(const CustomVariant&) const = default;
 };
 
-using Variant = std::variant<MoveVariant, TransposeVariant, TileMoveVariant, ReduceVariant,
-                             TileReduceVariant, ExactFallbackVariant, CustomVariant>;
+using Variant =
+    std::variant<MoveVariant, TransposeVariant, TileMoveVariant, ReduceVariant, TileReduceVariant,
+                 SegmentsVariant, ExactFallbackVariant, CustomVariant>;
 
 inline const LaunchConfig& config_of(const Variant& variant) {
   return std::visit([](const auto& kernel) -> const LaunchConfig& { return kernel.config; },

@@ -6,7 +6,7 @@ namespace flipfold::detail::device {
 
 bool Workspace::is_needed_by(std::span<const Launch> launches) {
   return std::any_of(launches.begin(), launches.end(), [](const Launch& launch) {
-    return launch.scratch_bytes != 0 || launch.ticket_bytes != 0;
+    return launch.scratch_bytes != 0 || launch.ticket_bytes != 0 || launch.piece_bytes != 0;
   });
 }
 
@@ -23,14 +23,20 @@ void Workspace::reserve(std::span<const Launch> launches, Driver& driver, const 
   for (const Launch& launch : launches) {
     fit(launch.output, launch.scratch_bytes);
     fit(BufferRole::tickets, launch.ticket_bytes);
+    fit(BufferRole::even_totals, launch.piece_bytes);
   }
 }
 
 std::uintptr_t Workspace::memory(BufferRole store, const Operands& operands) const {
-  if (store == BufferRole::source) return operands.source.memory;
-  if (store == BufferRole::second_source) return operands.second.memory;
-  if (store == BufferRole::destination) return operands.destination.memory;
-  return buffers_.at(static_cast<std::size_t>(store))->memory;
+  switch (store) {
+    case BufferRole::source: return operands.source.memory;
+    case BufferRole::second_source: return operands.second.memory;
+    case BufferRole::destination: return operands.destination.memory;
+    case BufferRole::mask: return operands.mask.memory;
+    case BufferRole::offsets: return operands.offsets.memory;
+    case BufferRole::indices: return operands.indices.memory;
+    default: return buffers_.at(static_cast<std::size_t>(store))->memory;
+  }
 }
 
 Workspace& Workspaces::of_queue(std::uint64_t identity) {

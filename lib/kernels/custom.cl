@@ -3,8 +3,8 @@
 // operator is COMMUTATIVE, a team's members take runs of steps and not stripes, so that operands
 // keep their order. Sharing reduce.cl would cost every built-in operator a flag for each lane.
 //
-// The host defines X, Y and State, `lift(x, y)` and `combine(a, b)`. With one array, it stands for
-// both, and `lift` ignores the second.
+// The host defines X, Y, State and Result, `lift_widened(x, y)`, `combine(a, b)` and
+// `finish(total)`. With one array, it stands for both, and `lift` ignores the second.
 //
 //   PACK     the elements of one step, which are neighbours in both arrays
 //   ACROSS   those belong to as many outputs, and not all to one; a group is then one thread
@@ -19,6 +19,7 @@ typedef struct ALIGNED(Y_ALIGNMENT) {
   Y elements[PACK];
 } YPack;
 
+#define lift(x, y) lift_widened(WIDEN_X(x), WIDEN_Y(y))
 #define INIT_WORDS ((sizeof(State) + 7) / 8)
 
 DEFINE_LOCATE(locate_slot, Arguments, slot_axes, SOURCE_AND_SECOND)
@@ -62,7 +63,8 @@ FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index numbe
     return;
   }
   if (a->has_init != 0 && a->steps > 0) total = combine(init_of(a), total);
-  *(GLOBAL State*)(output + a->destination_offset + locate_result(a, number).destination) = total;
+  *(GLOBAL Result*)(output + a->destination_offset + locate_result(a, number).destination) =
+      finish(total);
 }
 
 #if ACROSS

@@ -2,8 +2,6 @@
 // (unsigned if an integer, so that it wraps) and `Result` in memory. WIDEN and NARROW are the
 // conversions between them.
 
-FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
-
 FUNCTION u16 round_to_bf16(f32 x) {
   const u32 bits = f32_to_bits(x);
   if ((bits & 0x7fffffffu) > 0x7f800000u) return 0x7fc0;

@@ -20,6 +20,8 @@ typedef struct {
   Index destination;
   Index output;
   Index position;
+  Index mask;
+  Index indices;
   Index last;  // The index along the innermost axis.
 } Place;
 
@@ -35,7 +37,7 @@ FUNCTION Index divide(Index n, Divisor by) {
 #define DEFINE_LOCATE(name, Owner, axes, strides)                            \
   FUNCTION Place name(const Owner* owner, Index number) {                    \
     const int rank = COUNT_OF(owner->axes);                                  \
-    Place place = {0, 0, 0, 0, 0, number};                                   \
+    Place place = {0, 0, 0, 0, 0, 0, 0, number};                             \
     UNROLL for (int d = rank - 1; d >= 0; --d) {                             \
       const Index outer = d > 0 ? divide(number, owner->axes[d].extent) : 0; \
       const Index index = number - outer * owner->axes[d].extent.value;      \
@@ -50,8 +52,6 @@ FUNCTION Index divide(Index n, Divisor by) {
 #define DESTINATION(axis) place.destination += index * axis.destination
 #define SOURCE_AND_DESTINATION(axis) SOURCE(axis), DESTINATION(axis)
 #define SOURCE_AND_SECOND(axis) SOURCE(axis), place.second += index * axis.second
-#define SOURCE_AND_OUTPUT(axis) SOURCE(axis), place.output += index * axis.output
-#define SOURCE_AND_POSITION(axis) SOURCE(axis), place.position += index * axis.position
 
 FUNCTION Index smaller(Index a, Index b) { return a < b ? a : b; }
 

@@ -45,6 +45,8 @@ FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index rank) {
   lanes->of[i] = greater(lanes->of[i], key);
 }
 
+#define settle_lanes(lanes)
+
 #if RANKED
 
 FUNCTION int rank_of_best(const Lanes* lanes, int i) { return ~lanes->of[i] & LAST_RANK; }

@@ -1,4 +1,5 @@
-// A thread's accumulators, as what reduce.cl asks of them. estimate_lanes.cl has the other kind.
+// A thread's accumulators, as what reduce.cl asks of them. Each file whose name ends as this
+// one's does has another kind.
 
 #if MERGING
 typedef State Input;
@@ -17,6 +18,9 @@ FUNCTION void clear_lane(Lanes* lanes, int i) { lanes->of[i] = IDENTITY; }
 FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index position) {
   lanes->of[i] = combine(lanes->of[i], take(x, position));
 }
+
+// Called between every few terms of a lane.
+#define settle_lanes(lanes)
 
 // The total of the output whose first lane is `first`.
 FUNCTION State total_of_lanes(const Lanes* lanes, int first) {

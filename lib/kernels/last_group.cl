@@ -11,7 +11,7 @@
 #define PASS_OUTPUT (tickets + TOTALS_OFFSET)
 #define MERGE_BATCH (sizeof(State) > 8 ? 4 : 8)
 
-FUNCTION void merge_if_last(GLOBAL u8* output, GLOBAL u8* tickets, const Results* r) {
+FUNCTION void merge_if_last(Outputs output, GLOBAL u8* tickets, const Results* r) {
   LOCAL_ARRAY u32 ticket;
   LOCAL_ARRAY State scratch[BLOCK];
   const u32 last = group_count() - 1;

@@ -87,6 +87,7 @@ FUNCTION u32 unsigned_abs(u32 x) { return x; }
 FUNCTION u64 unsigned_abs(u64 x) { return x; }
 FUNCTION f32 float_abs(f32 x) { return fabsf(x); }
 FUNCTION f64 float_abs(f64 x) { return fabs(x); }
+#define multiply_add fma
 
 #define f32_from_bits(bits) __uint_as_float((u32)(bits))
 #define f32_to_bits(x) __float_as_uint(x)
@@ -99,6 +100,8 @@ FUNCTION f32 widen_f16(u16 bits) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
   return x;
 }
+
+FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
 
 FUNCTION u16 round_to_f16(f32 x) {
   u16 bits;

@@ -89,6 +89,8 @@ typedef uint4 __attribute__((may_alias)) Chunk;
 #define leading_zeros(x) clz(x)
 #define unsigned_abs(x) abs(x)
 #define float_abs(x) fabs(x)
+// Where `fma` is not an instruction it is very slow, and `mad` may be of any accuracy.
+#define multiply_add(a, b, c) ((a) * (b) + (c))
 
 #define f32_from_bits(bits) as_float((u32)(bits))
 #define f32_to_bits(x) as_uint(x)
@@ -111,6 +113,8 @@ FUNCTION f32 widen_f16(u16 bits) {
   return f32_from_bits((magnitude < 0x400 ? subnormal : normal) | (u32)(bits & 0x8000) << 16);
 }
 #endif
+
+FUNCTION f32 widen_bf16(u16 bits) { return f32_from_bits((u32)bits << 16); }
 
 FUNCTION u16 round_to_f16(f32 x) {
   u16 bits;

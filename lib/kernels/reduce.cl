@@ -24,20 +24,27 @@ typedef struct ALIGNED(IN_ALIGNMENT) {
   Input elements[PACK];
 } Pack;
 
-DEFINE_LOCATE(locate_slot, Arguments, slot_axes, SOURCE_AND_OUTPUT)
-DEFINE_LOCATE(locate_step, Arguments, step_axes, SOURCE_AND_POSITION)
+DEFINE_LOCATE(locate_slot, Arguments, slot_axes, INPUTS_AND_OUTPUT)
+DEFINE_LOCATE(locate_step, Arguments, step_axes, INPUTS_AND_POSITION)
 
 // For argmin and argmax: the position of the first element of a thread's `taken`th pack, and the
 // stride between positions.
 #define FIRST_POSITION(place, taken) (RANKED ? (taken) * REDUCED : (place).position)
 #define POSITION_STEP (RANKED ? 1 : a->position_step)
 
-// Adds the first `count` elements of a pack.
-#define ADD_ELEMENTS(lanes, elements, count, first)                         \
-  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                             \
-    const Index position = (first) + i / INNER % REDUCED * POSITION_STEP;   \
-    if (i < (count)) add_to_lane(lanes, LANE_OF(i), elements[i], position); \
+// Adds the terms among the first `count` elements of a pack. `flag` and `weight` are in terms of
+// `i`.
+#define ADD_SOME(lanes, elements, flag, weight, count, first)                      \
+  UNROLL_LANES for (int i = 0; i < PACK; ++i) {                                    \
+    const Index position = (first) + i / INNER % REDUCED * POSITION_STEP;          \
+    if (i < (count) && is_term(elements[i], flag))                                 \
+      add_to_lane(lanes, LANE_OF(i), elements[i] IF_WEIGHTED(, weight), position); \
   }
+#define ADD_PACK(lanes, elements, sides, first) \
+  ADD_SOME(lanes, elements, mask_of(sides, i), weight_of(sides, i), PACK, first)
+
+// A lane is settled after each step that gives it several terms, and otherwise after this many.
+#define STEPS_TO_SETTLE (FOLDED && REDUCED >= 4 ? 1 : 8)
 
 // How many elements a step's pack has. A partial pack always lacks its last elements.
 FUNCTION Index elements_at(const Arguments* a, Place step, Index outputs) {
@@ -48,10 +55,12 @@ FUNCTION Index outputs_at(const Arguments* a, Place slot) {
   return SLOT_OUTPUTS == 1 ? 1 : smaller(SLOT_OUTPUTS, a->kept_extent - slot.last * SLOT_OUTPUTS);
 }
 
-FUNCTION void add_partial_pack(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Place place,
+FUNCTION void add_partial_pack(Lanes* lanes, const Arguments* a, Inputs slot, Place place,
                                Index count, Index taken) {
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.source)), count,
-               FIRST_POSITION(place, taken))
+  const Inputs at = moved(slot, place);
+  ADD_SOME(lanes, ((GLOBAL const Input*)at.source), mask_in_memory(at, i), weight_in_memory(at, i),
+           count, FIRST_POSITION(place, taken))
+  settle_lanes(lanes);
 }
 
 // A thread's steps are `first`, `first + team`, and so on. This adds `count` of them.
@@ -65,18 +74,24 @@ typedef struct ALIGNED(IN_ALIGNMENT) {
 
 typedef struct {
   Loaded packs[BATCH];
+  Sides sides[BATCH];
   Index positions[BATCH];
   bool whole[BATCH];
 } Batch;
 
 // In place of a step that is past the end, or is no whole pack, it loads the slot's first.
-FUNCTION void load_batch(Batch* batch, const Arguments* a, GLOBAL const u8* slot, Index first,
-                         Index team, Index taken, Index count) {
+FUNCTION void load_batch(Batch* batch, const Arguments* a, Inputs slot, Index first, Index team,
+                         Index taken, Index count) {
   UNROLL for (int b = 0; b < BATCH; ++b) {
     const Place place = locate_step(a, first + (taken + b) * team);
     const bool whole =
         (taken + b < count) & (REDUCED == 1 || place.last < a->reduced_extent / REDUCED);
-    load_elements(batch->packs[b], (GLOBAL const Loaded*)(slot + (whole ? place.source : 0)));
+    Inputs at = slot;
+    at.source += whole ? place.source : 0;
+    IF_MASKED(at.mask += whole ? place.mask : 0;)
+    IF_WEIGHTED(at.weights += whole ? place.second : 0;)
+    load_elements(batch->packs[b], (GLOBAL const Loaded*)at.source);
+    load_sides(&batch->sides[b], at);
     batch->positions[b] = FIRST_POSITION(place, taken + b);
     batch->whole[b] = whole;
   }
@@ -89,14 +104,15 @@ FUNCTION void add_batch(Lanes* lanes, const Arguments* a, const Batch* batch) {
       Input elements[PACK];
     } both;
     UNROLL for (int w = 0; w < PACK_WORDS; ++w) both.words[w] = batch->packs[b].elements[w];
-    if (batch->whole[b]) ADD_ELEMENTS(lanes, both.elements, PACK, batch->positions[b])
+    if (batch->whole[b]) ADD_PACK(lanes, both.elements, batch->sides[b], batch->positions[b])
+    if (STEPS_TO_SETTLE == 1 || b == BATCH - 1) settle_lanes(lanes);
   }
 }
 
 // A turn of the loop adds what the turn before loaded. If it did both to one batch, ptxas would
 // save registers by waiting for each load before the next.
-FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                        Index first, Index team, Index count) {
+FUNCTION void add_steps(Lanes* lanes, const Arguments* a, Inputs slot, Index outputs, Index first,
+                        Index team, Index count) {
   const bool whole_slot = outputs == SLOT_OUTPUTS;
   Batch batch;
   ROLLED for (Index taken = 0; whole_slot; taken += BATCH) {
@@ -114,33 +130,37 @@ FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot,
 
 #else
 
-FUNCTION void add_step(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                       Index step, Index taken) {
+FUNCTION void add_step(Lanes* lanes, const Arguments* a, Inputs slot, Index outputs, Index step,
+                       Index taken) {
   const Place place = locate_step(a, step);
   const Index elements = elements_at(a, place, outputs);
   if (elements != PACK) {
     add_partial_pack(lanes, a, slot, place, elements, taken);
     return;
   }
+  const Inputs at = moved(slot, place);
 #if !MERGING && !(EXACT && OUTER > 1)  // Prefetching slows those down.
-  prefetch_lines(slot + place.source, a->ahead, (int)sizeof(Pack));
+  prefetch_lines(at.source, a->ahead, (int)sizeof(Pack));
 #endif
+  Sides sides;
+  load_sides(&sides, at);
 #if PACK <= 64
   Pack pack;
-  load_elements(pack, (GLOBAL const Pack*)(slot + place.source));
-  ADD_ELEMENTS(lanes, pack.elements, PACK, FIRST_POSITION(place, taken))
+  load_elements(pack, (GLOBAL const Pack*)at.source);
+  ADD_PACK(lanes, pack.elements, sides, FIRST_POSITION(place, taken))
 #else  // Too large for registers.
-  ADD_ELEMENTS(lanes, ((GLOBAL const Input*)(slot + place.source)), PACK,
-               FIRST_POSITION(place, taken))
+  ADD_PACK(lanes, ((GLOBAL const Input*)at.source), sides, FIRST_POSITION(place, taken))
 #endif
 }
 
-FUNCTION void add_steps(Lanes* lanes, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                        Index first, Index team, Index count) {
+FUNCTION void add_steps(Lanes* lanes, const Arguments* a, Inputs slot, Index outputs, Index first,
+                        Index team, Index count) {
+  int unsettled = 0;
   for (Index left = count, tile = first; left > 0; left -= ITEMS, tile += team * ITEMS) {
     const Index items = smaller(left, ITEMS);
     FOR_EACH_ITEM(k, items, false) {
       add_step(lanes, a, slot, outputs, tile + k * team, count - left + k);
+      if (++unsettled % STEPS_TO_SETTLE == 0) settle_lanes(lanes);
     }
   }
 }
@@ -165,8 +185,8 @@ FUNCTION void fold_lanes(State* totals, const Lanes* lanes, const Arguments* a, 
 }
 
 // Takes the steps `first`, `first + team`, ... below `end`, and leaves a total for each output.
-FUNCTION void fold_steps(State* totals, const Arguments* a, GLOBAL const u8* slot, Index outputs,
-                         Index first, Index end) {
+FUNCTION void fold_steps(State* totals, const Arguments* a, Inputs slot, Index outputs, Index first,
+                         Index end) {
   const Index team = TEAMS ? a->team.value : 1;
   Index count = end - first;
   if (TEAMS && count > 0) count = divide(count - 1, a->team) + 1;
@@ -176,9 +196,9 @@ FUNCTION void fold_steps(State* totals, const Arguments* a, GLOBAL const u8* slo
   fold_lanes(totals, lanes, a, first, team);
 }
 
-FUNCTION void put(GLOBAL u8* output, const Arguments* a, Index part, Index number, State total) {
+FUNCTION void put(Outputs output, const Arguments* a, Index part, Index number, State total) {
   if (!SINGLE_STEP && a->parts > 1) {
-    store_total(output, &a->results, part, number, total);
+    store_total(output.values, &a->results, part, number, total);
   } else {
     store_result(output, &a->results, number, result_offset(&a->results, number), total);
   }
@@ -190,7 +210,7 @@ typedef struct ALIGNED(OUT_ALIGNMENT) {
 } ResultPack;
 #endif
 
-FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place slot, Index outputs,
+FUNCTION void put_slot(Outputs output, const Arguments* a, Index part, Place slot, Index outputs,
                        const State* totals) {
   if ((DENSE_RESULT || OUT_ALIGNMENT) && SLOT_OUTPUTS <= 16 && outputs == SLOT_OUTPUTS &&
       a->parts == 1) {
@@ -198,10 +218,10 @@ FUNCTION void put_slot(GLOBAL u8* output, const Arguments* a, Index part, Place 
     ResultPack pack;
     UNROLL for (int i = 0; i < SLOT_OUTPUTS * RESULTS; ++i) {
       const int j = i / RESULTS;
-      pack.elements[i] = result_of(&a->results, slot.output + j, totals[j], i % RESULTS);
+      pack.elements[i] = finish(totals[j], i % RESULTS, ending_of(&a->results, slot.output + j));
     }
     GLOBAL ResultPack* const to =
-        (GLOBAL ResultPack*)(output + result_offset(&a->results, slot.output));
+        (GLOBAL ResultPack*)(output.values + result_offset(&a->results, slot.output));
     store_elements(to, pack);
 #else
     UNROLL_LANES for (int j = 0; j < SLOT_OUTPUTS; ++j)
@@ -249,9 +269,8 @@ FUNCTION void join_team(State* totals, LOCAL State* scratch, TeamPosition me, In
 }
 #endif
 
-FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
-                           Index part, Index first_slot, Index begin, Index end,
-                           LOCAL State* scratch) {
+FUNCTION void reduce_slots(Outputs output, Inputs input, const Arguments* a, Index part,
+                           Index first_slot, Index begin, Index end, LOCAL State* scratch) {
   const TeamPosition me =
       team_position(a->team, a->teams_per_group, MEMBERS_ADJACENT, a->slots - first_slot);
   const Place slot = locate_slot(a, me.active ? first_slot + me.team : 0);
@@ -259,7 +278,7 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   const Index members = me.active ? smaller(a->team.value, end - begin) : 0;
 
   State totals[SLOT_OUTPUTS];
-  fold_steps(totals, a, input + slot.source, outputs, begin + me.member, me.active ? end : 0);
+  fold_steps(totals, a, moved(input, slot), outputs, begin + me.member, me.active ? end : 0);
   UNROLL_BARRIERS for (int first = 0; first < SLOT_OUTPUTS; first += BUNDLE) {
     join_team(totals + first, scratch, me, members, a->team.value);
   }
@@ -270,8 +289,7 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 
 // Reduces BATCH slots of a single step, BLOCK apart, with every load before the first use. It
 // declines, and reduces none, unless all are whole packs.
-FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
-                           Index first) {
+FUNCTION bool reduce_packs(Outputs output, Inputs input, const Arguments* a, Index first) {
   Place slots[BATCH];
   bool whole = SINGLE_STEP;
   UNROLL for (int b = 0; b < BATCH; ++b) {
@@ -281,14 +299,17 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
   if (!whole) return false;
 
   Pack packs[BATCH];
+  Sides sides[BATCH];
   UNROLL for (int b = 0; b < BATCH; ++b) {
-    load_elements(packs[b], (GLOBAL const Pack*)(input + slots[b].source));
+    const Inputs at = moved(input, slots[b]);
+    load_elements(packs[b], (GLOBAL const Pack*)at.source);
+    load_sides(&sides[b], at);
   }
   UNROLL for (int b = 0; b < BATCH; ++b) {
     Lanes lanes[1];
     State totals[SLOT_OUTPUTS];
     clear_lanes(lanes);
-    ADD_ELEMENTS(lanes, packs[b].elements, PACK, 0)
+    ADD_PACK(lanes, packs[b].elements, sides[b], 0)
     fold_lanes(totals, lanes, a, 0, 0);
     put_slot(output, a, 0, slots[b], SLOT_OUTPUTS, totals);
   }
@@ -297,10 +318,9 @@ FUNCTION bool reduce_packs(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 
 #if ROW_BY_ROW
 // A slot's rows, as the plain loop that a CPU runtime can vectorise.
-FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
-                          Place slot) {
-  GLOBAL const Input* const elements = (GLOBAL const Input*)(input + slot.source);
-  GLOBAL Stored* const results = (GLOBAL Stored*)(output + a->results.offset) + slot.output;
+FUNCTION void reduce_rows(Outputs output, Inputs input, const Arguments* a, Place slot) {
+  GLOBAL const Input* const elements = (GLOBAL const Input*)(input.source + slot.source);
+  GLOBAL Stored* const results = (GLOBAL Stored*)(output.values + a->results.offset) + slot.output;
   const Index outputs = outputs_at(a, slot);
   prefetch_lines(elements, a->ahead, (int)sizeof(Pack));
   prefetch_lines(results, a->ahead / REDUCED, OUTER * (int)sizeof(Result));
@@ -310,14 +330,13 @@ FUNCTION void reduce_rows(GLOBAL u8* output, GLOBAL const u8* input, const Argum
       const Lane next = lift(elements[j * REDUCED + r], r * a->position_step);
       total = combine(total, next);
     }
-    results[j] = result_of(&a->results, 0, total, 0);
+    results[j] = finish(total, 0, ending_of(&a->results, 0));
   }
 }
 #endif
 
-FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a,
-                           Index part, Index first_slot, Index begin, Index end,
-                           LOCAL State* scratch) {
+FUNCTION void reduce_slots(Outputs output, Inputs input, const Arguments* a, Index part,
+                           Index first_slot, Index begin, Index end, LOCAL State* scratch) {
   const Index first = first_slot + (Index)thread_id();
   const Index rounds = stripes_before(a->slots, first, a->rounds);
   FOR_EACH_ITEM(k, rounds, reduce_packs(output, input, a, first + k * BLOCK)) {
@@ -327,7 +346,7 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 #else
     const Index outputs = outputs_at(a, slot);
     State totals[SLOT_OUTPUTS];
-    fold_steps(totals, a, input + slot.source, outputs, begin, end);
+    fold_steps(totals, a, moved(input, slot), outputs, begin, end);
     put_slot(output, a, part, slot, outputs, totals);
 #endif
   }
@@ -335,20 +354,23 @@ FUNCTION void reduce_slots(GLOBAL u8* output, GLOBAL const u8* input, const Argu
 
 #endif
 
-// The two arrays may share a buffer, but never a byte.
+// An output may share a buffer with another array, but never a byte.
 KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input,
-                ARGUMENTS AND_TICKETS) {
+                ARGUMENTS AND_TICKETS OTHER_ARRAYS) {
   const Arguments a = READ_ARGUMENTS;
   LOCAL_ARRAY State scratch[TEAMS ? BUNDLE * BLOCK : 1];
+  const Inputs inputs = INPUTS(input, a);
+  const Outputs outputs = OUTPUTS(PASS_OUTPUT);
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slot_groups);
     const Index first_slot =
         (group - part * a.slot_groups.value) * a.teams_per_group.value * a.rounds;
     const Index begin = part * a.part_steps;
     const Index end = begin + smaller(a.part_steps, a.steps - begin);
-    reduce_slots(PASS_OUTPUT, input + a.source_offset, &a, part, first_slot, begin, end, scratch);
+    reduce_slots(outputs, inputs, &a, part, first_slot, begin, end, scratch);
   }
 #if LAST_GROUP_MERGES
-  merge_if_last(output, tickets, &a.results);
+  const Outputs results = OUTPUTS(output);
+  merge_if_last(results, tickets, &a.results);
 #endif
 }

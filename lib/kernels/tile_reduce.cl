@@ -22,7 +22,8 @@ FUNCTION State fold_line(LOCAL const u8* line, const Arguments* a, const Tile* t
   UNROLL for (int k = 0; k < LINE; ++k) {
     const Input x =
         *(LOCAL const Input*)(line + k * (DENSE_LINE ? (int)sizeof(Input) : axis.staged));
-    add_to_lane(lanes, 0, x, RANKED ? k : position + k * step);
+    if (is_term(x, 1)) add_to_lane(lanes, 0, x, RANKED ? k : position + k * step);
+    if (k % 16 == 15) settle_lanes(lanes);
   }
 #else
   const int stripes = a->stripes.value;
@@ -32,7 +33,9 @@ FUNCTION State fold_line(LOCAL const u8* line, const Arguments* a, const Tile* t
   line += first * axis.staged;
   position += first * axis.number;
   UNROLL_8 for (int k = 0; k < count; ++k, line += stride) {
-    add_to_lane(lanes, 0, *(LOCAL const Input*)line, RANKED ? k : position + k * step);
+    const Input x = *(LOCAL const Input*)line;
+    if (is_term(x, 1)) add_to_lane(lanes, 0, x, RANKED ? k : position + k * step);
+    if (k % 8 == 7) settle_lanes(lanes);
   }
   if (RANKED && count == 0) return IDENTITY;
 #endif
@@ -71,11 +74,11 @@ FUNCTION Spot locate_start(const Arguments* a, const Tile* tile, int number) {
   return locate_spot(&a->tiling, tile, OUTPUT_ORDER, OUTPUT_ORDER_RANK, true, number);
 }
 
-FUNCTION void put(GLOBAL u8* output, const Results* r, Index part, const Tile* tile, Spot spot,
+FUNCTION void put(Outputs output, const Results* r, Index part, const Tile* tile, Spot spot,
                   State total) {
   const Index number = tile->number + spot.number;
   if (!SINGLE_STEP && r->parts > 1) {
-    store_total(output, r, part, number, total);
+    store_total(output.values, r, part, number, total);
   } else {
     store_result(output, r, number, r->offset + (tile->destination + spot.destination), total);
   }
@@ -83,7 +86,7 @@ FUNCTION void put(GLOBAL u8* output, const Results* r, Index part, const Tile* t
 
 #if SINGLE_STEP
 
-FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a, Index slot,
+FUNCTION void reduce_slot(Outputs output, GLOBAL const u8* input, const Arguments* a, Index slot,
                           Index part, LOCAL u8* stage, LOCAL State* scratch) {
   const Tile tile = locate_outputs(&a->tiling, slot);
   const int first = stage_tile(stage, input, &a->tiling, &tile, (int)sizeof(Input));
@@ -106,7 +109,7 @@ FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Argum
 
 #else
 
-FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Arguments* a, Index slot,
+FUNCTION void reduce_slot(Outputs output, GLOBAL const u8* input, const Arguments* a, Index slot,
                           Index part, LOCAL u8* stage, LOCAL State* scratch) {
   const TeamPosition me = team_position(a->team, a->teams_per_group, MEMBERS_ADJACENT, a->starts);
   const Index begin = part * a->part_steps;
@@ -135,18 +138,19 @@ FUNCTION void reduce_slot(GLOBAL u8* output, GLOBAL const u8* input, const Argum
 
 #endif
 
-// The two arrays may share a buffer, but never a byte.
+// An output may share a buffer with another array, but never a byte.
 KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input,
-                ARGUMENTS AND_TICKETS) {
+                ARGUMENTS AND_TICKETS OTHER_ARRAYS) {
   const Arguments a = READ_ARGUMENTS;
   LOCAL_ARRAY StageChunk stage[STAGE_BYTES / 16];
   LOCAL_ARRAY State scratch[TEAMS ? BLOCK : 1];
+  const Outputs outputs = OUTPUTS(PASS_OUTPUT);
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slots);
-    reduce_slot(PASS_OUTPUT, input, &a, group - part * a.slots.value, part, (LOCAL u8*)stage,
-                scratch);
+    reduce_slot(outputs, input, &a, group - part * a.slots.value, part, (LOCAL u8*)stage, scratch);
   }
 #if LAST_GROUP_MERGES
-  merge_if_last(output, tickets, &a.results);
+  const Outputs results = OUTPUTS(output);
+  merge_if_last(results, tickets, &a.results);
 #endif
 }

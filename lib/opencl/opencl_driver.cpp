@@ -180,7 +180,9 @@ class OpenClDriver final : public device::Driver {
       } else {
         handle.setArg(2, arguments.size(), arguments.data());
       }
-      if (dispatch.second) handle.setArg(3, buffer_at(*dispatch.second));
+      cl_uint next = 3;
+      if (dispatch.second) handle.setArg(next++, buffer_at(*dispatch.second));
+      for (const std::uintptr_t other : dispatch.others) handle.setArg(next++, buffer_at(other));
       const auto threads = static_cast<std::size_t>(dispatch.block);
       const auto [y, z] = dispatch.block_y_z;
       const cl::CommandQueue target(handle_of(queue), true);

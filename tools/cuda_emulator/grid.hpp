@@ -26,7 +26,7 @@ struct Grid {
   unsigned blocks;
   Index3 shape;
   unsigned threads;
-  std::array<std::size_t, 4> offsets{};
+  std::array<std::size_t, 8> offsets{};
   alignas(16) std::array<std::byte, max_parameter_bytes> parameters{};
 };
 

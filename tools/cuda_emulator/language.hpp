@@ -44,6 +44,7 @@ typedef unsigned uint4 __attribute__((vector_size(16), may_alias));
     return __builtin_##name(x, rest...);       \
   }
 EMULATOR_MATH(fabs)
+EMULATOR_MATH(fma)
 EMULATOR_MATH(fmin)
 EMULATOR_MATH(fmax)
 EMULATOR_MATH(sqrt)
@@ -76,10 +77,13 @@ namespace emulator {
 template <auto Run, class Signature = decltype(Run)>
 struct Entry;
 
-// `D` is a second input, or nothing.
+// `D` is any further buffers.
 template <auto Run, class A, class B, class C, class... D>
 struct Entry<Run, void (*)(A, B, C, D...)> {
-  static void run(void* const* p) { Run(*(A*)p[0], *(B*)p[1], *(C*)p[2], *(D*)p[3]...); }
+  struct Call {  // Braces evaluate their arguments in order.
+    Call(A a, B b, C c, D... d) { Run(a, b, c, d...); }
+  };
+  static void run(void* const* p) { Call{*(A*)*p++, *(B*)*p++, *(C*)*p++, *(D*)*p++...}; }
   static constexpr Kernel kernel(int max_threads) {
     return {run,
             {sizeof(A), sizeof(B), sizeof(C), sizeof(D)...},

@@ -8,7 +8,7 @@ namespace emulator {
 /// A module exports one, as `emulator_kernel`.
 struct Kernel {
   void (*run)(void* const* parameters);
-  unsigned long parameter_bytes[4];  ///< 0 for one that it lacks.
+  unsigned long parameter_bytes[8];  ///< 0 for one that it lacks.
   int max_threads;
   char* shared_begin;
   char* shared_end;

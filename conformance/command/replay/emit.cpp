@@ -47,10 +47,14 @@ class Recorder final : public device::Driver {
     write_file(folder_ / fmt::format("kernel{}.cl", launches.size()), {kernel.binary()});
     write_bytes(folder_ / fmt::format("arguments{}.bin", launches.size()),
                 dispatch.arguments.data(), dispatch.arguments.size());
-    launches.push_back(fmt::format(
-        "{{{}, {{{}, {}}}, {}, {}, {}, {:d}}}, ", dispatch.grid, dispatch.block,
-        fmt::join(dispatch.block_y_z, ", "), dispatch.output - 1, dispatch.input - 1,
-        static_cast<int>(dispatch.second.value_or(0)) - 1, dispatch.arguments_in_memory));
+    std::vector<std::uintptr_t> more;
+    if (dispatch.second) more.push_back(*dispatch.second - 1);
+    for (const std::uintptr_t other : dispatch.others) more.push_back(other - 1);
+    launches.push_back(fmt::format("{{{}, {{{}, {}}}, {}, {}, {:d}, {}, {{{}}}}}, ", dispatch.grid,
+                                   dispatch.block, fmt::join(dispatch.block_y_z, ", "),
+                                   dispatch.output - 1, dispatch.input - 1,
+                                   dispatch.arguments_in_memory, more.size(),
+                                   more.empty() ? "0" : fmt::format("{}", fmt::join(more, ", "))));
   }
 
   std::unique_ptr<device::Kernel> load(const std::string& /*binary*/) override { return nullptr; }
@@ -115,9 +119,9 @@ void emit_reproducer(const fs::path& folder, const std::string& id, const Case& 
       std::make_shared<device::DeviceBackend>(recorder, driver.traits(), device::DiskCache("")));
   std::array buffers{recording.allocate<std::byte>({before.buffers[0].size()}),
                      recording.allocate<std::byte>({before.buffers[1].size()})};
-  BoundCase(c, view_of(buffers[before.source.buffer], before.source),
-            view_of(buffers[before.destination.buffer], before.destination))
-      .call();
+  BoundCase(c, before, [&](const Place& place) {
+    return view_of(buffers[place.buffer], place);
+  }).call();
 
   const Expectation expected = expect_with_reference(c, before);
   for (std::size_t i = 0; i < buffers.size(); ++i) {

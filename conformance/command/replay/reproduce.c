@@ -5,7 +5,7 @@
  * Devices are numbered from 0, through all platforms. The exit status is 0 if the result is right,
  * 1 if it is not, and 2 if it could not be run.
  *
- *     kernelN.cl, argumentsN.bin   launch N, which is run(output, input, arguments[, second])
+ *     kernelN.cl, argumentsN.bin   launch N, which is run(output, input, arguments, more...)
  *     options.txt                  for clBuildProgram
  *     beforeN.bin, expectedN.bin   buffer N; the buffers after the first two are scratch
  *     bounds.txt                   BYTE LEAST GREATEST, for each float that may differ from the
@@ -21,11 +21,11 @@
 
 typedef struct {
   size_t groups, block[3];
-  int output, input, second, arguments_in_memory; /* `second` is -1 if there is none. */
+  int output, input, arguments_in_memory, more_count, more[5];
 } Launch;
 
 static const size_t sizes[] = {BUFFER_SIZES};
-static const Launch launches[] = {LAUNCHES{0, {0, 0, 0}, 0, 0, 0, 0}};
+static const Launch launches[] = {LAUNCHES{0, {0, 0, 0}, 0, 0, 0, 0, {0}}};
 enum { buffer_count = sizeof sizes / sizeof sizes[0], most = 64 };
 
 static void check(int status, const char* what) {
@@ -92,8 +92,8 @@ static void launch(int number, cl_context context, cl_device_id device, cl_comma
   } else {
     check(clSetKernelArg(kernel, 2, size, arguments), "clSetKernelArg");
   }
-  if (one->second >= 0)
-    check(clSetKernelArg(kernel, 3, sizeof(cl_mem), &buffers[one->second]), "clSetKernelArg");
+  for (int i = 0; i < one->more_count; ++i)
+    check(clSetKernelArg(kernel, 3 + i, sizeof(cl_mem), &buffers[one->more[i]]), "clSetKernelArg");
   const size_t threads[] = {one->groups * one->block[0], one->block[1], one->block[2]};
   check(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, threads, one->block, 0, NULL, NULL),
         "clEnqueueNDRangeKernel");

@@ -36,7 +36,12 @@ std::int64_t touched_bytes(const Place& place) {
 
 Traffic traffic_of(const Case& c, const Memory& memory) {
   if (c.form != Form::in_place) {
-    return {touched_bytes(memory.source), touched_bytes(memory.destination), false};
+    const auto bytes = [](const std::optional<Place>& place) {
+      return place ? touched_bytes(*place) : 0;
+    };
+    return {touched_bytes(memory.source) + bytes(memory.where) + bytes(memory.weights) +
+                bytes(memory.segments),
+            touched_bytes(memory.destination) + bytes(memory.indices), false};
   }
   Place moved = memory.source;
   if (c.range) {

@@ -24,10 +24,11 @@ EstimateArrays arrays_at(std::byte* memory, std::int64_t width) {
 
 }  // namespace
 
-CompensatedSum::CompensatedSum(const Recipe& recipe, Arena& arena, std::int64_t width)
+CompensatedSum::CompensatedSum(const Recipe& recipe, const Reading& reading, Arena& arena,
+                               std::int64_t width)
     : recipe_(recipe),
-      estimator_(reads_input(recipe) ? find_estimator(recipe.map, recipe.input, recipe.work)
-                                     : find_estimator(Map::identity, recipe.work, recipe.work)),
+      estimator_(!reading.converts ? find_estimator(recipe.map, recipe.input, recipe.work)
+                                   : find_estimator(Map::identity, recipe.work, recipe.work)),
       width_(width),
       memory_(arena.take(width + EstimateArrays::overhang, 3)) {}
 
@@ -72,6 +73,10 @@ void CompensatedSum::add_columns(const Panel& panel) {
 
 void CompensatedSum::add_rows(const Panel& panel) { estimator_->rows(current(), panel, 1); }
 
+void CompensatedSum::set_row(std::int64_t output, const Panel& row) {
+  estimator_->rows(current().from(output), row, 1);
+}
+
 void CompensatedSum::add_all(const Panel& panel) {
   for_each_row_batch(panel, estimator_->input_size,
                      [&](const Panel& batch) { estimator_->rows(current(), batch, 0); });
@@ -102,6 +107,10 @@ void CompensatedSum::add_init(std::int64_t first) {
 
 void CompensatedSum::finish(const ResultWriter& writer, std::int64_t first) {
   if (recipe_.has_init) add_init(first);
+  if (recipe_.divides()) {
+    const TermCounts& terms = writer.terms();
+    divide_estimates(current(), outputs_, terms.of_output, terms.each);
+  }
   const bool converts_at_once = whole_ && size_of(recipe_.output) > 2;
   const EstimateArrays estimates = current();
   const auto* const rounded = reinterpret_cast<const std::byte*>(estimates.high);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "cpu/exact/estimate_kernels.hpp"
+#include "cpu/reduce/reading.hpp"
 #include "cpu/reduce/result_writer.hpp"
 
 namespace flipfold::detail::cpu {
@@ -19,7 +20,7 @@ class CompensatedSum {
     return state_bytes(recipe, width);
   }
 
-  CompensatedSum(const Recipe& recipe, Arena& arena, std::int64_t width);
+  CompensatedSum(const Recipe& recipe, const Reading& reading, Arena& arena, std::int64_t width);
 
   static bool reads_input(const Recipe& recipe) {
     return find_estimator(recipe.map, recipe.input, recipe.work) != nullptr;
@@ -28,6 +29,7 @@ class CompensatedSum {
   void start(std::int64_t outputs);
   void add_columns(const Panel& panel);
   void add_rows(const Panel& panel);
+  void set_row(std::int64_t output, const Panel& row);
   void add_all(const Panel& panel);
   void save(std::byte* state);
   void merge(const std::byte* state);

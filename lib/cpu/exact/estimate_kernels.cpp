@@ -313,6 +313,34 @@ void merge_estimates_here(EstimateArrays to, EstimateArrays from, std::int64_t c
   }
 }
 
+/// Each remainder is exact, so a quotient that two f64s hold keeps a bound of 0, and a tie is known
+/// for one.
+void divide_estimates_here(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,
+                           std::int64_t each) {
+  const auto lost_in = [](double sum, double a, double b) {
+    const double taken = sum - a;
+    return (a - (sum - taken)) + (b - taken);
+  };
+  for (std::int64_t j = 0; j < count; ++j) {
+    const auto n = static_cast<double>(counts != nullptr ? counts[j] : each);
+    const double high = estimates.high[j];
+    const double low = estimates.low[j];
+    if (n == 0) estimates.high[j] = NAN;
+    if (n == 0 || !std::isfinite(high)) continue;
+    const double sum = low == 0 ? high : high + low;
+    const double tail = lost_in(sum, high, low);
+    const double quotient = sum / n;
+    const double remainder = std::fma(-quotient, n, sum);
+    const double rest = remainder + tail;
+    const double correction = rest / n;
+    const double error = estimates.bound[j] + std::abs(lost_in(rest, remainder, tail)) +
+                         std::abs(std::fma(-correction, n, rest));
+    estimates.high[j] = quotient;
+    estimates.low[j] = correction;
+    estimates.bound[j] = error == 0 ? 0 : error / n * (1 + 0x1p-50) + 0x1p-1074;
+  }
+}
+
 HWY_INLINE V64 round_narrow(V64 x, const Rounding& rounding) {
   const V64 size = hn::Abs(x);
   const V64 power = hn::And(size, hn::Set(d64, HUGE_VAL));
@@ -381,6 +409,7 @@ namespace flipfold::detail::cpu {
 
 HWY_EXPORT(find_estimator_here);
 HWY_EXPORT(merge_estimates_here);
+HWY_EXPORT(divide_estimates_here);
 HWY_EXPORT(round_estimates_here);
 
 const Estimator* find_estimator(Map map, DType input, DType work) {
@@ -389,6 +418,11 @@ const Estimator* find_estimator(Map map, DType input, DType work) {
 
 void merge_estimates(EstimateArrays to, EstimateArrays from, std::int64_t count) {
   HWY_DYNAMIC_DISPATCH(merge_estimates_here)(to, from, count);
+}
+
+void divide_estimates(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,
+                      std::int64_t each) {
+  HWY_DYNAMIC_DISPATCH(divide_estimates_here)(estimates, count, counts, each);
 }
 
 bool round_estimates(EstimateArrays estimates, std::int64_t count, const Recipe& recipe) {

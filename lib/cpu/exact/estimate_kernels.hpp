@@ -40,6 +40,10 @@ const Estimator* find_estimator(Map map, DType input, DType work);
 /// Adds the first `count` of `from` to those of `to`.
 void merge_estimates(EstimateArrays to, EstimateArrays from, std::int64_t count);
 
+/// Makes each an estimate of its quotient by a count: its own, or `each` if `counts` is null.
+void divide_estimates(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,
+                      std::int64_t each);
+
 /// Replaces each `high` by an f64 that converts to the result, or by an f64's mark of doubt.
 /// Returns false if any is now a NaN of either kind.
 bool round_estimates(EstimateArrays estimates, std::int64_t count, const Recipe& recipe);

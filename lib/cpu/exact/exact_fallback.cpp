@@ -26,7 +26,8 @@ std::uint64_t bits_at(const std::byte* from, int size) {
 
 }  // namespace
 
-ExactFallback::ExactFallback(const Recipe& recipe, Arena& arena, std::int64_t width)
+ExactFallback::ExactFallback(const Recipe& recipe, const Reading& /*reading*/, Arena& arena,
+                             std::int64_t width)
     : recipe_(recipe),
       sums_(reinterpret_cast<WideSum*>(arena.take(width * std::int64_t{sizeof(WideSum)} / 8))) {
   std::uninitialized_value_construct_n(sums_, width);
@@ -85,7 +86,8 @@ void ExactFallback::finish(const ResultWriter& writer, std::int64_t first) {
   for (std::int64_t i = 0; i < count_; ++i) {
     const std::uint64_t& init = recipe_.init[(first + chosen_[i]) & 1];
     if (recipe_.has_init) add(sums_[i], reinterpret_cast<const std::byte*>(&init), 1, 0);
-    sums[i] = sums_[i].take(rounding);
+    const std::int64_t divisor = recipe_.divides() ? writer.terms()[chosen_[i]] : 1;
+    sums[i] = sums_[i].take(rounding, divisor);
   }
   alignas(8) std::array<std::byte, 8 * max_width> converted;
   find_conversion(DType::f64, recipe_.output)(

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "cpu/exact/wide_sum.hpp"
+#include "cpu/reduce/reading.hpp"
 #include "cpu/reduce/result_writer.hpp"
 #include "cpu/simd/fold.hpp"
 
@@ -24,7 +25,7 @@ class ExactFallback {
     return state_bytes(recipe, width);
   }
 
-  ExactFallback(const Recipe& recipe, Arena& arena, std::int64_t width);
+  ExactFallback(const Recipe& recipe, const Reading& reading, Arena& arena, std::int64_t width);
 
   /// Finds the outputs of a tile that are in doubt, and takes no other's terms. False if none is.
   bool choose(const ResultWriter& writer, std::int64_t first, std::int64_t outputs);

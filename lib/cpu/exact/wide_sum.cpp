@@ -47,6 +47,39 @@ double rounded(const Digit* digit, const Rounding& rounding) {
   return std::copysign((size + big) - big, nearest);
 }
 
+/// The same for the quotient by `divisor`.
+double rounded_quotient(const Digit* digit, std::int64_t divisor, const Rounding& rounding) {
+  // These many places leave at least 64 bits of the quotient. What is left over stands in the next
+  // place down: as its sign if nothing is rounded there, and below the least subnormal as a
+  // quarter, a half or three quarters.
+  constexpr int places = 5;
+  __extension__ using Wide = __int128;
+  const int top = digit->place;
+  const int bottom = std::max(top - places + 1, 0);
+  std::array<Wide, places + 3> quotient{};
+  Wide remainder = 0;
+  for (int place = top; place >= bottom; --place) {
+    remainder = remainder * (Wide{1} << 32) + (digit->place == place ? (digit--)->value : 0);
+    quotient[place - bottom + 1] = remainder / divisor;
+    remainder %= divisor;
+  }
+  const Wide twice = 2 * (remainder < 0 ? -remainder : remainder);
+  const int quarters = twice < divisor ? 1 : twice == divisor ? 2 : 3;
+  const Wide sign = remainder != 0 ? remainder : digit->value;
+  quotient[0] = sign == 0 ? 0 : Wide{sign < 0 ? -quarters : quarters} * (1 << 30);
+
+  std::array<Digit, quotient.size() + 1> digits{{{0, INT32_MIN}}};
+  Digit* last = digits.data();
+  Wide carry = 0;
+  for (int i = 0; i < std::ssize(quotient); ++i) {
+    carry += quotient[i];
+    const auto value = static_cast<std::int32_t>(carry);
+    if (value != 0) *++last = {value, bottom - 1 + i};
+    carry = (carry - value) >> 32;
+  }
+  return rounded(last, rounding);
+}
+
 }  // namespace
 
 void WideSum::add_to_bins(const std::byte* terms, std::int64_t count, std::int64_t stride) {
@@ -74,7 +107,7 @@ void WideSum::add(WideSum other) {
   infinities_ |= other.infinities_;
 }
 
-double WideSum::take(const Rounding& rounding) {
+double WideSum::take(const Rounding& rounding, std::int64_t divisor) {
   empty_bins();
   std::array<Digit, 64 + 5> digits;  // A limb reaches four places above its own.
   Digit* last = digits.data();
@@ -93,7 +126,9 @@ double WideSum::take(const Rounding& rounding) {
     }
   }
   switch (std::exchange(infinities_, 0)) {
-    case 0: return last->value == 0 ? 0 : rounded(last, rounding);
+    case 0:
+      if (last->value == 0) return divisor == 0 ? NAN : 0;
+      return divisor == 1 ? rounded(last, rounding) : rounded_quotient(last, divisor, rounding);
     case positive: return HUGE_VAL;
     case negative: return -HUGE_VAL;
     default: return NAN;

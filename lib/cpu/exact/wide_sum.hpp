@@ -30,8 +30,9 @@ class WideSum {
 
   void add(WideSum other);
 
-  /// The sum, rounded and held in an f64. A sum of 0 is +0. It leaves this one empty.
-  double take(const Rounding& rounding);
+  /// The sum over `divisor`, rounded and held in an f64. A sum of 0 gives +0, and a divisor of 0
+  /// gives NaN. It leaves this one empty.
+  double take(const Rounding& rounding, std::int64_t divisor);
 
   void clear();
 

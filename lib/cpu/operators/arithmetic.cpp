@@ -1,12 +1,10 @@
-// The host's definitions of the operators that do not compare. cpu/simd/operator-inl.h says what an
-// operator has. Each also has `find`, which picks its fold for a recipe.
+// The host's definitions of the operators of one word that do not compare. cpu/simd/operator-inl.h
+// says what an operator has. Each also has `find`, which picks its fold for a recipe.
 #include "cpu/simd/fold.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/operators/arithmetic.cpp"
 #include <hwy/foreach_target.h>
-
-#include <hwy/contrib/math/math-inl.h>
 
 #include "cpu/simd/fold-inl.h"
 
@@ -19,20 +17,10 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-/// Far below the spec's 1,024, and enough to keep a sum of equal terms within 1e-5 at any length.
-constexpr std::int64_t float_steps = 64;
-/// A 32-bit total holds this many steps of `bands` 16-bit terms.
-constexpr std::int64_t narrow_steps = 8192;
-
-template <class Lane>
-constexpr std::int64_t steps_of = std::is_floating_point_v<Lane> ? float_steps : unlimited_steps;
-
 /// Takes the totals of an earlier fold. A total of one word is the same as a term.
 template <class Operator, class Lane>
-constexpr Fold merge =
-    FoldLoops<std::conditional_t<Operator::words == 1, Read<Lane, Lane, Map::identity>,
-                                 ReadStates<Lane, Operator::words>>,
-              Operator>::fold(steps_of<Lane>, true, &merge<Operator, Lane>);
+constexpr Fold merge = FoldLoops<Read<Lane, Lane, Map::identity>, Operator>::fold(
+    steps_of<Lane>, true, &merge<Operator, Lane>);
 
 template <class Operator, class In, class Lane = In, Map Mapping = Map::identity>
 constexpr Fold fold = FoldLoops<Read<In, Lane, Mapping>, Operator>::fold(steps_of<Lane>, true,
@@ -45,7 +33,7 @@ struct PackedSum : Add {
   using Lane = uint32_t;
 
   template <class D>
-  static bool serves(D /*d*/, std::int64_t length) {
+  static bool serves(D /*d*/, std::int64_t length, const KeyCode& /*code*/) {
     return length >= 2 * lanes_of<hn::Repartition<Term, D>>;
   }
 
@@ -75,12 +63,11 @@ struct PackedSum : Add {
 
 /// Integers of up to 16 bits, and counts, add up in 32-bit lanes on their way to 64 bits.
 template <class In, Map Mapping = Map::identity>
-constexpr Fold narrow_sum =
-    FoldLoops<Read<In, uint32_t, Mapping>, Add,
-              std::conditional_t<sizeof(In) < 4, PackedSum<In, Mapping>, void>>::
-        fold(
-            narrow_steps, false,
-            &fold<Add, std::conditional_t<std::is_signed_v<In>, std::int32_t, uint32_t>, uint64_t>);
+constexpr Fold narrow_sum = FoldLoops<
+    Read<In, uint32_t, Mapping>, Add,
+    std::conditional_t<sizeof(In) < 4 && Mapping != Map::square, PackedSum<In, Mapping>, void>>::
+    fold(narrow_steps, false,
+         &fold<Add, std::conditional_t<std::is_signed_v<In>, std::int32_t, uint32_t>, uint64_t>);
 
 template <class In, class Lane = In>
 const Fold* float_sum(Map map) {
@@ -95,6 +82,7 @@ const Fold* float_sum(Map map) {
 const Fold* float_sum(Map map, DType input, DType work) {
   if (work == DType::f64) {
     if (input == DType::f32 && map == Map::identity) return &fold<Add, float, double>;
+    if (input == DType::f32 && map == Map::square) return &fold<Add, float, double, Map::square>;
     return input == DType::f64 ? float_sum<double>(map) : nullptr;
   }
   switch (input) {
@@ -131,6 +119,7 @@ struct Sum : Add {
   static const Fold* find(Map map, DType input, DType work) {
     if (is_float(work)) return float_sum(map, input, work);
     if (map == Map::nonzero) return count(input);
+    if (map == Map::square && input == DType::u8) return &narrow_sum<uint8_t, Map::square>;
     return map == Map::identity ? integer_sum(input, work) : nullptr;
   }
 };
@@ -176,68 +165,15 @@ struct BitXor : Bitwise<BitXor, 0> {
   static HWY_INLINE auto apply(auto a, auto b) { return hn::Xor(a, b); }
 };
 
-/// The state is the largest term, and the sum of exp(x - largest).
-struct LogSumExp {
-  static constexpr int words = 2;
-
-  template <class D>
-  static HWY_INLINE State<D, 2> identity(D d) {
-    return {hn::Set(d, -std::numeric_limits<hn::TFromD<D>>::infinity()), hn::Zero(d)};
-  }
-
-  template <class D>
-  static HWY_INLINE State<D, 2> lift(D d, hn::Vec<D> x) {
-    return {x, hn::Set(d, 1)};
-  }
-
-  template <class D>
-  static HWY_INLINE State<D, 2> combine(D d, State<D, 2> a, State<D, 2> b) {
-    const auto rises = hn::Or(hn::Gt(b[0], a[0]), hn::IsNaN(b[0]));
-    // Highway's Exp takes only finite numbers. Equal infinities have a gap of 0, and not of NaN.
-    const auto underflows = hn::Set(d, -2000);
-    auto gap = hn::IfThenZeroElse(hn::Eq(a[0], b[0]), hn::Neg(hn::Abs(hn::Sub(a[0], b[0]))));
-    gap = hn::IfThenElse(hn::Gt(gap, underflows), gap, underflows);
-    // The loops combine in dozens of places, so an inlined Exp is slow to compile. It is no faster.
-    const auto scaled = hn::Mul(hn::IfThenElse(rises, a[1], b[1]), hn::CallExp(d, gap));
-    return {hn::IfThenElse(rises, b[0], a[0]), hn::Add(hn::IfThenElse(rises, b[1], a[1]), scaled)};
-  }
-
-  /// The sum is below 1 only for no terms, and Highway's Log does not take 0.
-  template <class D>
-  static HWY_INLINE hn::Vec<D> finish(D d, State<D, 2> state) {
-    return hn::Add(state[0], hn::Log(d, hn::Max(state[1], hn::Set(d, 1))));
-  }
-
-  static const Fold* find(Map map, DType input, DType work) {
-    if (map != Map::identity || input != work) return nullptr;
-    return work == DType::f32 ? &fold<LogSumExp, float> : &fold<LogSumExp, double>;
-  }
-};
-
-template <Combine Which, class Operator>
-const Fold* find_as(Map map, DType input, DType work) {
-  static_assert(Operator::words == facts(Which).words);
-  static_assert(
-      Operator::words > 1 || requires { Operator::template neutral<int>; },
-      "an operator of one word derives from OneWord");
-  return Operator::find(map, input, work);
-}
-
-const Fold* find_fold_here(Combine combine, Map map, DType input, DType work) {
+const Fold* find_word_fold_here(Combine combine, Map map, DType input, DType work) {
   switch (combine) {
-    case Combine::add: return find_as<Combine::add, Sum>(map, input, work);
-    case Combine::multiply: return find_as<Combine::multiply, Multiply>(map, input, work);
-    case Combine::bit_and: return find_as<Combine::bit_and, BitAnd>(map, input, work);
-    case Combine::bit_or: return find_as<Combine::bit_or, BitOr>(map, input, work);
-    case Combine::bit_xor: return find_as<Combine::bit_xor, BitXor>(map, input, work);
-    case Combine::logsumexp: return find_as<Combine::logsumexp, LogSumExp>(map, input, work);
-    case Combine::min:
-    case Combine::max:
-    case Combine::minmax:
-    case Combine::argmin:
-    case Combine::argmax: break;  // These are in comparisons.cpp.
+    case Combine::add: return Sum::find(map, input, work);
+    case Combine::multiply: return Multiply::find(map, input, work);
+    case Combine::bit_and: return BitAnd::find(map, input, work);
+    case Combine::bit_or: return BitOr::find(map, input, work);
+    case Combine::bit_xor: return BitXor::find(map, input, work);
+    default: return nullptr;
   }
-  return nullptr;
 }
 
 }  // namespace
@@ -247,10 +183,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace flipfold::detail::cpu {
 
-HWY_EXPORT(find_fold_here);
+HWY_EXPORT(find_word_fold_here);
 
-const Fold* find_fold(Combine combine, Map map, DType input, DType work) {
-  return HWY_DYNAMIC_DISPATCH(find_fold_here)(combine, map, input, work);
+const Fold* find_word_fold(Combine combine, Map map, DType input, DType work) {
+  return HWY_DYNAMIC_DISPATCH(find_word_fold_here)(combine, map, input, work);
 }
 
 }  // namespace flipfold::detail::cpu

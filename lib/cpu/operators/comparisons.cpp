@@ -30,10 +30,11 @@ struct Extremes {
   using Lane = Key;
   static constexpr int words = 3;
 
-  /// Every lane must get a term, since the identity is not that of the keys.
+  /// Every lane must get a term, since the identity is not that of the keys. A NaN that is to lose
+  /// would hide the term that wins.
   template <class D>
-  static bool serves(D /*d*/, std::int64_t length) {
-    return length >= 8 * lanes_of<D>;
+  static bool serves(D /*d*/, std::int64_t length, const KeyCode& code) {
+    return length >= 8 * lanes_of<D> && !code.nans_lose();
   }
 
   template <class D>
@@ -85,8 +86,9 @@ void decode(std::byte* keys, std::int64_t count, const KeyCode& shared) {
     const auto key = load(d, keys + j * size);
     auto bits = hn::Xor(hn::Add(key, broadcast(d, code.nans)), broadcast(d, code.flip));
     if constexpr (Float) {
-      bits = hn::IfThenElse(hn::Lt(key, broadcast(d, code.first_nan)), mirror_negatives(d, bits),
-                            broadcast(d, code.quiet_nan));
+      const auto is_number = code.nans_lose() ? hn::Gt(key, broadcast(d, code.last_nan()))
+                                              : hn::Lt(key, broadcast(d, code.first_nan));
+      bits = hn::IfThenElse(is_number, mirror_negatives(d, bits), broadcast(d, code.quiet_nan));
     }
     store(bits, d, keys + j * size);
   }

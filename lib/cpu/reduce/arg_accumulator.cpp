@@ -8,8 +8,11 @@
 
 namespace flipfold::detail::cpu {
 
-ArgAccumulator::ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width)
-    : keyed_(key_encoding(recipe, facts(recipe.combine).finds_minimum)),
+ArgAccumulator::ArgAccumulator(const Recipe& recipe, const Reading& reading, Arena& arena,
+                               std::int64_t width)
+    : recipe_(recipe),
+      reading_(reading),
+      keyed_(host_key_encoding(recipe, facts(recipe.combine).finds_minimum)),
       kernels_(search_kernels(keyed_.type)),
       largest_(*key_kernels(keyed_.type).largest),
       keys_(reinterpret_cast<std::int64_t*>(arena.take(width))),
@@ -129,6 +132,11 @@ void ArgAccumulator::add_rows(const Panel& panel) {
   by_width([&]<class Key>(Key) { search_short_rows<Key>(panel); });
 }
 
+void ArgAccumulator::set_row(std::int64_t output, const Panel& row) {
+  initialize();
+  kernels_.search_rows({keys_ + output, positions_ + output, true}, row, keyed_.code);
+}
+
 void ArgAccumulator::add_all(const Panel& panel) {
   for_each_row_batch(panel, size_of(keyed_.type), [&](const Panel& batch) {
     by_width([&]<class Key>(Key) { search_batch<Key>(batch); });
@@ -161,11 +169,59 @@ void ArgAccumulator::deinterleave(const LaneMap& map, std::int64_t outputs) {
   }
 }
 
+std::int64_t ArgAccumulator::wide_key(std::uint64_t bits) const {
+  const int spare = 64 - 8 * size_of(keyed_.type);
+  return static_cast<std::int64_t>(to_key(bits, keyed_.type, keyed_.code) << spare) >> spare;
+}
+
+void ArgAccumulator::correct_by(ArgAccumulator& selection) {
+  initialize();
+  selection.initialize();
+  const std::int64_t lowest = wide_key(stand_in(recipe_, reading_, keyed_.type));
+  const std::int64_t selected = selection.wide_key(1);
+  for (std::int64_t j = 0; j < outputs_; ++j) {
+    if (keys_[j] <= lowest)
+      positions_[j] = selection.keys_[j] == selected ? selection.positions_[j] : -1;
+  }
+}
+
+void ArgAccumulator::mark_empty(const TermCounts& terms) {
+  // The lowest number is an infinity, and any NaN that is to lose is below it.
+  const std::uint64_t sign = facts(recipe_.combine).finds_minimum ? 0 : sign_bit(keyed_.type);
+  const std::int64_t lowest = keyed_.code.nans_lose() ? wide_key(infinity_bits(keyed_.type) | sign)
+                                                      : std::numeric_limits<std::int64_t>::min();
+  for (std::int64_t j = 0; j < outputs_; ++j) {
+    if (terms[j] == 0 || keys_[j] < lowest) positions_[j] = -1;
+  }
+}
+
+/// Of the keys in `lane_keys_`.
+void ArgAccumulator::write_values(const ResultWriter& writer, std::int64_t first) {
+  key_kernels(keyed_.type).decode(lane_keys_, outputs_, keyed_.code);
+  writer.write(lane_keys_, keyed_.type, first, outputs_);
+}
+
 void ArgAccumulator::finish(const ResultWriter& writer, std::int64_t first) {
-  if (is_empty_ && lanes_ && lanes_->first == 0 && lanes_->step == 1)
-    return writer.write(lane_rows_, integer_type(size_of(keyed_.type), true), first, outputs_);
-  update_from_lanes();
-  writer.write(reinterpret_cast<const std::byte*>(positions_), DType::i64, first, outputs_);
+  const ResultWriter& positions = recipe_.with_indices ? writer.indices() : writer;
+  const bool may_be_empty = writer.terms().may_be_zero || keyed_.code.nans_lose();
+  if (is_empty_ && lanes_ && lanes_->first == 0 && lanes_->step == 1 && !may_be_empty &&
+      !recipe_.has_init) {
+    if (recipe_.with_indices) write_values(writer, first);
+    return positions.write(lane_rows_, integer_type(size_of(keyed_.type), true), first, outputs_);
+  }
+  initialize();
+  if (may_be_empty) mark_empty(writer.terms());
+  positions.write(reinterpret_cast<const std::byte*>(positions_), DType::i64, first, outputs_);
+  if (!recipe_.with_indices) return;
+
+  const std::int64_t nothing = wide_key(recipe_.has_init ? recipe_.init[0] : keyed_.code.quiet_nan);
+  const std::int64_t least = recipe_.has_init ? nothing : std::numeric_limits<std::int64_t>::min();
+  by_width([&]<class Key>(Key) {
+    Key* const keys = reinterpret_cast<Key*>(lane_keys_);
+    for (std::int64_t j = 0; j < outputs_; ++j)
+      keys[j] = static_cast<Key>(positions_[j] < 0 ? nothing : std::max(keys_[j], least));
+  });
+  write_values(writer, first);
 }
 
 }  // namespace flipfold::detail::cpu

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/reduce/interleaving.hpp"
+#include "cpu/reduce/reading.hpp"
 #include "cpu/reduce/result_writer.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/simd/search.hpp"
@@ -29,16 +30,21 @@ class ArgAccumulator {
     return 2 * Arena::piece_bytes(width);
   }
 
-  ArgAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width);
+  ArgAccumulator(const Recipe& recipe, const Reading& reading, Arena& arena, std::int64_t width);
 
   void start(std::int64_t outputs);
   void add_columns(const Panel& panel);
   void add_rows(const Panel& panel);
+  void set_row(std::int64_t output, const Panel& row);
   void add_all(const Panel& panel);
   void save(std::byte* state);
   void merge(const std::byte* state);
   void deinterleave(const LaneMap& map, std::int64_t outputs);
   void finish(const ResultWriter& writer, std::int64_t first);
+
+  /// A stand-in ties with the lowest term. So if that has won, the first real term has, which
+  /// `selection` has found among the marks.
+  void correct_by(ArgAccumulator& selection);
 
  private:
   /// The logical position of what a kernel counts as index 0, and how much it grows with the index.
@@ -60,8 +66,14 @@ class ArgAccumulator {
   void search_short_rows(const Panel& panel);
   template <class Key>
   void find_largest(Key* keys, const Panel& panel) const;
+  void mark_empty(const TermCounts& terms);
+  void write_values(const ResultWriter& writer, std::int64_t first);
+  /// The key of an element's bits, as the states hold it.
+  std::int64_t wide_key(std::uint64_t bits) const;
   void by_width(const auto& visit) const;
 
+  const Recipe& recipe_;
+  const Reading& reading_;
   KeyEncoding keyed_;
   const SearchKernels& kernels_;
   const Fold& largest_;

@@ -15,12 +15,6 @@ static_assert(std::endian::native == std::endian::little, "the low bytes of init
 /// Narrow columns are widened to this many, which keeps several vectors' worth of adds in flight.
 constexpr std::int64_t wide_enough = 128;
 
-static_assert(std::ranges::all_of(operator_facts,
-                                  [](const OperatorFacts& op) {
-                                    return !op.takes_init || facts(op.combine).words == 1;
-                                  }),
-              "only an operator with a state of one word can take init");
-
 /// Makes a row of each term, with a column for each output. `size` may be a constant.
 void sort_lanes(const std::byte* lanes, const LaneMap& map, std::int64_t outputs, auto size) {
   std::byte* to = map.spare;
@@ -34,8 +28,8 @@ void sort_lanes(const std::byte* lanes, const LaneMap& map, std::int64_t outputs
 
 }  // namespace
 
-CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width,
-                                       bool least)
+CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, const Reading& reading, Arena& arena,
+                                       std::int64_t width, bool least)
     : recipe_(recipe),
       type_(recipe.work),
       memory_(arena.take(width, levels_of(recipe) * words_of(recipe))),
@@ -44,28 +38,25 @@ CascadeAccumulator::CascadeAccumulator(const Recipe& recipe, Arena& arena, std::
       partials_{arena.take(max_partials, words_of(recipe)),
                 arena.take(max_partials, words_of(recipe))} {
   static_assert(max_partials >= std::max(2 * wide_enough, batch_rows));
-  const Fold* fold = nullptr;
+  const Fold* const fold = reading.fold;
   if (recipe.compares()) {
-    const KeyEncoding keyed = key_encoding(recipe, least || facts(recipe.combine).finds_minimum);
+    const KeyEncoding keyed =
+        host_key_encoding(recipe, least || facts(recipe.combine).finds_minimum);
     type_ = keyed.type;
     code_ = keyed.code;
     keys_ = &key_kernels(type_);
-    fold = keys_->largest;
   } else {
-    fold = find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
-    if (fold == nullptr) fold = find_fold(recipe.combine, Map::identity, recipe.work, recipe.work);
+    if (reading.extra == Extra::gaps) {
+      code_.first_nan = !reading.stages             ? infinity_bits(recipe.work) + 1
+                        : recipe.work == DType::f32 ? gap_f32
+                                                    : gap_f64;
+    }
     if (is_float(recipe.input)) code_.mask = sign_bit(recipe.input) - 1;
     // A fold may work in more bits than the recipe asks for.
     const DType total = (fold->final ? fold : fold->next)->total;
     if (size_of(total) != size_of(type_)) type_ = total;
   }
   levels_[0] = {fold, 0};
-}
-
-const Fold* CascadeAccumulator::input_fold(const Recipe& recipe) {
-  if (!recipe.compares()) return find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
-  const KeyEncoding keyed = key_encoding(recipe, false);
-  return keyed.direct ? key_kernels(keyed.type).largest : nullptr;
 }
 
 void CascadeAccumulator::start(std::int64_t outputs) {
@@ -77,7 +68,7 @@ void CascadeAccumulator::start(std::int64_t outputs) {
 
 void CascadeAccumulator::total_into(std::byte* place) {
   const bool are_results = levels_[0].fold->final && type_ == recipe_.output &&
-                           words_of(recipe_) == 1 && !recipe_.divide;
+                           words_of(recipe_) == 1 && recipe_.finish == Finish::none;
   // Kernels store whole vectors, so the totals must end with one.
   if (place != nullptr && are_results && outputs_ * size_of(type_) % cache_line == 0)
     first_totals_ = place;
@@ -130,10 +121,34 @@ void CascadeAccumulator::add_columns(const Panel& panel) {
   for (std::int64_t r = 0, rows = 0; r < wide.rows; r += rows) {
     rows = std::min(wide.rows - r, fold.steps * bands);
     fold.columns(partials_[0], true, wide.some_rows(r, rows), code_);
-    add_totals(1, partials_[0], copies);
+    add_copies(copies);
   }
   const std::int64_t taken = wide.rows * copies;
   if (taken < panel.rows) add_to_level(0, panel.some_rows(taken, panel.rows - taken));
+}
+
+/// Adds as many rows of totals, which are in the first of the partials. There is a power of two.
+void CascadeAccumulator::add_copies(std::int64_t copies) {
+  if (words_of(recipe_) == 1) return add_totals(1, partials_[0], copies);
+  // Combining such states is slow, so whole vectors of them are halved, and no row is taken alone.
+  const Fold& widening = *levels_[0].fold->next;
+  const Fold& merging = *widening.next;
+  std::byte* const rows = partials_[1];
+  widening.columns(rows, true,
+                   padded_panel(partials_[0], 1, copies * outputs_, widening.input_size), code(1));
+  for (std::int64_t half = copies / 2 * outputs_; half >= outputs_; half /= 2) {
+    merging.columns(rows, false,
+                    padded_panel(rows + half * merging.input_size, 1, half, merging.input_size),
+                    code(1));
+  }
+  add_totals(2, rows, 1);
+}
+
+void CascadeAccumulator::set_row(std::int64_t output, const Panel& row) {
+  Level& first = levels_[0];
+  if (first.steps == 0) first.fold->clear(totals(0), outputs_);
+  first.fold->rows(totals(0) + output * words_of(recipe_) * size_of(first.fold->total), row, code_);
+  first.steps = first.fold->steps;
 }
 
 void CascadeAccumulator::add_rows(const Panel& panel) {
@@ -205,6 +220,13 @@ void CascadeAccumulator::deinterleave(const LaneMap& map, std::int64_t outputs) 
 }
 
 void CascadeAccumulator::finish(const ResultWriter& writer, std::int64_t first) {
+  if (words_of(recipe_) > 1) {
+    const int level = settle_with_init(first);
+    std::byte* const firsts = totals(level + 1);
+    const DType type = levels_[top_].fold->finish(totals(level), firsts, outputs_, recipe_);
+    if (recipe_.results() == 1) return writer.write(totals(level), type, first, outputs_);
+    return writer.write_pairs(firsts, totals(level), type, first, outputs_);
+  }
   const Level& narrow = levels_[0];
   if (top_ == 0 && narrow.steps != 0 && !narrow.fold->final && !recipe_.has_init) {
     // The writer can widen these totals as it stores them.
@@ -214,21 +236,26 @@ void CascadeAccumulator::finish(const ResultWriter& writer, std::int64_t first) 
   writer.write(results(first), type_, first, outputs_);
 }
 
-const std::byte* CascadeAccumulator::results(std::int64_t first) {
+/// `init` is the first word of a state, and any others are 0.
+int CascadeAccumulator::settle_with_init(std::int64_t first) {
   const int level = settle();
-  if (recipe_.has_init) {
-    // Every built-in operator commutes, so init may come last. The level above is free to hold it.
-    const auto size = static_cast<std::size_t>(size_of(type_));
-    std::byte* const inits = totals(level + 1);
-    for (std::int64_t j = 0; j < outputs_; ++j) {
-      std::uint64_t bits = recipe_.init[static_cast<std::size_t>((first + j) & 1)];
-      if (keys_ != nullptr) bits = to_key(bits, type_, code_);
-      std::memcpy(inits + j * size, &bits, sizeof bits);  // The next one overwrites the excess.
-    }
-    levels_[level].fold->next->columns(
-        totals(level), false, padded_panel(inits, 1, outputs_, size_of(type_)), code(level + 1));
+  if (!recipe_.has_init) return level;
+  // Every built-in operator commutes, so init may come last. The level above is free to hold it.
+  const std::int64_t size = state_size();
+  std::byte* const inits = totals(level + 1);
+  if (words_of(recipe_) > 1) std::memset(inits, 0, static_cast<std::size_t>(outputs_ * size));
+  for (std::int64_t j = 0; j < outputs_; ++j) {
+    std::uint64_t bits = recipe_.init[static_cast<std::size_t>((first + j) & 1)];
+    if (keys_ != nullptr) bits = to_key(bits, type_, code_);
+    std::memcpy(inits + j * size, &bits, sizeof bits);  // The next one overwrites the excess.
   }
-  if (words_of(recipe_) > 1) levels_[level].fold->finish(totals(level), outputs_);
+  levels_[level].fold->next->columns(
+      totals(level), false, padded_panel(inits, 1, outputs_, state_size()), code(level + 1));
+  return level;
+}
+
+const std::byte* CascadeAccumulator::results(std::int64_t first) {
+  const int level = settle_with_init(first);
   if (keys_ != nullptr) keys_->decode(totals(level), outputs_, code_);
   return totals(level);
 }

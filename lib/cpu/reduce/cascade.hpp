@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "cpu/reduce/interleaving.hpp"
+#include "cpu/reduce/reading.hpp"
 #include "cpu/reduce/result_writer.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/simd/fold.hpp"
@@ -32,11 +33,8 @@ class CascadeAccumulator {
   }
 
   /// For tiles of up to `width` outputs. `least` picks a side of minmax.
-  CascadeAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width, bool least = false);
-
-  /// The fold that reads the recipe's input as it is. If there is none, panels hold mapped `work`
-  /// values.
-  static const Fold* input_fold(const Recipe& recipe);
+  CascadeAccumulator(const Recipe& recipe, const Reading& reading, Arena& arena, std::int64_t width,
+                     bool least = false);
 
   void start(std::int64_t outputs);
 
@@ -50,6 +48,9 @@ class CascadeAccumulator {
   void add_rows(const Panel& panel);
   /// Row `r` has all the terms of output `r`, as `Fold::tiny_rows` takes them. Optional.
   void add_tiny_rows(const Panel& panel);
+  /// Gives one output, which has had only stand-ins, all its terms as a row that `add_rows` takes.
+  /// Optional.
+  void set_row(std::int64_t output, const Panel& row);
   /// Every element belongs to the one output.
   void add_all(const Panel& panel);
 
@@ -66,7 +67,8 @@ class CascadeAccumulator {
   /// Writes the outputs from number `first` on.
   void finish(const ResultWriter& writer, std::int64_t first);
 
-  /// Combines `init`, and returns a value of `type()` for each output from number `first` on.
+  /// For a state of one word: combines `init`, and returns a value of `type()` for each output from
+  /// number `first` on.
   const std::byte* results(std::int64_t first);
   DType type() const { return type_; }
   std::int64_t outputs() const { return outputs_; }
@@ -103,6 +105,8 @@ class CascadeAccumulator {
   void pass_on(int level);
   int first_final_level() const { return levels_[0].fold->final ? 0 : 1; }
   int settle();
+  int settle_with_init(std::int64_t first);
+  void add_copies(std::int64_t copies);
   int state_size() const { return words_of(recipe_) * size_of(type_); }
 
   const Recipe& recipe_;
@@ -114,7 +118,7 @@ class CascadeAccumulator {
   std::int64_t level_bytes_;
   std::array<std::byte*, 2> partials_;
   std::int64_t outputs_ = 0;
-  int top_ = 0;  ///< The highest level in use.
+  std::uint8_t top_ = 0;  ///< The highest level in use.
   std::array<Level, max_levels> levels_;
 };
 
@@ -128,8 +132,8 @@ class MinMaxAccumulator {
     return 2 * CascadeAccumulator::state_bytes(recipe, width);
   }
 
-  MinMaxAccumulator(const Recipe& recipe, Arena& arena, std::int64_t width)
-      : sides_{{{recipe, arena, width, true}, {recipe, arena, width, false}}},
+  MinMaxAccumulator(const Recipe& recipe, const Reading& reading, Arena& arena, std::int64_t width)
+      : sides_{{{recipe, reading, arena, width, true}, {recipe, reading, arena, width, false}}},
         side_bytes_(Arena::piece_bytes(width)) {}
 
   void start(std::int64_t outputs) {

@@ -32,8 +32,9 @@ void store_strided(std::byte* to, std::int64_t stride, const std::byte* from, st
 }  // namespace
 
 OutputTranspose::OutputTranspose(const ReducePlan& plan) {
-  if (plan.result.size() == 1 || plan.outputs() <= least_transposed_outputs ||
-      plan.terms() > most_transposed_terms)
+  // A segment's result may be written twice, and must then keep its order.
+  if (plan.result.size() == 1 || plan.recipe.selection.segmented ||
+      plan.outputs() <= least_transposed_outputs || plan.terms() > most_transposed_terms)
     return;
   const int one = size_of(plan.recipe.output);
   size = plan.recipe.results() == 2 && plan.pair_stride == one ? 2 * one : one;

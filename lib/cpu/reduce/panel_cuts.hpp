@@ -12,7 +12,7 @@ namespace flipfold::detail::cpu {
 /// and fewer than twice that. 1 if it is not dense, not narrow or not long enough to gain.
 inline std::int64_t copies_per_row(const Panel& panel, int size, std::int64_t lanes) {
   std::int64_t copies = 1;
-  if (panel.row_stride != panel.length * size) return copies;
+  if (!panel.is_dense(size)) return copies;
   while (copies * panel.length < lanes && 2 * copies * (2 * bands) <= panel.rows) copies *= 2;
   return copies;
 }
@@ -33,17 +33,17 @@ void for_each_row_batch(const Panel& panel, int size, const auto& visit) {
   }
 
   const std::int64_t blocks = panel.length / max_row_length;
-  const std::int64_t block_bytes = max_row_length * size;
-  const std::int64_t block_positions = max_row_length * panel.position_along;
   for (std::int64_t r = 0; r < panel.rows; ++r) {
-    const Panel row = panel.some_rows(r, 1);
-    in_batches({row.data, row.limit, blocks, max_row_length, block_bytes, row.position,
-                block_positions, row.position_along, row.ahead});
+    Panel cut = panel.some_rows(r, 1);
+    cut.rows = blocks;
+    cut.length = max_row_length;
+    cut.row_stride = max_row_length * size;
+    cut.side.row_stride = max_row_length * panel.side.size;
+    cut.position_down = max_row_length * panel.position_along;
+    in_batches(cut);
   }
-  Panel rest = panel;
-  rest.data += blocks * block_bytes;
-  rest.length -= blocks * max_row_length;
-  rest.position += blocks * block_positions;
+  const Panel rest =
+      panel.some_columns(blocks * max_row_length, panel.length % max_row_length, size);
   if (rest.length > 0) in_batches(rest);
 }
 

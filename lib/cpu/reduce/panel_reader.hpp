@@ -3,10 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/reduce/term_reader.hpp"
 #include "cpu/reduce/tiling.hpp"
-#include "cpu/runtime/host_memory.hpp"
-#include "cpu/simd/convert_kernels.hpp"
-#include "cpu/simd/transpose_kernels.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -14,12 +12,12 @@ namespace flipfold::detail::cpu {
 /// a cache-sized scratch tile.
 class PanelReader {
  public:
-  static constexpr std::int64_t scratch_bytes(std::int64_t width) {
-    return 2 * Arena::piece_bytes(scratch_tile_bytes / 8) + Arena::piece_bytes(width);
+  static std::int64_t scratch_bytes(const Recipe& recipe, std::int64_t width) {
+    return TermReader::scratch_bytes(recipe) + most_operands * Arena::piece_bytes(width);
   }
 
-  PanelReader(const ReducePlan& plan, const Tiling& tiling, bool converts, const std::byte* source,
-              Arena& arena);
+  PanelReader(const ReducePlan& plan, const Tiling& tiling, const Reading& reading,
+              const Arrays& arrays, Arena& arena);
 
   /// Moves to the tile at `tile`, and returns how many lanes it has.
   std::int64_t start(const Odometer<ReduceAxis>& tile);
@@ -28,23 +26,17 @@ class PanelReader {
   const Panel& read(const Odometer<ReduceAxis>& step);
 
  private:
-  void gather();
-  void transpose();
-  void convert();
-  void move_to(const std::byte* tile, std::int64_t rows, std::int64_t length, int size);
+  static constexpr int most_operands = 3;
 
-  /// Updated in place, to avoid a store-forwarding stall.
-  Panel panel_{};
-  const ReducePlan& plan_;
+  void find_runs(const OperandReader& operand, std::int64_t* offsets) const;
+
   const Tiling& tiling_;
-  const std::byte* source_;
-  int size_;
-  Convert convert_ = nullptr;
-  MapInPlace map_ = nullptr;
-  std::byte* moved_;
-  std::byte* converted_;
-  std::int64_t* offsets_;  ///< When gathering, of each run's elements from the tile's.
-  std::int64_t tile_offset_ = 0;
+  bool joins_rows_;
+  TermReader reader_;
+  /// When gathering: for each operand in turn, the offsets of its runs from the tile's first
+  /// element.
+  std::int64_t* offsets_;
+  ReduceAxis tile_{};
   std::int64_t outputs_ = 0;
 };
 

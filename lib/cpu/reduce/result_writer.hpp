@@ -9,7 +9,18 @@
 
 namespace flipfold::detail::cpu {
 
-/// The last steps of a recipe: divides totals, converts them, and puts them in the destination.
+/// How many terms the outputs of a tile have.
+struct TermCounts {
+  std::int64_t each;
+  const std::int64_t* of_output = nullptr;  ///< If it is null, they all have `each`.
+  bool may_be_zero = each == 0;
+
+  std::int64_t operator[](std::int64_t j) const {
+    return of_output != nullptr ? of_output[j] : each;
+  }
+};
+
+/// The last steps of a recipe: finishes sums, converts totals, and puts them in the destination.
 class ResultWriter {
  public:
   static constexpr std::int64_t scratch_bytes(std::int64_t width) {
@@ -20,14 +31,27 @@ class ResultWriter {
   ResultWriter(const ReducePlan& plan, OutputScatter& scatter, Arena& arena, std::int64_t width)
       : plan_(plan),
         scatter_(scatter),
+        terms_{plan.terms(), nullptr, false},
         quotients_(arena.take(width)),
         results_(arena.take(width)),
         spare_(arena.take(width, 2)) {}
 
+  /// The same writer, for outputs that each have so many terms, or that have their own numbers.
+  ResultWriter with_terms(TermCounts terms) const {
+    ResultWriter counted = *this;
+    counted.terms_ = terms;
+    return counted;
+  }
+  const TermCounts& terms() const { return terms_; }
+
+  /// What writes the positions of a recipe that has indices.
+  void set_indices(const ResultWriter& indices) { indices_ = &indices; }
+  const ResultWriter& indices() const { return *indices_; }
+
   /// Writes outputs `first` to `first + count`.
   void write(const std::byte* totals, DType type, std::int64_t first, std::int64_t count) const;
-  /// The same for minmax.
-  void write_pairs(const std::byte* least, const std::byte* greatest, DType type,
+  /// The same for outputs of two values.
+  void write_pairs(const std::byte* firsts, const std::byte* seconds, DType type,
                    std::int64_t first, std::int64_t count) const;
 
   /// As in OutputScatter.
@@ -41,14 +65,19 @@ class ResultWriter {
   }
 
  private:
+  const std::byte* finished(const std::byte* totals, DType& type, std::int64_t count,
+                            std::byte* results) const;
+  void replace_empty(std::byte* results, std::int64_t first, std::int64_t count) const;
   const std::byte* converted(const std::byte* totals, DType type, std::int64_t count,
                              std::byte* room) const;
 
   const ReducePlan& plan_;
   OutputScatter& scatter_;
+  TermCounts terms_;
+  const ResultWriter* indices_ = nullptr;
   std::byte* quotients_;
   std::byte* results_;
-  std::byte* spare_;  ///< For dividends, or for the pairs of minmax.
+  std::byte* spare_;  ///< For dividends, or for the pairs of results.
 };
 
 }  // namespace flipfold::detail::cpu

@@ -32,6 +32,8 @@ constexpr std::int64_t few_terms_width = 1024;
 /// else this many bytes of input side by side.
 constexpr std::int64_t transposed_output_width = 256;
 constexpr std::int64_t transposed_output_input_bytes = 1024;
+/// A mask or weights with shorter rows than this are copied, so that the rows can be joined.
+constexpr std::int64_t least_side_row = 32;
 
 bool has_tiny_rows(const ReducePlan& plan) {
   const ReduceAxis& along = plan.reduced.back();
@@ -42,6 +44,20 @@ bool has_tiny_rows(const ReducePlan& plan) {
 
 bool is_cached(const ReducePlan& plan) {
   return plan.outputs() * plan.terms() * size_of(plan.recipe.input) <= Lookahead::cached_bytes;
+}
+
+/// Whether a step of `axis` is as many elements in any mask and weights as in the source.
+bool sides_follow_source(const Recipe& recipe, const ReduceAxis& axis) {
+  return (!recipe.selection.masked || axis.mask * size_of(recipe.input) == axis.source) &&
+         (!recipe.selection.weighted || axis.second == axis.source);
+}
+
+bool sides_follow_source(const ReducePlan& plan) {
+  if (!plan.recipe.selection.any()) return true;
+  const auto follows = [&](const ReduceAxis& axis) {
+    return sides_follow_source(plan.recipe, axis);
+  };
+  return std::ranges::all_of(plan.kept, follows) && std::ranges::all_of(plan.reduced, follows);
 }
 
 Loop choose_loop(const ReducePlan& plan, const Reading& reading) {
@@ -98,9 +114,14 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
     : loop(choose_loop(plan, reading)),
       in_strips(loop == Loop::tiny_rows ||
                 (loop == Loop::rows && plan.reduced.back().extent <= reading.longest_in_strips)),
+      sides_follow(sides_follow_source(plan)),
       tiles(plan.kept),
       steps(plan.reduced) {
-  const bool converts = reading.converts;
+  const bool converts = reading.converts || reading.stages;
+  if (!sides_follow && loop != Loop::gathered) {
+    const ReduceAxis& row = (loop == Loop::columns ? plan.kept : plan.reduced).back();
+    copies_sides = !sides_follow_source(plan.recipe, row) || row.extent < least_side_row;
+  }
   const std::int64_t lanes = reading.width;
   std::int64_t width = reading.width;
   // Strips have no scratch tile in the cache beside their totals.
@@ -114,18 +135,18 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
                                          std::max<std::int64_t>(tiles.back().source, 1)));
   }
   const std::int64_t most_lanes_read =
-      converts ? std::min(lanes, panel_elements(plan, true, 1) / bands) : lanes;
-  interleaved = find_interleaving(interleaving, plan, tiles, most_lanes_read);
+      converts ? std::min(lanes, panel_elements(plan, reading, 1) / reading.least_rows) : lanes;
+  interleaved = sides_follow && find_interleaving(interleaving, plan, tiles, most_lanes_read);
   if (interleaved) {
     loop = Loop::columns;
     in_strips = false;
   }
-  const std::int64_t elements = panel_elements(plan, converts, jobs);
+  const std::int64_t elements = panel_elements(plan, reading, jobs);
   if (interleaved) {
     cut_interleaved();
     down = cut(steps, steps.size() - 1, elements / most_lanes());
   } else {
-    cut_panels(plan, elements, width);
+    cut_panels(plan, elements, width, reading.least_rows);
   }
   if (transposes_output) follow_destination(plan);
   if (!is_cached(plan)) ahead = prefetch_distance(plan, *this, converts);
@@ -133,11 +154,13 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
   stores_once = !interleaved && volume(steps) == 1 && (by_rows || plan.terms() <= bands);
 }
 
-std::int64_t Tiling::panel_elements(const ReducePlan& plan, bool converts,
+std::int64_t Tiling::panel_elements(const ReducePlan& plan, const Reading& reading,
                                     std::int64_t jobs) const {
   const Recipe& recipe = plan.recipe;
   const bool reread = recipe.compares() && recipe.results() == 2;
-  const bool is_small = converts || loop >= Loop::transposed || (in_strips && !is_cached(plan));
+  const bool converts = reading.converts;
+  const bool is_small = converts || reading.stages || copies_sides || loop >= Loop::transposed ||
+                        (in_strips && !is_cached(plan));
   const std::int64_t bytes = is_small ? scratch_tile_bytes
                              : reread ? reread_panel_bytes
                                       : panel_bytes;
@@ -166,13 +189,14 @@ void Tiling::follow_destination(const ReducePlan& plan) {
     across.slot = static_cast<int>(std::find(tiles.begin(), tiles.end(), chunks) - tiles.begin());
 }
 
-void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width) {
+void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width,
+                        std::int64_t least_rows) {
   const int last_kept = tiles.size() - 1;
   const int last_reduced = steps.size() - 1;
 
   switch (loop) {
     case Loop::columns: {
-      const std::int64_t rows = std::min<std::int64_t>(bands, steps.back().extent);
+      const std::int64_t rows = std::min(least_rows, steps.back().extent);
       across = cut(tiles, last_kept, std::min(width, elements / rows));
       down = cut(steps, last_reduced, elements / across.size);
       break;
@@ -198,7 +222,9 @@ void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int6
       const bool long_run = nearest.extent >= min_panel_elements;
       const bool own_lines = long_run && std::abs(nearest.source) < tiles.back().source;
       const ReduceAxis inner = tiles.back();
-      run = inner.source == size_of(plan.recipe.input) && inner.extent <= width ? inner.extent : 1;
+      const bool is_dense =
+          inner.source == size_of(plan.recipe.input) && sides_follow_source(plan.recipe, inner);
+      run = is_dense && inner.extent <= width ? inner.extent : 1;
       const std::int64_t wanted =
           std::max(elements / std::max<std::int64_t>(nearest.extent, 1), min_panel_elements);
       runs = tiles;

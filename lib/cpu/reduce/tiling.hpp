@@ -6,6 +6,7 @@
 
 #include "core/reduce_plan.hpp"
 #include "cpu/reduce/interleaving.hpp"
+#include "cpu/reduce/reading.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -21,11 +22,6 @@ enum class Loop : std::uint8_t {
 
 inline constexpr std::array<std::string_view, 6> loop_names{"columns",   "rows",       "one output",
                                                             "tiny rows", "transposed", "gathered"};
-
-/// The most outputs in a tile: their totals stay in the first-level cache.
-inline constexpr std::int64_t max_tile_width = 4096;
-/// The size of a panel that goes through a scratch tile, for the same reason.
-inline constexpr std::int64_t scratch_tile_bytes = std::int64_t{16} << 10;
 
 /// One axis of the plan, taken `size` indices at a time.
 struct Cut {
@@ -47,16 +43,6 @@ inline Cut cut(ReduceAxes& axes, int slot, std::int64_t size) {
   return {axis, size, slot};
 }
 
-/// What an accumulator's kernels can do with a plan's input.
-struct Reading {
-  /// No kernel reads the input as it is, so each panel is converted in a scratch tile first.
-  bool converts;
-  /// As in Fold. Other short rows must be transposed.
-  std::int64_t longest_in_strips;
-  /// The most outputs in a tile.
-  std::int64_t width = max_tile_width;
-};
-
 struct Tiling {
   /// A panel is kept small enough for there to be `jobs` of them.
   Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs);
@@ -73,7 +59,9 @@ struct Tiling {
   Loop loop;
   bool in_strips;  ///< The rows are short, and a kernel reads them where they lie, in order.
   bool interleaved = false;
-  bool stores_once = false;  ///< A tile has one step, which stores each of its totals once.
+  bool stores_once = false;   ///< A tile has one step, which stores each of its totals once.
+  bool sides_follow;          ///< Any mask and weights have the source's strides, in elements.
+  bool copies_sides = false;  ///< They must be made dense in a scratch tile.
   Interleaving interleaving;
   std::int64_t run = 1;    ///< When gathering, how many outputs lie side by side in the input.
   ReduceAxes runs;         ///< When gathering, the kept axes that go from run to run.
@@ -88,9 +76,11 @@ struct Tiling {
   std::int64_t lanes_of(std::int64_t count) const {
     return (count - 1) * interleaving.lanes_each + interleaving.last_lanes;
   }
-  std::int64_t panel_elements(const ReducePlan& plan, bool converts, std::int64_t jobs) const;
+  std::int64_t panel_elements(const ReducePlan& plan, const Reading& reading,
+                              std::int64_t jobs) const;
   void cut_interleaved();
-  void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width);
+  void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width,
+                  std::int64_t least_rows);
   void follow_destination(const ReducePlan& plan);
 };
 

@@ -22,9 +22,9 @@ template <std::int64_t Rows, std::int64_t Bytes>
 [[gnu::always_inline]] inline void prefetch_rows(const std::byte* first, std::int64_t stride,
                                                  std::int64_t ahead) {
   if (ahead == 0) return;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (std::int64_t r = 0; r < Rows; ++r) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (std::int64_t at = 0; at < Bytes; at += cache_line)
       prefetch(first, ahead + r * stride + at);
   }

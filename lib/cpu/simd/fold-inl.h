@@ -1,4 +1,4 @@
-// The loops of a Fold, over rows and columns, for any operator that operator-inl.h describes. Every
+// The loops of a Fold, over rows and columns, for an operator of one word. Every
 // layout is turned into one of these, which keeps the folds of one SIMD target to about fifty.
 #if defined(FLIPFOLD_CPU_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FLIPFOLD_CPU_FOLD_INL_H
@@ -51,7 +51,7 @@ struct FoldLoops {
     auto running = filled<Rows>(Steps::identity());
     std::int64_t at = 0;
     if constexpr (!std::is_void_v<Shortcut>) {
-      if (Shortcut::serves(D(), panel.length)) {
+      if (Shortcut::serves(D(), panel.length, code)) {
         using Loops = FoldLoops<Shortcut, Shortcut>;
         auto states = filled<Rows>(Shortcut::identity(D()));
         at = Loops::template add_vectors<Vectors>(states, row, step, 0, end, panel.ahead, code);
@@ -95,8 +95,7 @@ struct FoldLoops {
         staged[r] = fold_lanes_together<Operator, bands, run>(D(), running.data());
       }
       HWY_ALIGN std::array<std::byte, lanes * state_size> folded;
-      store_states<words>(fold_lanes_together<Operator, run, 1>(D(), staged.data()), D(),
-                          folded.data());
+      store(fold_lanes_together<Operator, run, 1>(D(), staged.data())[0], D(), folded.data());
       const auto hand_out = [&](std::int64_t r, auto rows) {
 #pragma GCC unroll 4
         for (int b = 0; b < bands; ++b) {
@@ -160,8 +159,8 @@ struct FoldLoops {
     const D d;
     const auto add = [&](std::int64_t j, S more) HWY_ATTR {
       std::byte* const total = totals + j * state_size;
-      if (!fresh) more = Steps::combine(load_states<words>(d, total), more);
-      store_states<words>(more, d, total);
+      if (!fresh) more = Steps::combine({load(d, total)}, more);
+      store(more[0], d, total);
     };
 #pragma GCC unroll 1
     for (std::int64_t j = 0; j < whole; j += lanes) {
@@ -207,25 +206,14 @@ struct FoldLoops {
 
   static void clear(std::byte* totals, std::int64_t count) {
     for (std::int64_t j = 0; j < count; j += lanes)
-      store_states<words>(Steps::identity(), D(), totals + j * state_size);
-  }
-
-  static void finish(std::byte* totals, std::int64_t count) {
-    const D d;
-    for (std::int64_t j = 0; j < count; j += lanes) {
-      store(Operator::finish(d, load_states<words>(d, totals + j * state_size)), d,
-            totals + j * state_size / words);
-    }
+      store(Steps::identity()[0], D(), totals + j * state_size);
   }
 
   static constexpr Fold fold(std::int64_t steps, bool final, const Fold* next) {
-    return {rows,    Short::tiny_rows, columns, clear, finish, Short::max_length,
+    return {rows,    Short::tiny_rows, columns, clear, nullptr, Short::max_length,
             in_size, dtype_of<Lane>,   steps,   final, next};
   }
 };
-
-/// For totals that neither overflow nor drift.
-inline constexpr std::int64_t unlimited_steps = std::int64_t{1} << 60;
 
 }  // namespace flipfold::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

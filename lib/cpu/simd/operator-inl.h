@@ -6,18 +6,17 @@
 //   identity(d)        the state of no terms. It pads lanes, so it must change no other state
 //   lift(d, x)         the state of one term
 //   combine(d, a, b)   the state of the terms of both
-//   finish(d, state)   the result
 //
 // A state of one word is both the term and the result: derive such an operator from OneWord. One
-// that needs its own `lift` or `finish` has at least two words.
+// whose result takes several words to make is described in state_fold-inl.h.
 //
 // A reader has the types `In` and `Lane`, and `read(d, from, code)`, which loads a vector of mapped
-// terms, or else of the states that an earlier fold has left. For terms, `from` may also be Pieces.
+// terms. `from` is an address, or Pieces.
 //
 // A shortcut is a cheaper way along a long row, where it does not matter which lane a term ends in.
 // It is both a reader and an operator, and also has:
 //
-//   serves(d, length)         whether to take it
+//   serves(d, length, code)   whether to take it
 //   rejoin(d, state, code)    its state, as one of the real operator
 #if defined(FLIPFOLD_CPU_OPERATOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FLIPFOLD_CPU_OPERATOR_INL_H
@@ -31,32 +30,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace flipfold::detail::cpu::HWY_NAMESPACE {
-
-/// In memory, the words of one state lie side by side.
-template <int Words, class D>
-HWY_INLINE State<D, Words> load_states(D d, const std::byte* from) {
-  return load_interleaved<Words>(d, reinterpret_cast<const hn::TFromD<D>*>(from));
-}
-
-template <int Words, class D>
-HWY_INLINE void store_states(State<D, Words> s, D d, std::byte* to) {
-  auto* const words = reinterpret_cast<hn::TFromD<D>*>(to);
-  if constexpr (Words == 1) hn::StoreU(s[0], d, words);
-  if constexpr (Words == 2) hn::StoreInterleaved2(s[0], s[1], d, words);
-  if constexpr (Words == 3) hn::StoreInterleaved3(s[0], s[1], s[2], d, words);
-  if constexpr (Words == 4) hn::StoreInterleaved4(s[0], s[1], s[2], s[3], d, words);
-}
-
-template <class Word, int Words>
-struct ReadStates {
-  using In = std::array<Word, Words>;
-  using Lane = Word;
-
-  template <class D>
-  static HWY_INLINE State<D, Words> read(D d, const std::byte* from, const KeyCode& /*code*/) {
-    return load_states<Words>(d, from);
-  }
-};
 
 template <class From, class To, Map Mapping>
 struct Read {
@@ -96,10 +69,6 @@ struct OneWord {  // NOLINT(bugprone-crtp-constructor-accessibility): no object 
   static HWY_INLINE State<D, 1> combine(D /*d*/, State<D, 1> a, State<D, 1> b) {
     return {Step::apply(a[0], b[0])};
   }
-  template <class D>
-  static HWY_INLINE hn::Vec<D> finish(D /*d*/, State<D, 1> state) {
-    return state[0];
-  }
 };
 
 struct Add : OneWord<Add> {
@@ -107,6 +76,16 @@ struct Add : OneWord<Add> {
   template <class T>
   static constexpr T neutral = static_cast<T>(-0.0L);  // -0 + x is x even for x = -0.
 };
+
+/// Far below the spec's 1,024, and enough to keep a sum of equal terms within 1e-5 at any length.
+inline constexpr std::int64_t float_steps = 64;
+/// A 32-bit total holds this many steps of `bands` terms of 16 bits, or products of two of 8.
+inline constexpr std::int64_t narrow_steps = 8192;
+/// For totals that neither overflow nor drift.
+inline constexpr std::int64_t unlimited_steps = std::int64_t{1} << 60;
+
+template <class Lane>
+constexpr std::int64_t steps_of = std::is_floating_point_v<Lane> ? float_steps : unlimited_steps;
 
 /// A reader and an operator together, on the widest vectors.
 template <class Reader, class Operator>
@@ -118,7 +97,6 @@ struct FoldSteps {
   static constexpr std::int64_t lanes = lanes_of<D>;
   static constexpr std::int64_t in_size = sizeof(typename Reader::In);
   static constexpr std::int64_t state_size = words * sizeof(Lane);
-  static constexpr bool reads_states = std::is_same_v<Reader, ReadStates<Lane, words>>;
 
   static HWY_INLINE S identity() { return Operator::identity(D()); }
   static HWY_INLINE S combine(S a, S b) { return Operator::combine(D(), a, b); }
@@ -126,9 +104,7 @@ struct FoldSteps {
   /// The fold of `Count` vectors that are `step` bytes apart, as a tree.
   template <int Count>
   static HWY_INLINE S read(const std::byte* from, std::int64_t step, const KeyCode& code) {
-    if constexpr (Count == 1 && reads_states) {
-      return Reader::read(D(), from, code);
-    } else if constexpr (Count == 1) {
+    if constexpr (Count == 1) {
       return Operator::lift(D(), Reader::read(D(), from, code));
     } else {
       constexpr int half = (Count + 1) / 2;

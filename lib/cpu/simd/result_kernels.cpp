@@ -60,6 +60,25 @@ void divide_whole(std::byte* to, const std::byte* from, std::int64_t count, doub
   for (; i < count; ++i) out[i] = static_cast<T>(x[i]) / by;
 }
 
+void divide_each(std::byte* to, const std::byte* from, std::int64_t count,
+                 const std::int64_t* divisors) {
+  double* HWY_RESTRICT const out = reinterpret_cast<double*>(to);
+  const auto* const x = reinterpret_cast<const double*>(from);
+  for (std::int64_t i = 0; i < count; ++i) out[i] = x[i] / static_cast<double>(divisors[i]);
+}
+
+template <class T>
+void root(std::byte* to, const std::byte* from, std::int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t lanes = lanes_of<decltype(d)>;
+  for (std::int64_t i = 0; i < count; i += lanes) {
+    const auto roots = hn::Sqrt(hn::Abs(load(d, from + i * sizeof(T))));
+    HWY_ALIGN std::array<std::byte, lanes * sizeof(T)> last;
+    store(roots, d, i + lanes <= count ? to + i * sizeof(T) : last.data());
+    if (i + lanes > count) std::memcpy(to + i * sizeof(T), last.data(), (count - i) * sizeof(T));
+  }
+}
+
 template <class T>
 void interleave(std::byte* to, const std::byte* first, const std::byte* second,
                 std::int64_t count) {
@@ -76,6 +95,9 @@ const ResultKernels* result_kernels_here() {
                                          divide_whole<std::int32_t, float>,
                                          divide_whole<std::int32_t, double>,
                                          divide_whole<double, double>,
+                                         divide_each,
+                                         root<float>,
+                                         root<double>,
                                          {interleave<std::uint8_t>, interleave<std::uint16_t>,
                                           interleave<std::uint32_t>, interleave<std::uint64_t>},
                                          stream_lines};

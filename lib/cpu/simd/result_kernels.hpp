@@ -16,6 +16,12 @@ struct ResultKernels {
   Divide divide_i32_as_f32;
   Divide divide_i32_as_f64;
   Divide divide_whole_f64;
+  /// Of f64s, each by its own number.
+  void (*divide_each)(std::byte* to, const std::byte* from, std::int64_t count,
+                      const std::int64_t* divisors);
+  /// Of magnitudes. `from` has a vector's room after it.
+  void (*root_f32)(std::byte* to, const std::byte* from, std::int64_t count);
+  void (*root_f64)(std::byte* to, const std::byte* from, std::int64_t count);
   /// Takes an element from each side in turn. There is one for each size of 1, 2, 4 and 8 bytes.
   std::array<void (*)(std::byte* to, const std::byte* first, const std::byte* second,
                       std::int64_t count),

@@ -47,8 +47,7 @@ struct ShortRowLoops {
   static constexpr std::int64_t piece = std::clamp<std::int64_t>(
       16 / sizeof(typename Steps::Lane), std::min<std::int64_t>(8, lanes), lanes);
   /// Longer rows are faster a whole vector at a time.
-  static constexpr std::int64_t max_length =
-      Operator::words > 1 || !has_vectors ? 0 : std::min(6 * piece, 5 * lanes / 2);
+  static constexpr std::int64_t max_length = !has_vectors ? 0 : std::min(6 * piece, 5 * lanes / 2);
 
   /// As `Fold::rows`, for rows of up to `max_length`. Returns how many rows it took.
   static HWY_NOINLINE std::int64_t rows(std::byte* totals, const Panel& shared,
@@ -108,9 +107,8 @@ struct ShortRowLoops {
 #pragma GCC unroll 4
       for (std::int64_t j = 0; j < rows; j += lanes) {
         if (j > 0 && r + j >= panel.rows) break;
-        store_states<Operator::words>(
-            Steps::template read<Length>(columns.data() + j * in_size, bytes, code), D(),
-            totals + (r + j) * Steps::state_size);
+        store(Steps::template read<Length>(columns.data() + j * in_size, bytes, code)[0], D(),
+              totals + (r + j) * Steps::state_size);
       }
     }
   }

@@ -25,6 +25,10 @@
 #define FLIPFOLD_COMMUTATIVE_REDUCTION(Name, ...) \
   FLIPFOLD_DEFINE_REDUCTION(Name, true, #__VA_ARGS__, __VA_ARGS__)
 
+/// In a body, it goes before a function `finish`, which turns each total into a result. Without it,
+/// `finish` is a name like any other.
+#define FLIPFOLD_FINISH [[maybe_unused]] static constexpr bool flipfold_finishes = true;
+
 #define FLIPFOLD_DEFINE_REDUCTION(Name, commutative, text, ...)          \
   struct Name {                                                          \
     __VA_ARGS__                                                          \
@@ -54,6 +58,12 @@ struct Lambdas<Commutative, Combine, void> {
   static constexpr bool flipfold_commutative = Commutative;
 };
 
+template <class Unfinished, class FinishFunction>
+struct Finishing : Unfinished {
+  FinishFunction finish;
+  static constexpr bool flipfold_finishes = true;
+};
+
 }  // namespace detail
 
 /// A reduction for `cpu`, of any callables over any copyable types. Each thread calls its own copy.
@@ -65,6 +75,11 @@ template <class MapFunction, class Combine>
 auto reduction(MapFunction map, Combine combine) {
   return detail::Lambdas<false, Combine, MapFunction>{std::move(map), std::move(combine)};
 }
+template <class MapFunction, class Combine, class FinishFunction>
+auto reduction(MapFunction map, Combine combine, FinishFunction finish) {
+  return detail::Finishing<detail::Lambdas<false, Combine, MapFunction>, FinishFunction>{
+      {std::move(map), std::move(combine)}, std::move(finish)};
+}
 
 template <class Combine>
 auto commutative_reduction(Combine combine) {
@@ -74,8 +89,14 @@ template <class MapFunction, class Combine>
 auto commutative_reduction(MapFunction map, Combine combine) {
   return detail::Lambdas<true, Combine, MapFunction>{std::move(map), std::move(combine)};
 }
+template <class MapFunction, class Combine, class FinishFunction>
+auto commutative_reduction(MapFunction map, Combine combine, FinishFunction finish) {
+  return detail::Finishing<detail::Lambdas<true, Combine, MapFunction>, FinishFunction>{
+      {std::move(map), std::move(combine)}, std::move(finish)};
+}
 
-/// Two arrays of one shape, on one device, as the source of a reduction whose map takes both.
+/// Two arrays that broadcast to one shape, on one device, as the source of a reduction whose map
+/// takes both.
 template <class X, class Y>
 struct Zip {
   View<X> x;
@@ -111,7 +132,7 @@ struct CustomOptions {
   Queue queue = {};
 };
 
-/// What a reduction allocates if its totals are not trivially copyable, and so cannot be an Array.
+/// What a reduction allocates if its results are not trivially copyable, and so cannot be an Array.
 template <class T>
 class HostResult {
  public:
@@ -174,9 +195,16 @@ inline constexpr bool stands_for =
     std::is_void_v<Given> || std::is_same_v<Given, Wanted> ||
     (dtype_of<Wanted> != DType::opaque && std::is_arithmetic_v<Given>);
 
+/// The library widens these as it reads them.
+template <class Given, class Wanted>
+inline constexpr bool widens_to =
+    std::is_same_v<Wanted, float> &&
+    (std::is_same_v<Given, Float16> || std::is_same_v<Given, BFloat16>);
+
 template <class... Given, class... Wanted>
 constexpr bool all_stand_for(TypeList<Given...> /*given*/, TypeList<Wanted...> /*wanted*/) {
-  if constexpr (sizeof...(Given) == sizeof...(Wanted)) return (stands_for<Given, Wanted> && ...);
+  if constexpr (sizeof...(Given) == sizeof...(Wanted))
+    return ((stands_for<Given, Wanted> || widens_to<Given, Wanted>) && ...);
   return false;
 }
 
@@ -210,9 +238,13 @@ using TypesOf = decltype(find_types<R, Source>());
 
 }  // namespace detail
 
-/// What `R` makes of `Source`.
+/// What `R` combines, of `Source`.
 template <UserReduction R, detail::CustomSource Source>
 using TotalOf = typename detail::TypesOf<R, Source>::Total;
+
+/// What it gives: a total, or what `finish` makes of one.
+template <UserReduction R, detail::CustomSource Source>
+using ResultOf = typename detail::TypesOf<R, Source>::Result;
 
 namespace detail {
 
@@ -250,11 +282,11 @@ concept DestinationFor =
 
 /// `reduce(Product{}, totals, matrices, {.dims = {1}})`. The source may be a `zip` of two arrays.
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination,
+          detail::DestinationFor<ResultOf<R, Source>> Destination,
           detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
 void reduce(const R& reduction, Destination&& destination, const Source& source,
             const Options& options = {}) {
-  detail::with_call<TotalOf<R, Source>>(
+  detail::with_call<ResultOf<R, Source>>(
       reduction, source, options,
       [&](const detail::CustomCall& call) { detail::reduce(call, flipfold::view(destination)); });
 }
@@ -263,21 +295,21 @@ void reduce(const R& reduction, Destination&& destination, const Source& source,
 template <UserReduction R, detail::CustomSource Source,
           detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
 [[nodiscard]] auto reduce(const R& reduction, const Source& source, const Options& options = {}) {
-  using Total = TotalOf<R, Source>;
-  if constexpr (std::is_trivially_copyable_v<Total>) {
-    return detail::with_call<Total>(reduction, source, options, [](const detail::CustomCall& call) {
-      return Result<Total>(detail::reduced(call));
+  using Value = ResultOf<R, Source>;
+  if constexpr (std::is_trivially_copyable_v<Value>) {
+    return detail::with_call<Value>(reduction, source, options, [](const detail::CustomCall& call) {
+      return Result<Value>(detail::reduced(call));
     });
   } else {
-    using Slot = std::optional<Total>;
+    using Slot = std::optional<Value>;
     return detail::with_call<Slot>(reduction, source, options, [](const detail::CustomCall& call) {
       const Layout layout(Element::of<Slot>(), detail::result_shape(call));
       std::vector<Slot> slots(static_cast<std::size_t>(layout.size()));
       detail::reduce(call, View<Slot>(slots.data(), layout));
-      std::vector<Total> totals;
-      totals.reserve(slots.size());
-      for (Slot& slot : slots) totals.push_back(std::move(*slot));
-      return HostResult<Total>(layout.shape(), std::move(totals));
+      std::vector<Value> values;
+      values.reserve(slots.size());
+      for (Slot& slot : slots) values.push_back(std::move(*slot));
+      return HostResult<Value>(layout.shape(), std::move(values));
     });
   }
 }
@@ -285,12 +317,12 @@ template <UserReduction R, detail::CustomSource Source,
 /// The same call to `reduce`, made ready and not run. It keeps its own copy of `reduction` and
 /// `init`.
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination,
+          detail::DestinationFor<ResultOf<R, Source>> Destination,
           detail::OptionsFor<R, Source> Options = CustomOptions<TotalOf<R, Source>>>
   requires(!detail::Temporary<Destination>)
 [[nodiscard]] PreparedCall prepare_reduce(const R& reduction, Destination&& destination,
                                           const Source& source, const Options& options = {}) {
-  return detail::with_call<TotalOf<R, Source>, true>(
+  return detail::with_call<ResultOf<R, Source>, true>(
       reduction, source, options, [&](const detail::CustomCall& call) {
         return detail::prepare(call, flipfold::view(destination));
       });
@@ -301,7 +333,7 @@ template <UserReduction R, detail::CustomSource Source, Viewable Destination>
 [[nodiscard]] std::string explain_reduce(const R& reduction, const Destination& destination,
                                          const Source& source,
                                          const CustomOptions<TotalOf<R, Source>>& options = {}) {
-  return detail::with_call<TotalOf<R, Source>>(
+  return detail::with_call<ResultOf<R, Source>>(
       reduction, source, options, [&](const detail::CustomCall& call) {
         return detail::explain(call, flipfold::view(destination));
       });
@@ -311,7 +343,7 @@ template <UserReduction R, detail::CustomSource Source, Viewable Destination>
 /// \cond
 
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination>
+          detail::DestinationFor<ResultOf<R, Source>> Destination>
 FLIPFOLD_WARN_OF_BARE_DIMS void reduce(const R& reduction, Destination&& destination,
                                        const Source& source, const detail::BareDims& bare) {
   flipfold::reduce(reduction, destination, source,
@@ -323,7 +355,7 @@ FLIPFOLD_WARN_OF_BARE_DIMS auto reduce(const R& reduction, const Source& source,
   return flipfold::reduce(reduction, source, bare.options<CustomOptions<TotalOf<R, Source>>>());
 }
 template <UserReduction R, detail::CustomSource Source,
-          detail::DestinationFor<TotalOf<R, Source>> Destination>
+          detail::DestinationFor<ResultOf<R, Source>> Destination>
 FLIPFOLD_WARN_OF_BARE_DIMS PreparedCall prepare_reduce(const R& reduction,
                                                        Destination&& destination,
                                                        const Source& source,

@@ -31,6 +31,12 @@ struct Signature {
   ValueType total;
   bool commutative;
   bool bytewise;  ///< The totals can be copied as bytes.
+  /// A program that was compiled against release 0.1 has a zero here, and no `finished`.
+  bool finishes = false;
+  ValueType finished = total;
+
+  /// What the destination holds.
+  const ValueType& result() const { return finishes ? finished : total; }
 };
 
 /// A number of bytes in each of the two arrays.
@@ -71,7 +77,8 @@ class TotalStack {
   virtual void take(TotalStack& other) = 0;
   /// Folds the top `rows` rows into one, the lowest on the left.
   virtual void join(std::int64_t rows, std::int64_t width) = 0;
-  /// Moves `count` totals, from the `first`th of the stack, to places that are `stride` apart.
+  /// Finishes `count` totals, and moves them from the `first`th of the stack, to places that are
+  /// `stride` apart.
   virtual void store(std::int64_t first, std::int64_t count, std::byte* to,
                      std::int64_t stride) = 0;
   virtual void clear() = 0;
@@ -95,7 +102,8 @@ class CustomReduction {
   virtual const DeviceText* device_text() const = 0;
 };
 
-/// Of `options`, only the dims, `keepdims`, the knobs and the queue count.
+/// Of `options`, only the dims, `keepdims`, the knobs and the queue count. The library reads no
+/// other member, since a program that was compiled against release 0.1 has none after them.
 struct CustomCall {
   std::shared_ptr<const CustomReduction> reduction;
   const RawView& x;

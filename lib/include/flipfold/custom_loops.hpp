@@ -37,6 +37,8 @@ class CustomLoops {
 
   explicit CustomLoops(const R& reduction) : reduction_(reduction) {}
 
+  R& reduction() { return reduction_; }
+
   /// Appends the fold of each output's terms.
   void append(std::vector<Cell>& cells, const Terms& terms) {
     const std::size_t base = cells.size();

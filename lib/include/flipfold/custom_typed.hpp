@@ -43,9 +43,20 @@ struct Typed {
   /// converted back.
   using Total = std::conditional_t<std::is_arithmetic_v<Mapped> && std::is_arithmetic_v<Combined>,
                                    Combined, Mapped>;
+
+  static constexpr bool finishes = requires { R::flipfold_finishes; };
+
+  static decltype(auto) finished([[maybe_unused]] R& reduction, Total&& total) {
+    if constexpr (finishes) {
+      return reduction.finish(std::move(total));
+    } else {
+      return std::move(total);
+    }
+  }
+  using Result = std::decay_t<decltype(finished(std::declval<R&>(), std::declval<Total>()))>;
 };
 
-/// `Slot` is the type of the destination's elements: the total's, or something that it assigns to.
+/// `Slot` is the type of the destination's elements: the result's, or something that it assigns to.
 template <class R, class Types, class Slot>
 class TypedStack final : public TotalStack {
   using Loops = CustomLoops<R, Types>;
@@ -74,14 +85,15 @@ class TypedStack final : public TotalStack {
   }
 
   void store(std::int64_t first, std::int64_t count, std::byte* to, std::int64_t stride) override {
-    if constexpr (std::is_arithmetic_v<Slot> && std::is_same_v<Slot, Total>) {
+    if constexpr (std::is_arithmetic_v<Slot> && std::is_same_v<Slot, Total> && !Types::finishes) {
       if (stride == sizeof(Slot)) {
         std::memcpy(to, cells_.data() + first, static_cast<std::size_t>(count * stride));
         return;
       }
     }
     for (std::int64_t j = 0; j < count; ++j) {
-      *reinterpret_cast<Slot*>(to + j * stride) = std::move(cells_.begin()[first + j].total);
+      *reinterpret_cast<Slot*>(to + j * stride) =
+          Types::finished(loops_.reduction(), std::move(cells_.begin()[first + j].total));
     }
   }
 
@@ -93,7 +105,7 @@ class TypedStack final : public TotalStack {
   std::vector<Cell> cells_;
 };
 
-template <class R, class Types, class Slot = typename Types::Total>
+template <class R, class Types, class Slot = typename Types::Result>
 class TypedReduction final : public CustomReduction {
   using Total = typename Types::Total;
 
@@ -102,9 +114,14 @@ class TypedReduction final : public CustomReduction {
       : reduction_(reduction), init_(init) {}
 
   const Signature& signature() const override {
-    static constexpr Signature types{ValueType::of<typename Types::X>(),
-                                     ValueType::of<typename Types::Y>(), ValueType::of<Slot>(),
-                                     R::flipfold_commutative, std::is_trivially_copyable_v<Slot>};
+    static constexpr Signature types{
+        ValueType::of<typename Types::X>(),
+        ValueType::of<typename Types::Y>(),
+        ValueType::of<std::conditional_t<Types::finishes, Total, Slot>>(),
+        R::flipfold_commutative,
+        std::is_trivially_copyable_v<Slot>,
+        Types::finishes,
+        ValueType::of<Slot>()};
     return types;
   }
 

@@ -27,6 +27,10 @@ enum class Op : std::uint8_t {
   bit_or,
   bit_xor,
   logsumexp,
+  var,
+  std,
+  mean_var,
+  norm,
 };
 
 /// What is done to each element before it is combined.
@@ -48,6 +52,10 @@ enum class Combine : std::uint8_t {
   bit_or,
   bit_xor,
   logsumexp,
+  weighted_add,  ///< A sum of terms times weights, and a sum of the weights. A mask's are 0 or 1.
+  moments,       ///< A count, a mean in two words, and the sum of squared distances from it.
+  power_sums,    ///< The sums of x^0, x^1 and x^2, in integers.
+  norm,          ///< Sums of squares, at three scales.
 };
 
 enum class Method : std::uint8_t {
@@ -75,18 +83,22 @@ constexpr CombineFacts define(Combine combine) {
   constexpr bool yes = true;
   constexpr bool no = false;
   switch (combine) {
-    //                      name         method  words results position least -0  on booleans
-    case add:       return {"add",       arithmetic, 1, 1,      no,      no,  yes, add};
-    case multiply:  return {"multiply",  arithmetic, 1, 1,      no,      no,  no,  multiply};
-    case min:       return {"min",       comparison, 1, 1,      no,      yes, no,  min};
-    case max:       return {"max",       comparison, 1, 1,      no,      no,  no,  max};
-    case minmax:    return {"minmax",    comparison, 2, 2,      no,      no,  no,  minmax};
-    case argmin:    return {"argmin",    comparison, 2, 1,      yes,     yes, no,  argmin};
-    case argmax:    return {"argmax",    comparison, 2, 1,      yes,     no,  no,  argmax};
-    case bit_and:   return {"bit_and",   bitwise,    1, 1,      no,      no,  no,  min};
-    case bit_or:    return {"bit_or",    bitwise,    1, 1,      no,      no,  no,  max};
-    case bit_xor:   return {"bit_xor",   bitwise,    1, 1,      no,      no,  no,  bit_xor};
-    case logsumexp: return {"logsumexp", arithmetic, 2, 1,      no,      no,  no,  logsumexp};
+    //                         name            method  words results position least -0  on booleans
+    case add:          return {"add",          arithmetic, 1, 1,      no,      no,  yes, add};
+    case multiply:     return {"multiply",     arithmetic, 1, 1,      no,      no,  no,  multiply};
+    case min:          return {"min",          comparison, 1, 1,      no,      yes, no,  min};
+    case max:          return {"max",          comparison, 1, 1,      no,      no,  no,  max};
+    case minmax:       return {"minmax",       comparison, 2, 2,      no,      no,  no,  minmax};
+    case argmin:       return {"argmin",       comparison, 2, 1,      yes,     yes, no,  argmin};
+    case argmax:       return {"argmax",       comparison, 2, 1,      yes,     no,  no,  argmax};
+    case bit_and:      return {"bit_and",      bitwise,    1, 1,      no,      no,  no,  min};
+    case bit_or:       return {"bit_or",       bitwise,    1, 1,      no,      no,  no,  max};
+    case bit_xor:      return {"bit_xor",      bitwise,    1, 1,      no,      no,  no,  bit_xor};
+    case logsumexp:    return {"logsumexp",    arithmetic, 2, 1,      no,      no,  no,  logsumexp};
+    case weighted_add: return {"weighted_add", arithmetic, 2, 1,      no,      no,  no,  weighted_add};
+    case moments:      return {"moments",      arithmetic, 4, 1,      no,      no,  no,  moments};
+    case power_sums:   return {"power_sums",   arithmetic, 3, 1,      no,      no,  no,  power_sums};
+    case norm:         return {"norm",         arithmetic, 3, 1,      no,      no,  no,  norm};
   }
   return {};
 }
@@ -105,6 +117,23 @@ enum class ResultRule : std::uint8_t {
   tally,
 };
 
+/// The last step from a total to a result.
+enum class Finish : std::uint8_t {
+  none,
+  divide,  ///< By the number of terms, or by the sum of their weights.
+  root,
+  variance,
+  deviation,
+  mean_and_variance,
+};
+
+constexpr bool takes_correction(Finish finish) { return finish >= Finish::variance; }
+
+/// The values that one output has.
+constexpr int results_of(const CombineFacts& combine, Finish finish) {
+  return finish == Finish::mean_and_variance ? 2 : combine.results;
+}
+
 /// All that the checks and the planner know of an Op.
 struct OperatorFacts {
   std::string_view name;
@@ -115,33 +144,40 @@ struct OperatorFacts {
   bool takes_init;
   bool takes_empty;
   bool takes_exact;
-  bool divides;  ///< By the number of terms, at the end.
+  bool takes_weights;
+  bool takes_indices;
+  Finish finish;
 };
 
 // clang-format off
 constexpr OperatorFacts define(Op op) {
   using enum Combine;
+  using enum Finish;
   using enum Inputs;
   using enum ResultRule;
   constexpr bool yes = true;
   constexpr bool no = false;
   switch (op) {
-    //                          name         combine    inputs    result     map  init empty exact divides
-    case Op::sum:       return {"sum",       add,       numbers,  widened,   yes, yes, yes,  yes,  no};
-    case Op::prod:      return {"prod",      multiply,  reals,    widened,   no,  yes, yes,  no,   no};
-    case Op::mean:      return {"mean",      add,       reals,    floating,  yes, no,  yes,  no,   yes};
-    case Op::min:       return {"min",       min,       reals,    unchanged, yes, yes, no,   no,   no};
-    case Op::max:       return {"max",       max,       reals,    unchanged, yes, yes, no,   no,   no};
-    case Op::minmax:    return {"minmax",    minmax,    reals,    unchanged, no,  no,  no,   no,   no};
-    case Op::argmin:    return {"argmin",    argmin,    reals,    position,  no,  no,  no,   no,   no};
-    case Op::argmax:    return {"argmax",    argmax,    reals,    position,  no,  no,  no,   no,   no};
-    case Op::any:       return {"any",       max,       reals,    truth,     no,  yes, yes,  no,   no};
-    case Op::all:       return {"all",       min,       reals,    truth,     no,  yes, yes,  no,   no};
-    case Op::count:     return {"count",     add,       reals,    tally,     no,  no,  yes,  no,   no};
-    case Op::bit_and:   return {"bit_and",   bit_and,   integers, unchanged, no,  yes, yes,  no,   no};
-    case Op::bit_or:    return {"bit_or",    bit_or,    integers, unchanged, no,  yes, yes,  no,   no};
-    case Op::bit_xor:   return {"bit_xor",   bit_xor,   integers, unchanged, no,  yes, yes,  no,   no};
-    case Op::logsumexp: return {"logsumexp", logsumexp, reals,    floating,  no,  no,  yes,  no,   no};
+    //                          name         combine    inputs    result     map  init empty exact weights indices finish
+    case Op::sum:       return {"sum",       add,       numbers,  widened,   yes, yes, yes,  yes,  yes,    no,     none};
+    case Op::prod:      return {"prod",      multiply,  reals,    widened,   no,  yes, yes,  no,   no,     no,     none};
+    case Op::mean:      return {"mean",      add,       reals,    floating,  yes, no,  yes,  yes,  yes,    no,     divide};
+    case Op::min:       return {"min",       min,       reals,    unchanged, yes, yes, no,   no,   no,     yes,    none};
+    case Op::max:       return {"max",       max,       reals,    unchanged, yes, yes, no,   no,   no,     yes,    none};
+    case Op::minmax:    return {"minmax",    minmax,    reals,    unchanged, no,  no,  no,   no,   no,     no,     none};
+    case Op::argmin:    return {"argmin",    argmin,    reals,    position,  no,  no,  no,   no,   no,     no,     none};
+    case Op::argmax:    return {"argmax",    argmax,    reals,    position,  no,  no,  no,   no,   no,     no,     none};
+    case Op::any:       return {"any",       max,       reals,    truth,     no,  yes, yes,  no,   no,     no,     none};
+    case Op::all:       return {"all",       min,       reals,    truth,     no,  yes, yes,  no,   no,     no,     none};
+    case Op::count:     return {"count",     add,       reals,    tally,     no,  no,  yes,  no,   no,     no,     none};
+    case Op::bit_and:   return {"bit_and",   bit_and,   integers, unchanged, no,  yes, yes,  no,   no,     no,     none};
+    case Op::bit_or:    return {"bit_or",    bit_or,    integers, unchanged, no,  yes, yes,  no,   no,     no,     none};
+    case Op::bit_xor:   return {"bit_xor",   bit_xor,   integers, unchanged, no,  yes, yes,  no,   no,     no,     none};
+    case Op::logsumexp: return {"logsumexp", logsumexp, reals,    floating,  no,  no,  yes,  no,   no,     no,     none};
+    case Op::var:       return {"var",       moments,   reals,    floating,  no,  no,  yes,  no,   no,     no,     variance};
+    case Op::std:       return {"std",       moments,   reals,    floating,  no,  no,  yes,  no,   no,     no,     deviation};
+    case Op::mean_var:  return {"mean_var",  moments,   reals,    floating,  no,  no,  yes,  no,   no,     no,     mean_and_variance};
+    case Op::norm:      return {"norm",      norm,      reals,    floating,  no,  no,  yes,  no,   no,     no,     root};
   }
   return {};
 }
@@ -171,6 +207,8 @@ constexpr const CombineFacts& facts(Combine combine) {
   return combine_facts[static_cast<std::size_t>(combine)];
 }
 constexpr const OperatorFacts& facts(Op op) { return operator_facts[static_cast<std::size_t>(op)]; }
+
+constexpr int results_of(Op op) { return results_of(facts(facts(op).combine), facts(op).finish); }
 
 }  // namespace detail
 

@@ -11,6 +11,7 @@
 
 #include "flipfold/layout.hpp"
 #include "flipfold/operators.hpp"
+#include "flipfold/optional_view.hpp"
 #include "flipfold/queue.hpp"
 #include "flipfold/thread_pool.hpp"
 
@@ -126,7 +127,7 @@ struct ReduceOptions {
   std::optional<Scalar> init = std::nullopt;
   /// The result's type. A destination's own type says the same thing.
   std::optional<DType> dtype = std::nullopt;
-  /// For a sum of floats: the true sum, rounded once, and so the same bits on every device.
+  /// For a sum or mean of floats: the true one, rounded once, and so the same bits on every device.
   bool exact = false;
 
   /// As in ReverseOptions.
@@ -135,6 +136,19 @@ struct ReduceOptions {
   std::optional<std::int64_t> threads = std::nullopt;
   ThreadPool* pool = nullptr;
   Queue queue = {};
+
+  /// `var`, `std` and `mean_var` divide by the number of terms less this. The default is 0.
+  std::optional<double> correction = std::nullopt;
+  /// Leaves out the terms that are NaN.
+  bool skip_nan = false;
+  /// A `bool` array that broadcasts to the source. It leaves out the terms where it is false.
+  OptionalInput where = {};
+  /// For `sum` and `mean`: an array of the source's type that broadcasts to it.
+  OptionalInput weights = {};
+  /// k + 1 offsets of type `i64`, which cut the one reduced dim into k. They may be on the host.
+  OptionalInput segments = {};
+  /// For `min` and `max`: an `i64` array of the result's shape, which gets each one's position.
+  OptionalOutput indices = {};
 };
 
 }  // namespace flipfold

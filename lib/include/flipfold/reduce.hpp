@@ -10,6 +10,8 @@
 
 namespace flipfold {
 namespace detail {
+// The inner name is part of these functions' symbols. It changes when ReduceOptions grows.
+inline namespace options_2 {
 
 FLIPFOLD_API void reduce(Op op, const RawView& destination, const RawView& source,
                          const ReduceOptions& options);
@@ -19,6 +21,8 @@ FLIPFOLD_API PreparedCall prepare(Op op, const RawView& destination, const RawVi
                                   const ReduceOptions& options);
 FLIPFOLD_API std::string explain(Op op, const RawView& destination, const RawView& source,
                                  const ReduceOptions& options);
+
+}  // namespace options_2
 
 /// The options' type is a template parameter only so that the overloads for BareDims are preferred.
 template <class T>
@@ -35,8 +39,12 @@ class Result : public Array<T> {
   operator T() const { return this->item(); }
 };
 
+inline namespace options_2 {
+
 /// The type and shape of a reduction's result, for callers who allocate it themselves.
 FLIPFOLD_API Layout result_layout(Op op, const Layout& source, const ReduceOptions& options = {});
+
+}  // namespace options_2
 
 /// Reduces `source` into `destination`, with an operator that is chosen at run time.
 template <Output Destination, Input Source, detail::OptionsOfReduction Options = ReduceOptions>
@@ -180,5 +188,9 @@ inline constexpr Reduction<Op::bit_and> bit_and;
 inline constexpr Reduction<Op::bit_or> bit_or;
 inline constexpr Reduction<Op::bit_xor> bit_xor;
 inline constexpr Reduction<Op::logsumexp> logsumexp;  ///< log(sum(exp(x))), with no overflow.
+inline constexpr Reduction<Op::var> var;  ///< Divides by the number of terms less `correction`.
+inline constexpr Reduction<Op::std> std;  ///< The square root of `var`.
+inline constexpr Reduction<Op::mean_var> mean_var;  ///< Adds a last dim of extent 2.
+inline constexpr Reduction<Op::norm> norm;          ///< Euclidean, with no overflow on the way.
 
 }  // namespace flipfold

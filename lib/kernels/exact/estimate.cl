@@ -6,10 +6,19 @@ typedef struct {
   f64 high;
   f64 low;
   f64 bound;
+#if FILTERS
+  i64 count;
+#endif
 } State;
 
 FUNCTION State make_state(f64 high, f64 low, f64 bound) {
-  const State total = {high, low, bound};
+  State total;
+  total.high = high;
+  total.low = low;
+  total.bound = bound;
+#if FILTERS
+  total.count = 0;
+#endif
   return total;
 }
 
@@ -24,12 +33,39 @@ FUNCTION State add_term(State a, f64 x) {
 }
 
 FUNCTION State combine(State a, State b) {
-  return add_low(add_term(make_state(a.high, a.low, a.bound + b.bound), b.high), b.low);
+  State both = add_low(add_term(make_state(a.high, a.low, a.bound + b.bound), b.high), b.low);
+#if FILTERS
+  both.count = a.count + b.count;
+#endif
+  return both;
 }
 
 typedef State Lane;
 #define MINUS_ZERO f64_from_bits((u64)1 << 63)
 #define IDENTITY make_state(MINUS_ZERO, 0, 0)
+
+#if FILTERS
+FUNCTION State lift(Element x, Index position) {
+  State term = make_state(mapped(x), 0, 0);
+  term.count = 1;
+  return term;
+}
+#endif
+
+// Each remainder is exact, so a quotient that two f64s hold keeps a bound of 0, and a tie is known
+// for one.
+FUNCTION State divided(State total, f64 n) {
+  if (!is_finite(total.high)) return total;
+  const f64 sum = total.low == 0 ? total.high : total.high + total.low;
+  const f64 tail = lost_in(sum, total.high, total.low);
+  const f64 quotient = sum / n;
+  const f64 remainder = fma(-quotient, n, sum);
+  const f64 rest = remainder + tail;
+  const f64 correction = rest / n;
+  const f64 error = total.bound + float_abs(lost_in(rest, remainder, tail)) +
+                    float_abs(fma(-correction, n, rest));
+  return make_state(quotient, correction, error == 0 ? 0 : error / n * (1 + 0x1p-50) + 0x1p-1074);
+}
 
 // The result, or RESULT_DOUBT if two numbers within the bound might round apart.
 FUNCTION ResultBits rounded(State total) {
@@ -51,6 +87,12 @@ FUNCTION ResultBits rounded(State total) {
 
 typedef ResultBits Stored;
 
-FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  return rounded(has_init ? add_term(total, WORK_FROM_BITS(init)) : total);
+FUNCTION Stored finish(State total, int which, Ending ending) {
+#if FILTERS
+  ending.terms = total.count;
+#endif
+  if (FINISH_divide)
+    return ending.terms == 0 ? RESULT_NAN : rounded(divided(total, (f64)ending.terms));
+  if (ending.has_init) return rounded(add_term(total, WORK_FROM_BITS(ending.init)));
+  return (FILTERS || SEGMENTED) && ending.terms == 0 ? 0 : rounded(total);
 }

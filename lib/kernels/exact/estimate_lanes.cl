@@ -2,6 +2,7 @@
 // a CPU runtime can vectorise.
 
 typedef Element Input;
+#define settle_lanes(lanes)
 
 #if WORK_BYTES == 8  // Each term goes straight into an estimate.
 

@@ -18,20 +18,29 @@ FUNCTION void join_sums(WideSum* sum, LOCAL i64* scratch) {
   // The threads that met each infinity are counted in one half of a word.
   const i64 met = add_over_group(scratch, (sum->infinities & 1) | (sum->infinities & 2) << 31);
   sum->infinities = ((u32)met != 0 ? 1 : 0) | (met >> 32 != 0 ? 2 : 0);
+#if FINISH_divide
+  sum->count = add_over_group(scratch, sum->count);
+#endif
 }
 
-FUNCTION void count_terms(WideSum* sum, GLOBAL const u8* terms, const Arguments* a, Index part) {
+FUNCTION void count_terms(WideSum* sum, Elements elements, const Arguments* a, Index part) {
   const Index begin = part * a->part_terms;
-  const Index end = begin + smaller(a->part_terms, a->terms - begin);
+  const Index end = begin + smaller(a->part_terms, elements.count - begin);
+  Index taken = 0;
   ROLLED for (Index first = begin + (Index)thread_id(); first < end; first += BATCH * BLOCK) {
     Element batch[BATCH];
+    u8 flags[BATCH];
     UNROLL for (int b = 0; b < BATCH; ++b) {
       const Index term = first + b * BLOCK < end ? first + b * BLOCK : first;
-      batch[b] = *(GLOBAL const Element*)(terms + locate_term(a, term).source);
+      const Inputs at = moved(elements.at, locate_term(a, term));
+      batch[b] = *(GLOBAL const Element*)at.source;
+      flags[b] = mask_at(at, 0);
     }
     UNROLL for (int b = 0; b < BATCH; ++b) {
-      if (first + b * BLOCK < end) add_bits(sum, WORK_TO_BITS(mapped(batch[b])));
+      if (first + b * BLOCK < end && is_term(batch[b], flags[b]))
+        add_bits(sum, WORK_TO_BITS(mapped(batch[b])));
     }
+    carry_if_due(sum, taken++);
   }
 }
 
@@ -43,8 +52,10 @@ FUNCTION void merge_sums(WideSum* sum, GLOBAL const u8* sums, const Arguments* a
   }
 }
 
-KERNEL void run(GLOBAL u8* output, GLOBAL const u8* input, ARGUMENTS, GLOBAL u8* second) {
+KERNEL void run(GLOBAL u8* output, GLOBAL const u8* input, ARGUMENTS,
+                GLOBAL u8* second OTHER_ARRAYS) {
   const Arguments a = READ_ARGUMENTS;
+  const Inputs inputs = INPUTS(input, a);
   LOCAL_ARRAY i64 scratch[BLOCK];
   FOR_EACH_GROUP(group, a.groups) {
     const Index part = divide(group, a.slots);
@@ -57,7 +68,7 @@ KERNEL void run(GLOBAL u8* output, GLOBAL const u8* input, ARGUMENTS, GLOBAL u8*
     if (a.merging != 0) {
       merge_sums(&sum, input, &a, number, a.terms);
     } else {
-      count_terms(&sum, input + a.source_offset + locate_output(&a, number).source, &a, part);
+      count_terms(&sum, elements_of(inputs IF_SEGMENTED(, offsets), &a, number), &a, part);
     }
     join_sums(&sum, scratch);
 #if LAST_GROUP_MERGES

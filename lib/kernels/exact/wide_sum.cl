@@ -13,19 +13,31 @@
 typedef struct {
   i64 limbs[LIMBS];
   i64 infinities;  // 1 for +inf, 2 for -inf, and both for NaN.
+#if FINISH_divide
+  i64 count;
+#endif
 } WideSum;
 
 FUNCTION void clear_sum(WideSum* sum) {
   for (int i = 0; i < LIMBS; ++i) sum->limbs[i] = 0;
   sum->infinities = 0;
+#if FINISH_divide
+  sum->count = 0;
+#endif
 }
 
 FUNCTION void add_sum(WideSum* sum, GLOBAL const WideSum* other) {
   ROLLED for (int i = 0; i < LIMBS; ++i) sum->limbs[i] += other->limbs[i];
   sum->infinities |= other->infinities;
+#if FINISH_divide
+  sum->count += other->count;
+#endif
 }
 
 FUNCTION void add_bits(WideSum* sum, u64 bits) {
+#if FINISH_divide
+  sum->count += 1;
+#endif
   const i64 sign = (bits >> (8 * WORK_BYTES - 1) & 1) != 0 ? -1 : 1;
   const int exponent = (int)(bits >> FRACTION_BITS) & SPECIAL_EXPONENT;
   const u64 fraction = bits & (((u64)1 << FRACTION_BITS) - 1);
@@ -55,7 +67,29 @@ FUNCTION void carry(WideSum* sum) {
 
 FUNCTION f64 power_of_two(int exponent) { return f64_from_bits((u64)(exponent + 1023) << 52); }
 
-FUNCTION ResultBits rounded(const WideSum* sum) {
+#if FINISH_divide
+// Long division of a sum that has been carried, 16 bits at a time. It returns what is left over, as
+// a fraction that rounds as that does: 0, or one, two or three quarters, with its sign.
+FUNCTION f64 divide_by_count(WideSum* sum) {
+  const i64 n = sum->count;
+  i64 remainder = 0;
+  ROLLED for (int i = LIMBS - 1; i >= 0; --i) {
+    const i64 limb = sum->limbs[i];
+    if (limb == 0 && remainder == 0) continue;
+    const i64 upper = remainder * 0x10000 + (limb >> 16);
+    const i64 lower = upper % n * 0x10000 + (limb & 0xffff);
+    sum->limbs[i] = upper / n * 0x10000 + lower / n;
+    remainder = lower % n;
+  }
+  carry(sum);
+  const i64 twice = 2 * (remainder < 0 ? -remainder : remainder);
+  const f64 size = twice == 0 ? 0 : twice < n ? 0.25 : twice == n ? 0.5 : 0.75;
+  return remainder < 0 ? -size : size;
+}
+#endif
+
+// `fraction` is of the unit of the lowest limb.
+FUNCTION ResultBits rounded(const WideSum* sum, f64 fraction) {
   if (sum->infinities == 3) return RESULT_NAN;
   if (sum->infinities != 0)
     return to_result(f64_from_bits(EXPONENT_FIELD | (u64)(sum->infinities - 1) << 63));
@@ -64,7 +98,9 @@ FUNCTION ResultBits rounded(const WideSum* sum) {
   int next = top - 3;
   while (next > 0 && sum->limbs[next] == 0) --next;
   // Of the limbs below the top three, only the sign can matter.
-  const f64 rest = next < 0 || sum->limbs[next] == 0 ? 0 : sum->limbs[next] > 0 ? 0.25 : -0.25;
+  const f64 rest = next < 0 || sum->limbs[next] == 0 ? fraction
+                   : sum->limbs[next] > 0            ? 0.25
+                                                     : -0.25;
 
   // The top two come to 53 bits and what those lose; the rest joins that without loss.
   const f64 first = (f64)(i32)sum->limbs[top] * 0x1p64;

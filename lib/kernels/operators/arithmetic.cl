@@ -1,17 +1,17 @@
-// The devices' definitions of the operators that do not compare. An operator defines:
+// The devices' definitions of the operators of one word that do not compare. Any operator defines:
 //
-//   State               a partial result: STATE_WORDS words of the type `Work`
+//   State               a partial result
 //   Lane                what one thread accumulates in. It converts to a State
 //   IDENTITY            the state of no terms. It pads lanes, so it must change no other state
 //   lift(x, position)   the state of one element, which `mapped(x)` turns into a term
 //   combine(a, b)       the state of the terms of both
-//   finish(state, which, has_init, init, terms)
+//   finish(state, which, ending)
 //                       result number `which` of an output, as a `Stored`. NARROW converts to that
 //
 // The preludes define FUNCTION, the types and `float_abs`. Of the maths library, a kernel may call
-// fabs, fmin, fmax, sqrt, floor, ceil, exp and log.
+// fabs, fmin, fmax, fma, sqrt, floor, ceil, exp and log.
 //
-// An operator of one word defines only `combine` and IDENTITY. The end of this file does the rest.
+// An operator here defines only `combine` and IDENTITY. The end of this file does the rest.
 
 typedef Result Stored;
 
@@ -35,38 +35,9 @@ typedef Result Stored;
 #define combine(a, b) ((a) ^ (b))
 #define IDENTITY 0
 
-#elif COMBINE_logsumexp
-typedef struct {
-  Work largest;
-  Work sum;  // Of exp(x - largest).
-} State;
-typedef State Lane;
-
-FUNCTION State make_state(Work largest, Work sum) {
-  const State state = {largest, sum};
-  return state;
-}
-
-#define IDENTITY make_state(f32_from_bits(0xff800000u), 0)  // -inf
-#define lift(x, position) make_state(mapped(x), 1)
-
-FUNCTION State combine(State a, State b) {
-  const bool rises = (b.largest > a.largest) | (b.largest != b.largest);
-  // Equal infinities have a gap of 0, and not of NaN.
-  const Work gap = a.largest == b.largest ? 0 : -float_abs(a.largest - b.largest);
-  const Work scaled = (rises ? a.sum : b.sum) * exp(gap);
-  return make_state(rises ? b.largest : a.largest, (rises ? b.sum : a.sum) + scaled);
-}
-
-FUNCTION Stored finish(State state, int which, bool has_init, u64 init, i64 terms) {
-  return NARROW(state.largest + log(state.sum));
-}
-
 #else
 #error "this operator has no definition for devices"
 #endif
-
-#if STATE_WORDS == 1
 
 typedef Work State;
 
@@ -85,15 +56,18 @@ typedef f64 Quotient;
 typedef f32 Quotient;
 #endif
 
-FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  if (has_init) total = combine(WORK_FROM_BITS(init), total);
-#if DIVIDE && FLOAT_WORK
-  return NARROW((Quotient)total / (Quotient)terms);
-#elif DIVIDE
-  return NARROW((Quotient)(i64)total / (Quotient)terms);
+FUNCTION Stored finish(State total, int which, Ending ending) {
+  if (SEGMENTED && COMBINE_add && ending.terms == 0 && !ending.has_init) total = 0;
+  if (ending.has_init) total = combine(WORK_FROM_BITS(ending.init), total);
+#if FINISH_divide && FLOAT_WORK
+  return NARROW((Quotient)total / (Quotient)ending.terms);
+#elif FINISH_divide
+  return NARROW((Quotient)(i64)total / (Quotient)ending.terms);
+#elif FINISH_root && FLOAT_WORK
+  return NARROW(sqrt(float_abs(total)));
+#elif FINISH_root
+  return NARROW(sqrt((f64)(i64)total));
 #else
   return NARROW(total);
 #endif
 }
-
-#endif

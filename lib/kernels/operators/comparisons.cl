@@ -23,15 +23,29 @@ FUNCTION Stored result_of_key(Key key, Bits flip) {
   return NARROW(WORK_FROM_BITS(bits));
 }
 
+// If an output may have no terms, a float's key is raised by 1, so that the identity is no term's.
+#define RAISES_KEYS ((FILTERS || SEGMENTED) && KEY_NANS != 0)
+
+FUNCTION Key tied(Key key) {
+  return key < (Key)KEY_FIRST_NAN ? key : (Key)KEY_FIRST_NAN;
+}  // NaNs tie.
+FUNCTION Key raised(Key key) { return RAISES_KEYS ? (Key)(tied(key) + 1) : key; }
+
+FUNCTION Stored result_of_raised(Key key, Bits flip) {
+  if (RAISES_KEYS) key = key == LOWEST_KEY ? (Key)KEY_FIRST_NAN : (Key)(key - 1);
+  return result_of_key(key, flip);
+}
+
 #if COMBINE_min || COMBINE_max
 
 typedef Key State;
 #define combine larger
 #define IDENTITY LOWEST_KEY
-#define lift(x, position) key_of(x, (Bits)KEY_FLIP)
+#define lift(x, position) raised(key_of(x, (Bits)KEY_FLIP))
 
-FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  return result_of_key(has_init ? larger((Key)init, total) : total, (Bits)KEY_FLIP);
+FUNCTION Stored finish(State total, int which, Ending ending) {
+  return result_of_raised(ending.has_init ? larger(raised((Key)ending.init), total) : total,
+                          (Bits)KEY_FLIP);
 }
 
 #elif COMBINE_minmax
@@ -53,11 +67,12 @@ FUNCTION State combine(State a, State b) {
 }
 
 #define IDENTITY make_state(~LOWEST_KEY, LOWEST_KEY)
-#define lift(x, position) make_state(~key_of(x, (Bits)~KEY_FLIP), key_of(x, (Bits)KEY_FLIP))
+#define lift(x, position) \
+  make_state(~raised(key_of(x, (Bits)~KEY_FLIP)), raised(key_of(x, (Bits)KEY_FLIP)))
 
-FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  return which == 0 ? result_of_key(~total.least, (Bits)~KEY_FLIP)
-                    : result_of_key(total.greatest, (Bits)KEY_FLIP);
+FUNCTION Stored finish(State total, int which, Ending ending) {
+  return which == 0 ? result_of_raised(~total.least, (Bits)~KEY_FLIP)
+                    : result_of_raised(total.greatest, (Bits)KEY_FLIP);
 }
 
 #elif COMBINE_argmin || COMBINE_argmax
@@ -79,7 +94,8 @@ FUNCTION State combine(State a, State b) {
   return make_state(wins ? b.key : a.key, wins ? b.position : a.position);
 }
 
-#define IDENTITY make_state(LOWEST_KEY, 0x7fffffffffffffff)
+#define NO_POSITION 0x7fffffffffffffff
+#define best_key(total) (Key)(total).key
 #define position_of(total) (total).position
 
 #else  // One integer, with the key above the complement of the position: the largest wins.
@@ -87,19 +103,31 @@ FUNCTION State combine(State a, State b) {
 typedef i64 State;
 #define make_state(key, position) ((i64)((u64)(key) << 32 | (u32) ~(position)))
 #define position_of(total) ((u32) ~(total))
-#define IDENTITY make_state(LOWEST_KEY, 0x7fffffff)
+#define best_key(total) (Key)((total) >> 32)
+#define NO_POSITION 0x7fffffff
 
 FUNCTION State combine(State a, State b) { return a > b ? a : b; }
 
 #endif
 
+#define IDENTITY make_state(LOWEST_KEY, NO_POSITION)
+
 FUNCTION State lift(Element x, Index position) {
-  const Key key = key_of(x, (Bits)KEY_FLIP);
-  return make_state(key < (Key)KEY_FIRST_NAN ? key : (Key)KEY_FIRST_NAN, position);  // NaNs tie.
+  return make_state(tied(key_of(x, (Bits)KEY_FLIP)), position);
 }
 
-FUNCTION Stored finish(State total, int which, bool has_init, u64 init, i64 terms) {
-  return position_of(total);
+FUNCTION i64 index_of(State total) {
+  return (FILTERS || SEGMENTED) && position_of(total) == NO_POSITION ? -1 : (i64)position_of(total);
+}
+
+FUNCTION Stored finish(State total, int which, Ending ending) {
+#if WITH_INDICES
+  const Key nothing = ending.has_init ? (Key)ending.init : (Key)KEY_FIRST_NAN;
+  const Key best = ending.has_init ? larger(nothing, best_key(total)) : best_key(total);
+  return result_of_key(index_of(total) < 0 ? nothing : best, (Bits)KEY_FLIP);
+#else
+  return index_of(total);
+#endif
 }
 
 #else
