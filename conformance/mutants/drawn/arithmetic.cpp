@@ -60,6 +60,18 @@ Word Arithmetic::identity() const {
   }
 }
 
+Word Arithmetic::worst() const {
+  if (real) return as_word(least ? HUGE_VAL : -HUGE_VAL);
+  const Word top = type.kind == Kind::signed_integer ? Word{1} << (type.bits() - 1) : 0;
+  return stored_as(type, least ? ~top : top);
+}
+
+Word Arithmetic::in_input_type(Word value) const {
+  if (!real || type.kind == Kind::real) return stored_as(type, value);
+  const auto whole = static_cast<std::int64_t>(std::fmod(as_real(value), 0x1p62));
+  return as_word(integer_as_real(stored_as(type, whole), type));
+}
+
 Word Arithmetic::parse_init(const std::string& text) const {
   if (real) {
     const double value = std::strtod(text.c_str(), nullptr);

@@ -36,6 +36,10 @@ class Arithmetic {
 
   bool compares() const { return combine >= Combine::greatest; }
   Word identity() const;
+  /// The value of the type that wins no comparison.
+  Word worst() const;
+  /// What is left of a converted value once it has been held in the input's type.
+  Word in_input_type(Word value) const;
   Word parse_init(const std::string& text) const;
 
   /// These take elements to terms, in this order.

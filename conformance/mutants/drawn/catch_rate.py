@@ -21,15 +21,15 @@ Draw = dict[str, Any]
 @dataclass
 class Programs:
     flipfold: str
-    mutant: str
+    mutant: list[str]
 
     def describe(self, seed: int) -> Draw:
-        command = [self.mutant, str(seed), "describe"]
+        command = [*self.mutant, str(seed), "describe"]
         draw: Draw = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         return draw
 
     def run(self, words: list[str], draw: Draw, *mode: str) -> "subprocess.CompletedProcess[str]":
-        target = "exec:" + shlex.join([self.mutant, str(draw["seed"]), *mode])
+        target = "exec:" + shlex.join([*self.mutant, str(draw["seed"]), *mode])
         limit = ["--case-timeout", "2"] if draw["hangs"] and "twin" not in mode else []
         command = [self.flipfold, *words, "--target", target, *limit]
         return subprocess.run(command, capture_output=True, text=True, errors="replace")
@@ -56,7 +56,7 @@ class Programs:
 
 def report(draw: Draw, declaration: str, outcome: str, start: float) -> None:
     print(
-        f"{draw['seed']:>6} {declaration:<7} {draw['class']:<18} {draw['op']:<7} {draw['type']:<5}",
+        f"{draw['seed']:>6} {declaration:<7} {draw['class']:<18} {draw['op']:<9} {draw['type']:<5}",
         f"{draw['path']:<7} {draw['threshold']:>8} {outcome:<7} {time.monotonic() - start:5.1f} s",
         flush=True,
     )
@@ -111,6 +111,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flipfold", type=Path)
     parser.add_argument("drawn_mutant", type=Path)
+    parser.add_argument("--classes", choices=("basic", "statistics"), default="basic")
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
     parser.add_argument("--draws", type=int, default=200, metavar="N")
     parser.add_argument("--twins", type=int, default=20, metavar="N")
@@ -118,7 +119,8 @@ def main() -> int:
     options = parser.parse_args()
     if min(options.first, options.draws, options.twins) < 0 or not 0 <= options.least_rate <= 1:
         parser.error("no number may be negative, and --least-rate is at most 1")
-    programs = Programs(str(options.flipfold.resolve()), str(options.drawn_mutant.resolve()))
+    mutant = [str(options.drawn_mutant.resolve()), "--classes", options.classes]
+    programs = Programs(str(options.flipfold.resolve()), mutant)
 
     try:
         caught, unwitnessed = try_mutants(programs, options.first, options.draws)

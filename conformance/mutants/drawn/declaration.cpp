@@ -26,6 +26,8 @@ Words some(Random& random, Words needed, const Words& others) {
   return needed;
 }
 
+Words selection_features() { return {"skip_nan", "where", "weights", "segments", "indices"}; }
+
 std::string dims_word(Random& random, const Draw& draw, const Witness& witness) {
   if (!witness.dims) return "omitted";
   if (draw.path == Path::whole) return "every";
@@ -48,6 +50,7 @@ std::string options(Random& random, const Draw& draw, const Witness& witness) {
   Words words = some(
       random, needed,
       draw.op == Op::reverse ? Words{"range", "empty"} : Words{"init", "map", "keepdims", "empty"});
+  if (is_statistic(draw.op)) words = some(random, words, {"correction"});
   if (words.size() > 1) words.erase("none");
   if (!words.contains("map")) return key("options", words);
   const Words maps = some(random, {"square"}, {"abs", "nonzero"});
@@ -74,17 +77,25 @@ std::vector<std::string> narrow_declaration(const Draw& draw) {
   line += options(random, draw, witness);
   if (random.one_in(3) || witness.has_knobs) line += knobs;
   if (draw.has_user_operator()) line += " features=operator";
+  if (draw.classes == Classes::statistics && draw.op != Op::reverse) {
+    const Words features =
+        some(random, {witness.features.begin(), witness.features.end()}, selection_features());
+    if (!features.empty()) line += key("features", features);
+  }
   return {line};
 }
 
 std::vector<std::string> library_declaration(const Draw& draw) {
   const std::string reduces =
       std::string(" results=default forms=into,alloc,shared checks=none") + knobs;
+  std::string built_in =
+      "ops=sum,prod,mean,min,max,minmax,argmin,argmax,any,all,count,bit_and,bit_or,bit_xor";
+  if (draw.classes == Classes::statistics) {
+    built_in += ",var,std,mean_var,norm,logsumexp" + key("features", selection_features());
+  }
   std::vector<std::string> lines{
       std::string("ops=reverse checks=none") + knobs,
-      "ops=sum,prod,mean,min,max,minmax,argmin,argmax,any,all,count,bit_and,bit_or,bit_xor "
-      "types=bool,i8,i16,i32,i64,u8,u16,u32,u64,f16,bf16,f32,f64" +
-          reduces};
+      built_in + " types=bool,i8,i16,i32,i64,u8,u16,u32,u64,f16,bf16,f32,f64" + reduces};
   if (draw.has_user_operator()) lines.push_back("ops=prod types=bytes features=operator" + reduces);
   return lines;
 }

@@ -23,9 +23,9 @@ Enum pick_enum(Random& random, std::string_view list, const Names& names) {
 }
 
 /// The class comes first, so that one with many faults is no likelier than the others.
-const Recipe* pick_recipe(Random& random) {
+const Recipe* pick_recipe(Random& random, Classes table) {
   std::vector<std::vector<const Recipe*>> classes;
-  for (const Recipe& recipe : recipes()) {
+  for (const Recipe& recipe : recipes(table)) {
     if (classes.empty() || classes.back()[0]->fault_class != recipe.fault_class) {
       classes.emplace_back();
     }
@@ -36,7 +36,9 @@ const Recipe* pick_recipe(Random& random) {
 
 bool is_offered(const Draw& draw) {
   if (draw.op == Op::reverse || draw.recipe->types == "bytes") return true;
-  if (draw.type.kind == Kind::real) return draw.op < Op::bit_and;
+  if (draw.type.kind == Kind::real) return draw.op < Op::bit_and || is_statistic(draw.op);
+  if (draw.option == "skip_nan" || (draw.op == Op::minmax && draw.may_select_nothing()))
+    return false;
   return draw.type.kind < Kind::real;
 }
 
@@ -84,12 +86,14 @@ void draw_lanes(Random& random, Draw& draw) {
 
 }  // namespace
 
-Draw draw_from(std::uint64_t seed) {
+Draw draw_from(std::uint64_t seed, Classes classes) {
   Random random(Random(seed).next());
   Draw draw;
-  draw.recipe = pick_recipe(random);
+  draw.classes = classes;
+  draw.recipe = pick_recipe(random, classes);
   draw.fault = draw.recipe->fault;
   draw.op = pick_enum<Op>(random, draw.recipe->ops, op_names);
+  if (!draw.recipe->options.empty()) draw.option = pick_name(random, draw.recipe->options);
   do {
     draw.type = type_named(pick_name(random, draw.recipe->types));
   } while (!is_offered(draw));

@@ -41,10 +41,12 @@ inline constexpr std::array<std::string_view, 3> site_names{"everywhere", "remai
 /// The default has no fault.
 struct Draw {
   Fault fault = Fault::none;
+  Classes classes = Classes::basic;
   const Recipe* recipe = nullptr;
   Op op = Op::reverse;
   Type type = types[0];
   Path path = Path::whole;
+  std::string_view option;  ///< One that a call must have, if the fault needs any.
   std::int64_t threshold = 0;
   Site site = Site::everywhere;
   std::int64_t tile = 1;    ///< The terms in a tile. At least 2, and at most the threshold.
@@ -59,8 +61,15 @@ struct Draw {
     return ((fault == faults) || ...);
   }
   bool has_user_operator() const { return op == Op::prod && type.kind == Kind::opaque; }
+  bool may_select_nothing() const { return option == "where" || option == "segments"; }
+  /// Whether the fault is in joining the partial results of selected terms.
+  bool works_by_blocks() const {
+    using enum Fault;
+    return is(gap_dropped, empty_partial, overflow_times_zero, scales_ignored, rescaled_one_way,
+              lowest_prefix, nan_partial_dropped);
+  }
 };
 
-Draw draw_from(std::uint64_t seed);
+Draw draw_from(std::uint64_t seed, Classes classes);
 
 }  // namespace flipfold::drawn

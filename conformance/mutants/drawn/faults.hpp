@@ -11,11 +11,11 @@ namespace flipfold::drawn {
 // clang-format off
 enum class Op : std::uint8_t {
   reverse, sum, prod, mean, min, max, minmax, argmin, argmax, any, all, count, bit_and, bit_or,
-  bit_xor
+  bit_xor, var, std, mean_var, norm, logsumexp
 };
-inline constexpr std::array<std::string_view, 15> op_names{
+inline constexpr std::array<std::string_view, 20> op_names{
   "reverse", "sum", "prod", "mean", "min", "max", "minmax", "argmin", "argmax", "any", "all",
-  "count", "bit_and", "bit_or", "bit_xor"
+  "count", "bit_and", "bit_or", "bit_xor", "var", "std", "mean_var", "norm", "logsumexp"
 };
 
 enum class Fault : std::uint8_t {
@@ -41,9 +41,33 @@ enum class Fault : std::uint8_t {
   // In users' operators.
   striped, halves, whole_words, few_words,
   // In writing.
-  past_output, into_source
+  past_output, into_source,
+  // In variances.
+  mean_square, mean_square_clamped, first_pivot, shared_pivot, gap_dropped, empty_partial,
+  overflow_times_zero, nan_clamped, one_term_unread, divisor_unchecked, narrow_mean, narrow_tally,
+  narrow_deviation, rounded_early,
+  // In norms and `logsumexp`.
+  unscaled, scaled_down_only, shared_scale, masked_scale, scales_ignored, rescaled_one_way,
+  band_dropped, infinite_scale, lowest_prefix, nan_lost, first_infinity,
+  // In selecting terms.
+  by_extent, by_mask_count, times_zero, mask_low_bit, infinities_skipped, side_merged,
+  side_unsorted, side_unflipped,
+  // In folding the selected terms.
+  by_all_weights, narrow_weighted, narrow_weight_total, identity_fill, selected_position,
+  seed_returned, position_zero, nan_partial_dropped, pair_nan, pair_tie, pair_zeros,
+  // In segments.
+  neighbour_taken, segment_unwritten, offsets_span, position_in_array, carry_leaks, init_each_tile,
+  prefix_difference,
+  // In copies into another order.
+  other_remainder, other_extent, flipped_first, size_one_stride
 };
 // clang-format on
+
+Op op_named(std::string_view name);
+inline bool is_statistic(Op op) { return op >= Op::var; }
+
+/// The two tables that a fault can be drawn from.
+enum class Classes : std::uint8_t { basic, statistics };
 
 enum class Path : std::uint8_t { whole, rows, columns, general };
 inline constexpr std::array<std::string_view, 4> path_names{"whole", "rows", "columns", "general"};
@@ -63,9 +87,10 @@ struct Recipe {
   std::string_view ops;
   std::string_view types;
   std::string_view paths;
+  std::string_view options = {};  ///< The call must have the one that is drawn.
 };
 
 /// Those of one class are neighbours.
-std::span<const Recipe> recipes();
+std::span<const Recipe> recipes(Classes classes);
 
 }  // namespace flipfold::drawn

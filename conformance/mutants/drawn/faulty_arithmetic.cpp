@@ -131,11 +131,7 @@ std::int64_t FaultyArithmetic::position(Total total) const {
   if (!draw.is(seed_position)) return total.position;
 
   // No term beats the seed, which is the worst value of the type.
-  const Type& type = right.type;
-  const Word top = type.kind == Kind::signed_integer ? Word{1} << (type.bits() - 1) : 0;
-  const Word worst = right.real ? as_word(right.least ? HUGE_VAL : -HUGE_VAL)
-                                : stored_as(type, right.least ? ~top : top);
-  return right.value_of(total.value) == worst ? -1 : total.position;
+  return right.value_of(total.value) == right.worst() ? -1 : total.position;
 }
 
 }  // namespace flipfold::drawn

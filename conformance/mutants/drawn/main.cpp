@@ -1,5 +1,5 @@
-// usage: drawn_mutant SEED (narrow | library) [twin]
-//        drawn_mutant SEED describe
+// usage: drawn_mutant [--classes (basic | statistics)] SEED (narrow | library) [twin]
+//        drawn_mutant [--classes (basic | statistics)] SEED describe
 #include <algorithm>
 #include <charconv>
 #include <iostream>
@@ -43,6 +43,8 @@ class DrawnMutant final : public adapter::HostAdapter {
       reverse(call, view, draw);
     } else if (call.user_operator) {
       reduce_with_user_operator(call, view, draw);
+    } else if (is_statistic(op_named(call.op)) || !selection_options(call).empty()) {
+      reduce_selected(call, view, draw, terms_);
     } else {
       reduce(call, view, draw, scratches_);
     }
@@ -55,6 +57,7 @@ class DrawnMutant final : public adapter::HostAdapter {
   bool twin_;
   PlanCache plans_;
   Scratches scratches_;
+  Terms terms_;
 };
 
 /// No text here has a character that JSON escapes.
@@ -68,6 +71,7 @@ void print_description(std::uint64_t seed, const Draw& draw) {
   text("op", op_names[static_cast<int>(draw.op)]);
   text("type", draw.type.name);
   text("path", path_names[static_cast<int>(draw.path)]);
+  text("option", draw.option);
   text("measure", measure_names[static_cast<int>(draw.recipe->measure)]);
   text("site", site_names[static_cast<int>(draw.site)]);
   text("narrow", narrow_declaration(draw).front());
@@ -91,18 +95,28 @@ std::optional<std::uint64_t> parse_seed(const std::string& word) {
   return seed;
 }
 
-int run(const std::vector<std::string>& words) {
+/// Removes the option from the front of `words`, if it is there and valid.
+Classes take_classes(std::vector<std::string>& words) {
+  if (words.size() < 2 || words[0] != "--classes") return Classes::basic;
+  const bool statistics = words[1] == "statistics";
+  if (statistics || words[1] == "basic") words.erase(words.begin(), words.begin() + 2);
+  return statistics ? Classes::statistics : Classes::basic;
+}
+
+int run(std::vector<std::string> words) {
+  const Classes classes = take_classes(words);
   const auto seed = words.size() >= 2 ? parse_seed(words[0]) : std::nullopt;
   const bool twin = words.size() == 3 && words[2] == "twin";
   if (seed && words.size() == 2 && words[1] == "describe") {
-    print_description(*seed, draw_from(*seed));
+    print_description(*seed, draw_from(*seed, classes));
     return 0;
   }
   if (seed && (words.size() == 2 || twin) && (words[1] == "narrow" || words[1] == "library")) {
-    return adapter::serve<DrawnMutant>(draw_from(*seed), words[1] == "narrow", twin);
+    return adapter::serve<DrawnMutant>(draw_from(*seed, classes), words[1] == "narrow", twin);
   }
-  std::cerr << "usage: drawn_mutant SEED (narrow | library) [twin]\n"
-               "       drawn_mutant SEED describe\n";
+  std::cerr
+      << "usage: drawn_mutant [--classes (basic | statistics)] SEED (narrow | library) [twin]\n"
+         "       drawn_mutant [--classes (basic | statistics)] SEED describe\n";
   return 2;
 }
 

@@ -95,7 +95,7 @@ void reduce(const Call& call, const View& view, const Draw& draw, Scratches& scr
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
 
-  const auto op = static_cast<Op>(std::ranges::find(op_names, call.op) - op_names.begin());
+  const Op op = op_named(call.op);
   const Plan plan(view, needs_copy(call, draw), op == Op::argmin || op == Op::argmax, draw);
   Reduction reduction(op == Op::minmax ? Op::min : op, call, plan, draw, scratches[0]);
   std::optional<Reduction> greatest;

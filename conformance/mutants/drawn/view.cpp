@@ -1,6 +1,7 @@
 #include "view.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace flipfold::drawn {
@@ -80,6 +81,30 @@ void misread_strides(View& view, const Call& call, const Draw& draw) {
   }
 }
 
+/// These faults are in a kernel for copies whose two sides are densest along different dims.
+void misread_permutation(View& view, const Call& call, const Draw& draw) {
+  const std::vector<Dim*> dims = long_dims(view, [](const Dim& dim) { return dim.in != 0; });
+  if (dims.empty()) return;
+  const auto densest = [&](std::int64_t Dim::* side) -> Dim& {
+    return **std::ranges::min_element(dims, {},
+                                      [=](const Dim* dim) { return std::abs(dim->*side); });
+  };
+  Dim& read = densest(&Dim::in);
+  Dim& written = densest(&Dim::out);
+  if (&read == &written) return;
+  // A tile is a vector each way.
+  const std::int64_t excess = written.extent % draw.lanes - read.extent % draw.lanes;
+  if (draw.is(other_remainder) && read.extent % draw.lanes != 0 && excess > 0) {
+    written.extent -= excess;
+  }
+  if (draw.is(other_extent)) written.extent = std::min(written.extent, read.extent);
+  if (draw.is(flipped_first)) std::swap(read.named, written.named);
+  if (draw.is(size_one_stride) && call.source.shape.back() == 1 &&
+      call.source.strides.back() == 1) {
+    written.in = std::min(written.in, view.element_bytes);
+  }
+}
+
 }  // namespace
 
 std::int64_t View::count(bool named) const {
@@ -122,13 +147,26 @@ View view_of(const Call& call) {
     if (dim.extent > 1 && written) {
       dim.out = call.destination.strides[out_d] * call.destination.element_bytes;
     }
-    if (written || call.keepdims) ++out_d;
+    if (written || call.keepdims || call.segments) ++out_d;
     view.dims.push_back(dim);
   }
   return view;
 }
 
+std::vector<std::string_view> selection_options(const Call& call) {
+  std::vector<std::string_view> options;
+  if (call.skip_nan) options.emplace_back("skip_nan");
+  if (call.where) options.emplace_back("where");
+  if (call.weights) options.emplace_back("weights");
+  if (call.segments) options.emplace_back("segments");
+  if (call.indices) options.emplace_back("indices");
+  return options;
+}
+
 bool reaches_fault(const Call& call, const Draw& draw) {
+  if (!draw.option.empty() && std::ranges::count(selection_options(call), draw.option) == 0) {
+    return false;
+  }
   const View view = view_of(call);
   if (call.op != op_names[static_cast<int>(draw.op)] ||
       type_named(call.source.type).name != draw.type.name || path_of(view) != draw.path) {
@@ -149,6 +187,9 @@ View faulty_view(const Call& call, const Draw& draw, PlanCache& cache) {
   View view = view_of(call);
   misread_dims(view, call, draw);
   misread_strides(view, call, draw);
+  if (draw.is(other_remainder, other_extent, flipped_first, size_one_stride)) {
+    misread_permutation(view, call, draw);
+  }
   if (draw.is(stale_plan)) {
     Integers key = call.source.shape;
     key.push_back(view.element_bytes);

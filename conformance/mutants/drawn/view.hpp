@@ -37,6 +37,9 @@ struct View {
 
 View view_of(const Call& call);
 
+/// The call's options among `skip_nan`, `where`, `weights`, `segments` and `indices`.
+std::vector<std::string_view> selection_options(const Call& call);
+
 /// Whether the call goes to the kernel that has the fault.
 bool reaches_fault(const Call& call, const Draw& draw);
 

@@ -3,21 +3,11 @@
 #include <algorithm>
 
 #include "stretches.hpp"
-#include "witness_data.hpp"
 
 namespace flipfold::drawn {
 namespace {
 
 using enum Fault;
-
-std::string joined(const Integers& numbers) {
-  std::string text;
-  for (const std::int64_t number : numbers) {
-    if (!text.empty()) text += ',';
-    text += std::to_string(number);
-  }
-  return text;
-}
 
 /// The least count from `count` up that ends in a partial tile.
 std::int64_t ragged(std::int64_t count, const Draw& draw) {
@@ -76,30 +66,9 @@ Shape shape_for(const Draw& draw, std::int64_t more_terms) {
   }
   if (draw.is(dims_merged, memory_order, centre_slice) ||
       (draw.is(row_pitch) && draw.path == Path::whole)) {
-    const std::int64_t inner = terms / 3 + 2;
-    switch (draw.path) {
-      case Path::whole: return {{3, inner}, {0, 1}};
-      case Path::rows: return {{outputs, 3, inner}, {1, 2}};
-      case Path::columns: return {{3, inner, outputs}, {0, 1}};
-      case Path::general: return {{3, outputs, inner}, {0, 2}};
-    }
+    return two_dim_shape(draw.path, outputs, terms / 3 + 2);
   }
-  switch (draw.path) {
-    case Path::whole: return {{terms}, {0}};
-    case Path::rows: return {{outputs, terms}, {1}};
-    case Path::columns: return {{terms, outputs}, {0}};
-    default: return {{outputs, terms, 1}, {1}};
-  }
-}
-
-/// Row-major, with `step` between elements, and `gap` more between the innermost long rows.
-Integers strides_of(const Integers& extents, std::int64_t step, std::int64_t gap = 0) {
-  Integers strides(extents.size());
-  for (std::size_t d = extents.size(); d-- > 0;) {
-    strides[d] = step;
-    step = step * extents[d] + (extents[d] > 1 ? std::exchange(gap, 0) : 0);
-  }
-  return strides;
+  return one_dim_shape(draw.path, outputs, terms);
 }
 
 Integers result_extents(const Draw& draw, const Shape& shape) {
@@ -129,10 +98,7 @@ void set_layout(Witness& witness, const Draw& draw, const Shape& shape) {
     strides[shape.named.back()] *= -1;
     source("negative", strides);
   }
-  if (draw.is(memory_order)) {
-    strides = strides_of({shape.extents.rbegin(), shape.extents.rend()}, 1);
-    source("permuted", {strides.rbegin(), strides.rend()});
-  }
+  if (draw.is(memory_order)) source("permuted", column_major_strides(shape.extents));
   if (draw.is(wide_loads)) {
     witness.layout = "offset";
     witness.words = "offset=1";
@@ -175,13 +141,7 @@ void set_options(Witness& witness, const Draw& draw, const Shape& shape) {
 }
 
 Witness call_for(const Draw& draw, const Shape& shape) {
-  Witness witness;
-  witness.type = draw.type.name;
-  if (draw.type.kind == Kind::opaque) {
-    witness.type += std::to_string(draw.is(few_words) ? 12 : 3);
-  }
-  witness.shape = shape.extents;
-  if (draw.path != Path::whole) witness.dims = shape.named;
+  Witness witness = plain_call(draw, shape);
   set_layout(witness, draw, shape);
   set_options(witness, draw, shape);
   return witness;
@@ -208,7 +168,19 @@ std::string Witness::line(const Draw& draw) const {
   return form == "into" ? text : text + " " + form;
 }
 
+Witness plain_call(const Draw& draw, const Shape& shape) {
+  Witness witness;
+  witness.type = draw.type.name;
+  if (draw.type.kind == Kind::opaque) {
+    witness.type += std::to_string(draw.is(few_words) ? 12 : 3);
+  }
+  witness.shape = shape.extents;
+  if (draw.path != Path::whole) witness.dims = shape.named;
+  return witness;
+}
+
 std::vector<Witness> witnesses(const Draw& draw) {
+  if (draw.classes == Classes::statistics) return statistics_witnesses(draw);
   const Shape shape = shape_for(draw, draw.is(range_end, range_centre) ? 3 : 0);
   Witness witness = call_for(draw, shape);
   if (draw.is(stale_partial, stale_plan)) witness.earlier = earlier_line(draw);

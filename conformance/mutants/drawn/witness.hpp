@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "view.hpp"
+#include "witness_data.hpp"
 
 namespace flipfold::drawn {
 
@@ -18,6 +18,7 @@ struct Witness {
   std::string option = "none";  ///< Other than a map or `init`.
   std::string map;
   std::string init;
+  std::vector<std::string> features;
   bool has_knobs = false;
   std::string words;  ///< The rest of the call.
   std::string data;
@@ -26,7 +27,11 @@ struct Witness {
   std::string line(const Draw& draw) const;
 };
 
+/// The draw's operator, type and dims, with no other option and no data.
+Witness plain_call(const Draw& draw, const Shape& shape);
+
 /// The likeliest is first. They differ only in their data.
 std::vector<Witness> witnesses(const Draw& draw);
+std::vector<Witness> statistics_witnesses(const Draw& draw);
 
 }  // namespace flipfold::drawn

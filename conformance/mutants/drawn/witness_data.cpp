@@ -10,13 +10,9 @@ namespace {
 
 using enum Fault;
 
-bool finds_minimum(const Draw& draw) { return draw.op == Op::min || draw.op == Op::argmin; }
-
 bool looks_for_zero(const Draw& draw) {
   return finds_minimum(draw) || draw.op == Op::prod || draw.op == Op::all || draw.op == Op::bit_and;
 }
-
-std::string background(const Draw& draw) { return looks_for_zero(draw) ? "1" : "0"; }
 
 std::string bits(Word word, const Draw& draw) {
   std::ostringstream text;
@@ -25,24 +21,6 @@ std::string bits(Word word, const Draw& draw) {
 }
 
 Word top_bit(const Draw& draw) { return Word{1} << (draw.type.bits() - 1); }
-
-/// The type's greatest value, or else its least.
-std::string extreme(const Draw& draw, bool greatest) {
-  if (draw.type.kind == Kind::real) return greatest ? "inf" : "-inf";
-  const Word least = draw.type.kind == Kind::signed_integer ? top_bit(draw) : 0;
-  return bits(greatest ? ~least : least, draw);
-}
-
-using Plants = std::vector<std::pair<std::int64_t, std::string>>;
-
-std::string filled(const std::string& fill, const Shape& shape, const Plants& plants) {
-  std::string words = "data=" + fill;
-  for (const auto& [term, value] : plants) {
-    words += &term == &plants[0].first ? " plant=" : ",";
-    words += std::to_string(shape.position(term)) + ":" + value;
-  }
-  return words;
-}
 
 /// For the faults that any term can show, the one that does.
 std::int64_t needle_term(const Draw& draw, std::int64_t terms) {
@@ -117,6 +95,66 @@ std::int64_t Shape::position(std::int64_t term) const {
     if (names(d)) term /= extents[d];
   }
   return sum;
+}
+
+Shape one_dim_shape(Path path, std::int64_t outputs, std::int64_t terms) {
+  switch (path) {
+    case Path::whole: return {{terms}, {0}};
+    case Path::rows: return {{outputs, terms}, {1}};
+    case Path::columns: return {{terms, outputs}, {0}};
+    default: return {{outputs, terms, 1}, {1}};
+  }
+}
+
+Shape two_dim_shape(Path path, std::int64_t outputs, std::int64_t inner) {
+  switch (path) {
+    case Path::whole: return {{3, inner}, {0, 1}};
+    case Path::rows: return {{outputs, 3, inner}, {1, 2}};
+    case Path::columns: return {{3, inner, outputs}, {0, 1}};
+    default: return {{3, outputs, inner}, {0, 2}};
+  }
+}
+
+Integers strides_of(const Integers& extents, std::int64_t step, std::int64_t gap) {
+  Integers strides(extents.size());
+  for (std::size_t d = extents.size(); d-- > 0;) {
+    strides[d] = step;
+    step = step * extents[d] + (extents[d] > 1 ? std::exchange(gap, 0) : 0);
+  }
+  return strides;
+}
+
+Integers column_major_strides(const Integers& extents) {
+  const Integers strides = strides_of({extents.rbegin(), extents.rend()}, 1);
+  return {strides.rbegin(), strides.rend()};
+}
+
+std::string joined(const Integers& numbers) {
+  std::string text;
+  for (const std::int64_t number : numbers) {
+    if (!text.empty()) text += ',';
+    text += std::to_string(number);
+  }
+  return text;
+}
+
+bool finds_minimum(const Draw& draw) { return draw.op == Op::min || draw.op == Op::argmin; }
+
+std::string background(const Draw& draw) { return looks_for_zero(draw) ? "1" : "0"; }
+
+std::string extreme(const Draw& draw, bool greatest) {
+  if (draw.type.kind == Kind::real) return greatest ? "inf" : "-inf";
+  const Word least = draw.type.kind == Kind::signed_integer ? top_bit(draw) : 0;
+  return bits(greatest ? ~least : least, draw);
+}
+
+std::string filled(const std::string& fill, const Shape& shape, const Plants& plants) {
+  std::string words = "data=" + fill;
+  for (const auto& [term, value] : plants) {
+    words += &term == &plants[0].first ? " plant=" : ",";
+    words += std::to_string(shape.position(term)) + ":" + value;
+  }
+  return words;
 }
 
 std::string needle(const Draw& draw) {

@@ -1,4 +1,4 @@
-// The elements of a witness.
+// The shape and the elements of a witness.
 #pragma once
 
 #include <string>
@@ -17,6 +17,24 @@ struct Shape {
   std::int64_t position(std::int64_t term) const;
 };
 
+/// The whole path has one output, whatever `outputs` is.
+Shape one_dim_shape(Path path, std::int64_t outputs, std::int64_t terms);
+/// The named extents are 3 and `inner`.
+Shape two_dim_shape(Path path, std::int64_t outputs, std::int64_t inner);
+
+/// Row-major, with `step` between elements, and `gap` more between the innermost long rows.
+Integers strides_of(const Integers& extents, std::int64_t step, std::int64_t gap = 0);
+Integers column_major_strides(const Integers& extents);
+std::string joined(const Integers& numbers);
+
+/// Terms of the last output, with their values.
+using Plants = std::vector<std::pair<std::int64_t, std::string>>;
+std::string filled(const std::string& fill, const Shape& shape, const Plants& plants);
+
+bool finds_minimum(const Draw& draw);
+/// The type's greatest value, or else its least.
+std::string extreme(const Draw& draw, bool greatest);
+std::string background(const Draw& draw);
 /// A value that stands out among those that a witness is filled with.
 std::string needle(const Draw& draw);
 
