@@ -2,6 +2,7 @@ parity_text = custom_target(
   input: files(
     'parity/everyday_workloads.txt',
     'parity/long_workloads.txt',
+    'parity/statistics_workloads.txt',
     'parity/tuning_workloads.txt',
     'parity/workloads.txt',
     'targets/ceiling/cpu_runtime_ceiling.cl',

@@ -14,6 +14,7 @@ if have_cuda
 endif
 
 examples += [['custom', 'own operators on cpu', [], []], ['exact', 'exact sums on cpu', [], []]]
+examples += [['statistics', 'statistics on cpu', [], []]]
 if have_opencl
   examples += [['group_opencl', 'collectives on opencl', ['opencl'], opencl]]
 endif

@@ -239,6 +239,7 @@ if gtest.found()
     'api/large_test.cpp',
     'api/prepared_test.cpp',
     'api/rot90_test.cpp',
+    'api/statistics_test.cpp',
     'core/planner_test.cpp',
     'core/view_test.cpp',
     'cpu/cpu_test.cpp',

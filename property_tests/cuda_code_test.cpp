@@ -173,7 +173,7 @@ Ptx ptx_of(const Launch& launch) { return Ptx(compiled(launch, {90, true})); }
 /// kernels. An exact sum's fallback is left out: it keeps its wide sum in local memory, and seldom
 /// has work.
 std::vector<std::pair<std::string, Launch>> workload_launches() {
-  std::vector<std::string> lines = default_case_lines();
+  std::vector<std::string> lines = read_case_lines("", parity_text::workloads_txt);
   for (const std::string_view more :
        {parity_text::long_workloads_txt, parity_text::everyday_workloads_txt}) {
     for (const std::string& line : read_case_lines("", more)) lines.push_back(line);

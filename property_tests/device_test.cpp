@@ -49,7 +49,7 @@ void expect_agreement_on_each_kind(const Device& device) {
   }
 }
 
-/// Exact sums, users' operators and the collectives, with this many families of each.
+/// Exact sums, selections, users' operators and the collectives, with this many families of each.
 void expect_agreement_on_features(const Device& device, std::int64_t max_elements, int families,
                                   int knobs = 70) {
   using enum UserOperator;
@@ -60,6 +60,11 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
   };
   const Focus focus{.min_rank = 1, .max_elements = max_elements, .knobs = knobs};
   check({"exact.rounding", "exact.special"}, exact_sums(focus));
+  check({"select.where", "select.nan", "select.weights", "select.segments", "reduce.indices"},
+        selections(focus));
+  Focus means = selections(focus);
+  means.ops = {Op::mean};
+  check({"exact.mean"}, exact_sums(means));
   check({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
         user_operators({affine, affine, tally, paired}, focus));
   if (knobs < 70) return;
@@ -103,7 +108,10 @@ void expect_agreement_on_each_gpu_path(const Device& small_gpu) {
                                  "sum f32[9001] twice",
                                  "sum f32[9001] exact values=spread",
                                  "sum f64[2,2100] dims=1 exact values=special",
-                                 "sum f32[300,4] dims=1 exact values=spread"}) {
+                                 "sum f32[300,4] dims=1 exact values=spread",
+                                 "var f16[5,1030] dims=1 where=random",
+                                 "sum f32[37,128] dims=0 weights=whole weights_shape=128",
+                                 "max f32[3001] segments=2,300~90,2900,3001/7 indices"}) {
     const Case c = parse_case(line + " tight");
     const Judgement judgement = judge_by_reference(target, c, make_memory(c));
     EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);

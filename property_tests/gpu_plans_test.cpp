@@ -64,7 +64,7 @@ TEST(GpuPlans, OfRandomLargeCasesKeepEveryRule) {
 }
 
 TEST(GpuPlans, OfTheWorkloadsKeepEveryRuleThatTheirLayoutAllows) {
-  std::vector<std::string> lines = default_case_lines();
+  std::vector<std::string> lines = read_case_lines("", parity_text::workloads_txt);
   for (const std::string& line : read_case_lines("", parity_text::everyday_workloads_txt))
     lines.push_back(line);
   for (const std::string& line : lines) {

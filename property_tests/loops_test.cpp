@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "generators/family.hpp"
 #include "generators/kernel_cases.hpp"
 #include "generators/rng.hpp"
 #include "judge/loops.hpp"
@@ -15,7 +16,8 @@ namespace {
 
 /// Changes one output by as little as its last bit, or by as much as its sign.
 void spoil_an_output(Memory& after, Rng& rng) {
-  const Place& out = after.destination;
+  const Place& out = after.indices && rng.chance(0.5) ? *after.indices : after.destination;
+  if (element_count(out.shape) == 0) return;
   const std::int64_t bits = 8 * out.element.size;
   const std::int64_t bit =
       rng.pick<std::int64_t>({0, 1, bits - 1, bits - 1, rng.between(0, bits - 1)});
@@ -85,11 +87,22 @@ TEST_F(Loops, AgreeWithTheOracleOnRandomCases) {
     EXPECT_GT(outcomes[outcome], 0) << outcome;
 }
 
+TEST_F(Loops, AgreeWithTheOracleOnSelections) {
+  check_property({"select.where", "select.nan", "select.weights", "select.segments"}, reference,
+                 {.focus = selections({.max_elements = 2500, .knobs = 0}),
+                  .families = 2000,
+                  .cases_per_family = 2},
+                 [&](const Case& c) { return agree(c); });
+  for (const char* const outcome : {"right", "wrong", "differs", "not judged"})
+    EXPECT_GT(outcomes[outcome], 0) << outcome;
+}
+
 // Only rows this long have runs that are known from the cycle, and not read.
 TEST_F(Loops, AgreeWithTheOracleOnLongCyclesWithNeedles) {
-  for (const char* const call : {"sum i16", "sum f32", "sum c128", "mean f16", "prod f64",
-                                 "prod u8", "minmax i64", "argmin f32", "argmax u8", "count f16",
-                                 "all i32", "bit_xor u16", "logsumexp f32", "logsumexp i16"}) {
+  for (const char* const call :
+       {"sum i16", "sum f32", "sum c128", "mean f16", "prod f64", "prod u8", "minmax i64",
+        "argmin f32", "argmax u8", "count f16", "all i32", "bit_xor u16", "logsumexp f32",
+        "logsumexp i16", "var f32", "mean_var i16", "std f64", "norm f32"}) {
     for (const char* const layout :
          {"[9001]", "[7200,2] dims=0 strides=-1,7300", "[2,3,4200] dims=0,2"}) {
       for (const ClauseCase& one :

@@ -153,6 +153,18 @@ TEST_P(Reference, AgreesWithTheOracleOnCopiesIntoAnotherOrder) {
   }
 }
 
+TEST_P(Reference, AgreesWithTheOracleOnSelections) {
+  DeviceTarget target("cpu", Device(cpu::make_backend({.bytes_per_thread = 64})));
+  const auto check = [&](std::uint64_t seed, int families, const Focus& focus) {
+    check_property({"select.where", "select.nan", "select.nothing", "select.weights",
+                    "select.segments", "reduce.indices", "exact.mean"},
+                   target, {focus, seed, families, 2}, agrees_with_oracle(target));
+  };
+  check(0, 500, selections({.max_elements = 6000, .invalid = 2}));
+  check(1, 25, selections({.min_rank = 1, .max_rank = 3, .max_elements = 200'000}));
+  check(2, 80, exact_sums(selections({.ops = {Op::sum, Op::mean}, .max_elements = 4000})));
+}
+
 TEST_P(Reference, SumsExactlyAsMpfrDoes) {
   const auto census =
       std::make_shared<PlanCensus>(Device(cpu::make_backend({.bytes_per_thread = 64})));

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, Callable, Optional
+from typing import Any, Callable, NamedTuple, Optional
 
 import jax  # type: ignore[import]
 import jax.numpy as jnp  # type: ignore[import]
@@ -18,22 +18,65 @@ ARRAYS = (
     " threads=1:1024"
 )
 REDUCING = f"{ARRAYS} differences=positive-zero-sum,unordered-zeros options=keepdims,empty"
+OF_FLOATS = f"types={FLOATS} results=default {REDUCING}"
 NAMES = {"reverse": "flip", "count": "count_nonzero"}
 CORES = sorted(os.sched_getaffinity(0))
 
 
-@cache
-def jitted(
-    op: str, order: tuple[int, ...], dims: Optional[tuple[int, ...]], keepdims: bool, dtype: Any
-) -> Any:
-    """The function of an array in memory, whose dim `order[d]` is the call's dim `d`."""
-    function = getattr(jnp, NAMES.get(op, op))
+class Recipe(NamedTuple):
+    """All that a call is compiled for, besides its arrays' shapes."""
+
+    op: str
+    order: tuple[int, ...]  # Dim `order[d]` of the array in memory is the call's dim `d`.
+    dims: Optional[tuple[int, ...]]
+    keepdims: bool
+    dtype: Any
+    correction: Optional[float]
+    skip_nan: bool
+
+
+def function_of(recipe: Recipe) -> Any:
+    """The function that takes the array, `axis` and the like."""
+    if recipe.op == "logsumexp":
+        return jax.nn.logsumexp
+    if recipe.op == "norm":
+        return jnp.linalg.vector_norm
+    return getattr(jnp, ("nan" if recipe.skip_nan else "") + NAMES.get(recipe.op, recipe.op))
+
+
+def reduce(recipe: Recipe, array: Any, where: Any, weights: Any, offsets: Any) -> Any:
+    """The call, to be jitted."""
+    op, dims = recipe.op, recipe.dims
+    array = jnp.transpose(array, recipe.order)
+    if offsets is not None:  # It takes each term's segment, and drops those that are out of range.
+        dim, count = (dims or (0,))[0], offsets.size - 1
+        lengths = jnp.diff(offsets, prepend=0, append=array.shape[dim])
+        ids = jnp.repeat(jnp.arange(-1, count + 1), lengths, total_repeat_length=array.shape[dim])
+        sums = jax.ops.segment_sum(jnp.moveaxis(array, dim, 0), ids, count, indices_are_sorted=True)
+        return jnp.moveaxis(sums, 0, dim)
     options: dict[str, Any] = {"axis": dims[0] if op.startswith("arg") and dims else dims}
     if op != "reverse":
-        options["keepdims"] = keepdims
+        options["keepdims"] = recipe.keepdims
+    if weights is not None:
+        weights = jnp.broadcast_to(weights, array.shape)
+        if op == "mean":
+            return jnp.average(array, weights=weights, **options)
+        array = array * weights
     if op in ("sum", "prod", "mean"):
-        options["dtype"] = dtype
-    return jax.jit(lambda array: function(jnp.transpose(array, order), **options))
+        options["dtype"] = recipe.dtype
+    if recipe.correction is not None:
+        options["ddof"] = recipe.correction
+    if where is not None:
+        options["where"] = where
+        if op in ("min", "max"):  # With a mask, they insist on a start.
+            options["initial"] = jnp.inf if op == "min" else -jnp.inf
+    return function_of(recipe)(array, **options)
+
+
+@cache
+def jitted(recipe: Recipe) -> Any:
+    """A function of the source and its three other arrays."""
+    return jax.jit(partial(reduce, recipe))
 
 
 class Jax(Adapter):
@@ -49,6 +92,14 @@ class Jax(Adapter):
         f"ops=sum types={REALS},c64,c128 {REDUCING}",
         f"ops=prod,mean,min,max,any,all,count types={REALS} {REDUCING}",
         f"ops=argmin,argmax types={REALS} dims=omitted,one {REDUCING}",
+        f"ops=var,std {OF_FLOATS},correction features=where",
+        f"ops=norm {OF_FLOATS}",
+        f"ops=logsumexp,sum,prod,mean {OF_FLOATS} features=where",
+        f"ops=min,max {OF_FLOATS} features=where differences=infinite-for-nothing",
+        f"ops=sum,prod,mean,min,max {OF_FLOATS} features=skip_nan",
+        f"ops=var,std {OF_FLOATS},correction features=skip_nan",
+        f"ops=sum,mean {OF_FLOATS} features=weights",
+        f"ops=sum {OF_FLOATS} features=segments",
     ]
 
     def view(self, buffer: Any, layout: Layout) -> Any:
@@ -66,8 +117,11 @@ class Jax(Adapter):
         dtype = call.destination.dtype
         if dtype == array.dtype and jnp.issubdtype(dtype, jnp.floating):
             dtype = None
-        function = jitted(call.op, order, call.dims, call.keepdims, dtype)
-        self.bound: Callable[[], Any] = partial(function.lower(array).compile(), array)
+        recipe = Recipe(
+            call.op, order, call.dims, call.keepdims, dtype, call.correction, call.skip_nan
+        )
+        arrays = (array, *jax.device_put((call.where, call.weights, call.segments)))
+        self.bound: Callable[[], Any] = partial(jitted(recipe).lower(*arrays).compile(), *arrays)
 
     def forget(self) -> None:
         self.bound = lambda: None

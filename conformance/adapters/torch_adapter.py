@@ -35,6 +35,41 @@ REDUCING = (
     f"{VIEWS} forms=into,alloc options=keepdims,empty"
     " differences=positive-zero-sum,unordered-zeros,scalars-have-a-dim"
 )
+PLAIN = (
+    "ranks=1:32 checks=none threads=1:1024 layouts=offset,permuted,gaps,broadcast results=default"
+    " out_layouts=offset forms=into,alloc differences=positive-zero-sum,unordered-zeros"
+    " options=none"
+)
+STATISTICS = f"types={FLOATS} dims=omitted,one,two,last {PLAIN},keepdims"
+
+
+def bind_statistic(call: Call) -> Callable[[], Any]:
+    """Its default correction is 1, and its `var_mean` has the variance first."""
+    dims = tuple(range(call.source.dim())) if call.dims is None else call.dims
+    options: dict[str, Any] = {"dim": dims, "keepdim": call.keepdims}
+    if call.op in ("norm", "logsumexp"):
+        function = torch.linalg.vector_norm if call.op == "norm" else torch.logsumexp
+        return partial(function, call.source, **options)
+    options["correction"] = call.correction or 0
+    if call.op == "mean_var":
+        return lambda: torch.stack(torch.var_mean(call.source, **options)[::-1], -1)
+    return partial(getattr(torch, call.op), call.source, **options)
+
+
+def bind_along_one_dim(call: Call) -> Callable[[], Any]:
+    """Indices, weights and segments, each of which takes one dim."""
+    source, dim = call.source, (call.dims or (0,))[0] % call.source.dim()
+
+    def along(array: Any) -> Any:
+        return array.expand(source.shape) if call.dims else array.expand(source.shape).flatten()
+
+    if call.indices is not None:
+        return lambda: getattr(torch, call.op)(along(source), dim)
+    if call.weights is not None:
+        dot = torch.dot if along(source).dim() == 1 else partial(torch.linalg.vecdot, dim=dim)
+        return lambda: dot(along(source), along(call.weights))
+    offsets = call.segments.expand(*source.shape[:dim], -1).contiguous()
+    return partial(torch.segment_reduce, source, call.op, offsets=offsets, axis=dim)
 
 
 class Torch(Adapter):
@@ -51,6 +86,12 @@ class Torch(Adapter):
         f"ops=min,max types={REALS} {REDUCING},no-dims-means-all",
         f"ops=prod,argmin,argmax types={REALS} dims=omitted,one {REDUCING}",
         f"ops=any,all types=i8,i16,i32,i64,{FLOATS} {REDUCING}",
+        f"ops=logsumexp,norm {STATISTICS}",
+        f"ops=var,std,mean_var {STATISTICS},correction differences=infinite-variance",
+        f"ops=sum,mean types={FLOATS} {REDUCING},no-dims-means-all features=skip_nan",
+        f"ops=min,max types={REALS} dims=omitted,one {PLAIN} features=indices",
+        f"ops=sum types={FLOATS} dims=omitted,one {PLAIN} features=weights",
+        f"ops=sum,prod,mean types={FLOATS} {PLAIN} features=segments",
     ]
 
     def __init__(self, device: str) -> None:
@@ -88,6 +129,11 @@ class Torch(Adapter):
         if call.op == "reverse":  # It has no `out`.
             return partial(torch.flip, call.source, every if call.dims is None else call.dims)
 
+        if call.op in ("logsumexp", "norm", "var", "std", "mean_var"):
+            return bind_statistic(call)
+        if any(array is not None for array in (call.indices, call.weights, call.segments)):
+            return bind_along_one_dim(call)
+
         options: dict[str, Any] = {"dim": call.dims, "keepdim": call.keepdims}
         if call.op in ("sum", "prod", "mean") and (call.dtype or call.form == "into"):
             options["dtype"] = call.destination.dtype
@@ -101,6 +147,8 @@ class Torch(Adapter):
         if call.form == "into":
             options["out"] = call.destination
         name = {"min": "amin", "max": "amax"}.get(call.op, call.op)
+        if call.skip_nan:
+            name = f"nan{name}"
         return partial(getattr(torch, name), call.source, **options)
 
     def synchronize(self) -> None:

@@ -4,6 +4,7 @@
 
 #include "cases/memory.hpp"
 #include "cases/values.hpp"
+#include "generators/family.hpp"
 #include "generators/search.hpp"
 #include "parity/case_list.hpp"
 #include "testing/refusal.hpp"
@@ -35,6 +36,27 @@ TEST(CaseLine, ReadsBackAsTheSameCase) {
   }
 }
 
+TEST(CaseLine, WithSelectionsReadsBackAsTheSameCase) {
+  const std::vector<Support> all{Support(everything(Device::cpu().info()))};
+  for (const Case& c : draw_cases(
+           {.focus = selections({.max_elements = 200, .invalid = 10}), .families = 500}, all)) {
+    const Case again = parse_case(to_string(c));
+    ASSERT_EQ(to_string(again), to_string(c));
+    ASSERT_TRUE(make_memory(again).buffers == make_memory(c).buffers) << to_string(c);
+  }
+}
+
+// Stored lines depend on these.
+TEST(CaseLine, GivesRunsMasksAndSegmentsAsDocumented) {
+  EXPECT_EQ(source_of("sum i8[2,3] strides=1,2 data=1,2 run=2"), "1 1 2 2 1 1");
+  EXPECT_EQ(source_of("sum i8[2,3] data=1 where=1,0 where_shape=2,1 masked=9"), "1 1 1 9 9 9");
+  EXPECT_EQ(segment_offsets(parse_case("sum i8[40] segments=1,11/4,11,40")),
+            (Index{1, 3, 6, 8, 11, 11, 40}));
+  const auto jitter = [](int j) { return static_cast<std::int64_t>(random_word(5 + 3, j) % 11); };
+  EXPECT_EQ(segment_offsets(parse_case("sum i8[40] segments=0,30~3 seed=5")),
+            (Index{0, 10 + jitter(1), 20 + jitter(2), 30}));
+}
+
 TEST(CaseLine, TakesWhatPeopleType) {
   EXPECT_EQ(to_string(parse_case("  SUM\tfloat32[2, 3]  keepdims dims=(0, -1) v=1\r\n")),
             "sum f32[2,3] dims=0,-1 keepdims");
@@ -51,6 +73,9 @@ TEST(CaseLine, NamesWhatIsWrongWithIt) {
   EXPECT_EQ(message("sum f32[2] strides=1,1"), "strides is 1,1, but the rank is 1");
   EXPECT_EQ(message("sum u8[2] data=256"), "data has '256', which is not a u8 value");
   EXPECT_EQ(message("sum u8[2] plant=0:1:0"), "plant has the step 0, but the least is 1");
+  EXPECT_EQ(message("sum f32[2] where_shape=2"),
+            "the where_ keys describe where, which is not given");
+  EXPECT_EQ(message("sum f32[2] segments=2/2"), "segments starts with '2/2', not one offset");
   EXPECT_EQ(message("sum f32[2] v=2"), "v is '2', but this flipfold reads case lines of version 1");
   EXPECT_TRUE(message("sum bytes3[2] operator=tally").starts_with("operator is for prod"));
   EXPECT_TRUE(message("prod bytes3[2] operator=tally init=0.5").starts_with("init is 0.5"));

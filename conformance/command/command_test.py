@@ -139,6 +139,24 @@ class Files(Command):
             self.expect(array.sum((0, 1), "f4"), *words)
         self.succeed("reverse", self.input, "-o", self.output, "--device", DEVICE.upper())
 
+    def test_statistics_and_selections(self):
+        self.save(np.array([[1, np.nan, 4], [2, 8, 8]], "f4"))
+        for name, array in {
+            "mask": np.array([True, False, True]),
+            "weights": np.array([[2], [3]], ">f4"),
+            "offsets": np.array([0, 1, 1, 3]),
+        }.items():
+            np.save(self.folder / name, array)
+
+        def expect(numbers, op, *options):
+            self.expect(np.array(numbers, "f4"), "reduce", op, self.input, "--dims=1", *options)
+
+        expect([4.5, 12], "var", "--skip-nan", "--correction", 1)
+        expect([10, 30], "sum", "--where", "mask.npy", "--weights", "weights.npy")
+        expect([[1, 0, 4], [2, 0, 16]], "sum", "--segments", "offsets.npy", "--skip-nan")
+        expect([4, 8], "max", "--skip-nan", "--indices", "positions.npy")
+        self.assertEqual(np.load(self.folder / "positions.npy").tolist(), [2, 1])
+
     def test_an_exact_sum(self):
         self.save(np.array([1e30, 1e15, 3, -1e30, -1e15], np.float32))
         self.expect(np.array(3, np.float32), "reduce", "sum", self.input, "--exact")
@@ -219,6 +237,22 @@ class BadInput(Command):
         self.expect_refusal("'tpu' is unknown", "conform", "--target", "tpu")
         self.expect_refusal("OP TYPE[SHAPE]", "replay", "sum")
         self.expect_refusal("allows -1 to 0", "parity", "--case", "sum f32[4] dims=1")
+
+    def test_selections(self):
+        self.save(np.ones(4, "f4"))
+        np.save(self.folder / "falling", np.array([0, 3, 2]))
+        np.save(self.folder / "short", np.ones(3, "?"))
+        for reason, op, *options in [
+            ("segments", "sum", "--segments", "falling.npy"),
+            ("where has shape [3]", "sum", "--where", "short.npy"),
+            ("weights is given", "max", "--weights", self.input),
+            ("indices is given", "sum", "--indices", "positions.npy"),
+            ("each needs a file of its own", "max", "--indices", "./out.npy"),
+            ("--correction is 'one'", "var", "--correction", "one"),
+        ]:
+            with self.subTest(reason):
+                words = ["reduce", op, self.input, "-o", self.output, "--device", DEVICE]
+                self.expect_refusal(reason, *words, *options)
 
     def test_a_write_that_fails_half_way(self):
         def limit():

@@ -22,7 +22,11 @@ std::vector<std::string> read_case_lines(std::string_view name, std::string_view
 }
 
 std::vector<std::string> default_case_lines() {
-  return read_case_lines("workloads.txt", parity_text::workloads_txt);
+  std::vector<std::string> lines = read_case_lines("workloads.txt", parity_text::workloads_txt);
+  for (std::string& line :
+       read_case_lines("statistics_workloads.txt", parity_text::statistics_workloads_txt))
+    lines.push_back(std::move(line));
+  return lines;
 }
 
 std::vector<std::string> tuning_case_lines(const std::optional<std::string>& path) {

@@ -58,7 +58,8 @@ PlannedCase plan_case(const Case& c, const detail::device::Traits& traits) {
     ReduceOptions options = reduce_options(c);
     const auto describe = [&](const Described& array, auto& option, std::optional<Place>& place,
                               detail::Address& address) {
-      option = AnyView(nullptr, array.layout);
+      alignas(16) static std::byte never_read;
+      option = AnyView(&never_read, array.layout);
       place = array.place;
       address = array.address;
       return array.bytes();

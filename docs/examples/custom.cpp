@@ -41,9 +41,10 @@ FLIPFOLD_REDUCTION(Product,
     return product;
   });
 
-FLIPFOLD_COMMUTATIVE_REDUCTION(Dot,
-  float map(float x, float y) { return x * y; }
-  float combine(float a, float b) { return a + b; });
+FLIPFOLD_COMMUTATIVE_REDUCTION(Distance,
+  float map(float x, float y) { return (x - y) * (x - y); }
+  float combine(float a, float b) { return a + b; }
+  FLIPFOLD_FINISH float finish(float total) { return sqrt(total); });
 // clang-format on
 
 int main(int argc, char** argv) try {
@@ -66,8 +67,12 @@ int main(int argc, char** argv) try {
   Product::Matrix pi = ff::reduce(Product{}, device.upload(terms), {.init = {{3, 1, 1, 0}}});
   std::printf("%d/%d\n", static_cast<int>(pi.a), static_cast<int>(pi.c));  // prints: 355/113
 
-  float dot = ff::reduce(Dot{}, ff::zip(samples, samples.view().slice(0, 0, 8, -1)));
-  std::printf("%g\n", dot);  // prints: 172
+  const std::vector<ff::Float16> halves{ff::Float16(4), ff::Float16(6), ff::Float16(1),
+                                        ff::Float16(2)};
+  auto points = device.upload(ff::view(halves, {2, 2}));
+  auto query = device.upload(std::vector{ff::Float16(1), ff::Float16(2)});
+  auto distances = ff::reduce(Distance{}, ff::zip(points, query), {.dims = {1}}).to_vector();
+  std::printf("%g %g\n", distances[0], distances[1]);  // prints: 5 0
 
   const std::vector<std::string> words{"flip", "and", "fold"};
   auto join = ff::reduction([](const std::string& a, const std::string& b) { return a + " " + b; });

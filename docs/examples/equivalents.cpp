@@ -1,4 +1,5 @@
 // Each call of docs/equivalents.md.
+#include <array>
 #include <flipfold/flipfold.hpp>
 #include <functional>
 #include <iostream>
@@ -34,6 +35,17 @@ int main() try {
   print(ff::sum(a, {.map = ff::Map::square}));  // prints: 66
   print(ff::max(a, {.init = 7}));               // prints: 7
   print(ff::sum.as<double>(a));                 // prints: 12
+  const std::array mask{true, false, true};
+  const std::vector<std::int64_t> offsets{0, 2, 3};
+  std::vector<std::int64_t> positions(2);
+  print(ff::var(a));                                       // prints: 7
+  print(ff::mean_var(a, {.correction = 1}));               // prints: 2 8.4
+  print(ff::norm(a));                                      // prints: 8.12404
+  print(ff::mean(a, {.skip_nan = true}));                  // prints: 2
+  print(ff::sum(a, {.where = mask}));                      // prints: 14
+  print(ff::sum(a, {.weights = a}));                       // prints: 66
+  print(ff::sum(a, {.dims = {1}, .segments = offsets}));   // prints: -1 3 4 6
+  print(ff::max(a, {.dims = {1}, .indices = positions}));  // prints: 3 6
   const std::plus<> op;
   print(ff::reduce(ff::reduction(op), a));  // prints: 12
   ff::reverse(a);

@@ -4,14 +4,17 @@ usage: operators_test.py FLIPFOLD
 """
 
 import io
+import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
-FLIPFOLD = sys.argv[1]
+FLIPFOLD = Path(sys.argv[1]).resolve()
+PAGE = Path(__file__).resolve().parents[1] / "library.md"
 INPUTS = ["?", "i2", "u2", "f4", "c8"]
 RESULTS = {"bool": "?", "i64": "i8", "u64": "u8", "f64": "f8"}
 # Each is tried on a type that allows it, if the operator does.
@@ -20,6 +23,9 @@ OPTIONS = {
     "init": ("i2", ["--init", "1"]),
     "dtype": ("i2", ["--dtype", "f32"]),
     "exact": ("f4", ["--exact"]),
+    "correction": ("f4", ["--correction", "1"]),
+    "weights": ("f4", ["--weights", "weights.npy"]),
+    "indices": ("f4", ["--indices", "indices.npy"]),
 }
 
 
@@ -34,8 +40,9 @@ def result_type(op, dtype, options=(), length=3):
 
 
 def main():
-    page = (Path(__file__).resolve().parents[1] / "library.md").read_text(encoding="utf-8")
+    page = PAGE.read_text(encoding="utf-8")
     rows = re.findall(r"^\| `.*", page.split("### Operators")[1].split("###")[0], re.MULTILINE)
+    np.save("weights.npy", np.ones(3, "f4"))
     listed = []
     for row in rows:
         ops, *types, options, empty = [cell.strip(" `") for cell in row.split("|")[1:-1]]
@@ -53,4 +60,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main()

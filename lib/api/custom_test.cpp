@@ -38,6 +38,11 @@ static_assert(sizeof(Hash::Total) == 88);
 
 FLIPFOLD_COMMUTATIVE_REDUCTION(Add, float combine(float a, float b) { return a + b; });
 
+FLIPFOLD_COMMUTATIVE_REDUCTION(Halved,
+  float map(float x, float y) { return x * y; }
+  float combine(float a, float b) { return a + b; }
+  FLIPFOLD_FINISH int64_t finish(float total) { return (int64_t)total / 2; });
+
 FLIPFOLD_COMMUTATIVE_REDUCTION(Functions,
   double map(float x) {
     if (isnan(x) || isinf(x)) return x == INFINITY ? 1e+3 : 1e4;
@@ -66,6 +71,19 @@ FLIPFOLD_REDUCTION(NotFixed, float combine(float a, float b) { return a + (char)
 #define EXPECT_HAS(message, part) EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, message)
 
 using Custom = testing::OnEither;
+
+TEST_P(Custom, FinishesEachTotalOfTwoHalfArraysThatBroadcast) {
+  constexpr std::int64_t length = 20'001;  // Enough to be split, so that totals are merged first.
+  const std::vector<Float16> row(length, Float16(2));
+  const std::vector column{BFloat16(3), BFloat16(-5)};
+  const auto x = device().upload(row);
+  const auto y = device().upload(view(column, {2, 1}));
+  EXPECT_EQ(reduce(Halved(), zip(x, y), {.dims = {1}, .init = 4.0F}).to_vector(),
+            (std::vector<std::int64_t>{3 * length + 2, -5 * length + 2}));
+  EXPECT_EQ(reduce(Halved(), zip(y, x), {.dims = {0}}).to_vector(),
+            std::vector<std::int64_t>(length, -2));
+  EXPECT_EQ(reduce(Add(), x).item(), 2 * length);
+}
 
 TEST_P(Custom, FoldsTwoArraysInOrderIntoAPaddedStruct) {
   constexpr int rows = 3;
@@ -270,8 +288,9 @@ TEST(CustomArguments, AreChecked) {
   EXPECT_HAS(call(std::vector<float>()), "without an init");
   EXPECT_HAS(refusal([&] { reduce(Add(), floats, floats); }), "destination has shape [6]");
   const std::vector<std::uint16_t> two(2);
-  const std::vector one{1};
-  EXPECT_HAS(refusal([&] { (void)reduce(Hash(), zip(two, one)); }), "second source has shape [1]");
+  const std::vector three{1, 2, 3};
+  EXPECT_HAS(refusal([&] { (void)reduce(Hash(), zip(two, three)); }),
+             "second source has shape [3]");
   std::vector<Wide::Row> rows(2);
   EXPECT_HAS(refusal([&] {
                (void)reduce(Wide(), view(rows).reinterpret({Element::of<Wide::Row>(), {1}}, 2));

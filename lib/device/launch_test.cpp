@@ -42,8 +42,8 @@ Launch first_move(const Layout& source, const Dims& dims, const Knobs& knobs = {
 
 TEST(Arguments, DeclareWhatTheyPackAndWriteOutTheirPadding) {
   ResultAxes axes;
-  axes.push_back({2, 40});
-  axes.push_back({4, -8});
+  axes.push_back({2, 40, 0});
+  axes.push_back({4, -8, 0});
   Arguments arguments;
   arguments.add_index("count", 7);
   arguments.add_axes("Axis", "axes", axes, {{"destination", &ResultAxis::destination}});

@@ -30,6 +30,9 @@ int number_of(BufferRole store) {
     case BufferRole::source: return 3;
     case BufferRole::second_source: return 4;
     case BufferRole::destination: return 5;
+    case BufferRole::mask: return 6;
+    case BufferRole::offsets: return 7;
+    case BufferRole::indices: return 8;
   }
   return -1;
 }
@@ -52,6 +55,7 @@ Json describe(const Launch& launch, const std::filesystem::path& sources) {
             {"second", launch.second ? number_of(*launch.second) : -1},
             {"args", fmt::format("{:02x}", fmt::join(launch.arguments.bytes(), ""))}};
   if (launch.ticket_bytes != 0) json["last_ticket"] = launch.grid - 1;
+  for (const BufferRole other : launch.others) json["others"].push_back(number_of(other));
   return json;
 }
 

@@ -44,7 +44,7 @@ class CascadeAccumulator {
 
   /// Column `j` belongs to output `j`.
   void add_columns(const Panel& panel);
-  /// Row `r` belongs to output `r`, and is no longer than `max_row_length`.
+  /// Row `r` belongs to output `r`, and is no longer than `Fold::longest_row`.
   void add_rows(const Panel& panel);
   /// Row `r` has all the terms of output `r`, as `Fold::tiny_rows` takes them. Optional.
   void add_tiny_rows(const Panel& panel);

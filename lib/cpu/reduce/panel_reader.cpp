@@ -58,12 +58,17 @@ const Panel& PanelReader::read(const Odometer<ReduceAxis>& step) {
       offsets += outputs_;
       return;
     }
+    if (is_side && tiling_.repeats_side) {
+      operand.panel().length = repeated_side_elements;
+      return operand.densify(0);
+    }
     if (is_side && tiling_.copies_sides)
       operand.densify(operand.stride(loop == Loop::columns ? tiling_.across.axis : along.axis));
     if (loop == Loop::transposed) operand.transpose();
   });
 
   Panel& panel = reader_.terms();
+  panel.side.repeats = tiling_.repeats_side;
   panel.position = step->position;
   panel.position_down = loop == Loop::transposed ? along.axis.position : down.axis.position;
   panel.position_along = loop == Loop::transposed ? 0 : along.axis.position;

@@ -47,6 +47,12 @@ std::int64_t prefetch_distance(const ReducePlan& plan, const Tiling& tiling, boo
   }
   if (loop == Loop::all && hardware_keeps_up(plan.recipe, row_bytes, converts)) return 0;
 
+  // Beside a side that is copied, a panel is small, and its bands are read where they lie.
+  const std::int64_t columns_bytes = tiling.down.size * tiling.most_lanes() * size;
+  if (loop == Loop::columns && tiling.copies_sides && !converts &&
+      tiling.down.size * tiling.down.axis.source == columns_bytes)
+    return columns_bytes;
+
   const std::int64_t panel_bytes = tiling.down.size * row_bytes;
   const bool by_panels = loop == Loop::all && panel_bytes <= most_short_panel_bytes;
   Lookahead walk(by_panels ? panel_bytes : size);

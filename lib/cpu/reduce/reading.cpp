@@ -86,8 +86,10 @@ Reading reading_of_fold(const Recipe& recipe) {
       reading.least_rows = rows_per_state;
     }
   }
-  if (!reading.converts && !reading.stages)
+  if (!reading.converts && !reading.stages) {
     reading.longest_in_strips = reading.fold->longest_in_strips;
+    reading.longest_row = reading.fold->longest_row;
+  }
   return reading;
 }
 

@@ -16,6 +16,9 @@ inline constexpr std::int64_t max_tile_width = 4096;
 /// The size of a panel that goes through a scratch tile, for the same reason.
 inline constexpr std::int64_t scratch_tile_bytes = std::int64_t{16} << 10;
 
+/// The most lanes that a vector of terms has, in a fold with a side.
+inline constexpr std::int64_t repeated_side_elements = 16;
+
 struct Reading {
   /// No kernel reads the input as it is, so each panel is converted and mapped first.
   bool converts = false;
@@ -26,6 +29,7 @@ struct Reading {
   Extra extra = Extra::none;
   /// As in Fold. Other short rows must be transposed.
   std::int64_t longest_in_strips = 0;
+  std::int64_t longest_row = max_row_length;
   /// The most outputs in a tile, and the fewest rows of them that are worth a kernel's call.
   std::int64_t width = max_tile_width;
   std::int64_t least_rows = bands;

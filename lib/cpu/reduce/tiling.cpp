@@ -82,8 +82,9 @@ Loop choose_loop(const ReducePlan& plan, const Reading& reading) {
   const ReduceAxis& along = plan.reduced.back();
   const bool fills_bands =
       across.extent >= bands && is_cached(plan) && !plan.recipe.short_circuits();
-  if (across.extent == 1 || along.extent > (fills_bands ? most_banded_row_length : max_row_length))
-    return Loop::all;
+  const std::int64_t longest =
+      std::max(reading.longest_row, fills_bands ? most_banded_row_length : 0);
+  if (across.extent == 1 || along.extent > longest) return Loop::all;
   if (plan.reduced.size() == 1) return Loop::rows;
   // Stay with one output while the next rows in memory are its own, and are enough for a step.
   const ReduceAxis& down = plan.reduced[plan.reduced.size() - 2];
@@ -121,6 +122,9 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
   if (!sides_follow && loop != Loop::gathered) {
     const ReduceAxis& row = (loop == Loop::columns ? plan.kept : plan.reduced).back();
     copies_sides = !sides_follow_source(plan.recipe, row) || row.extent < least_side_row;
+    repeats_side = loop == Loop::columns && !converts && row.mask == 0 && row.second == 0 &&
+                   row.extent >= least_side_row;
+    copies_sides = copies_sides && !repeats_side;
   }
   const std::int64_t lanes = reading.width;
   std::int64_t width = reading.width;
@@ -146,7 +150,7 @@ Tiling::Tiling(const ReducePlan& plan, const Reading& reading, std::int64_t jobs
     cut_interleaved();
     down = cut(steps, steps.size() - 1, elements / most_lanes());
   } else {
-    cut_panels(plan, elements, width, reading.least_rows);
+    cut_panels(plan, elements, width, reading);
   }
   if (transposes_output) follow_destination(plan);
   if (!is_cached(plan)) ahead = prefetch_distance(plan, *this, converts);
@@ -190,21 +194,24 @@ void Tiling::follow_destination(const ReducePlan& plan) {
 }
 
 void Tiling::cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width,
-                        std::int64_t least_rows) {
+                        const Reading& reading) {
   const int last_kept = tiles.size() - 1;
   const int last_reduced = steps.size() - 1;
 
   switch (loop) {
     case Loop::columns: {
-      const std::int64_t rows = std::min(least_rows, steps.back().extent);
+      const std::int64_t rows = std::min(reading.least_rows, steps.back().extent);
       across = cut(tiles, last_kept, std::min(width, elements / rows));
-      down = cut(steps, last_reduced, elements / across.size);
+      const std::int64_t most_rows =
+          repeats_side ? scratch_tile_bytes / (repeated_side_elements * size_of(plan.recipe.input))
+                       : elements;
+      down = cut(steps, last_reduced, std::min(elements / across.size, most_rows));
       break;
     }
     case Loop::rows:
     case Loop::tiny_rows:
     case Loop::transposed: {
-      along = cut(steps, last_reduced, max_row_length);
+      along = cut(steps, last_reduced, std::clamp(elements, max_row_length, reading.longest_row));
       // A whole number of vectors in each band, where there are that many rows.
       const std::int64_t rows = std::min(width, elements / along.size);
       const std::int64_t unit = rows >= 256 ? 256 : rows >= 16 ? 16 : 1;

@@ -62,6 +62,8 @@ struct Tiling {
   bool stores_once = false;   ///< A tile has one step, which stores each of its totals once.
   bool sides_follow;          ///< Any mask and weights have the source's strides, in elements.
   bool copies_sides = false;  ///< They must be made dense in a scratch tile.
+  /// The one side has an element for each row of columns, so a vector of each is enough.
+  bool repeats_side = false;
   Interleaving interleaving;
   std::int64_t run = 1;    ///< When gathering, how many outputs lie side by side in the input.
   ReduceAxes runs;         ///< When gathering, the kept axes that go from run to run.
@@ -80,7 +82,7 @@ struct Tiling {
                               std::int64_t jobs) const;
   void cut_interleaved();
   void cut_panels(const ReducePlan& plan, std::int64_t elements, std::int64_t width,
-                  std::int64_t least_rows);
+                  const Reading& reading);
   void follow_destination(const ReducePlan& plan);
 };
 

@@ -19,6 +19,9 @@ struct Side {
   std::int64_t row_stride = 0;
   std::int64_t ahead = 0;
   int size = 0;  ///< Of an element.
+  /// Each row has one vector of equal elements, which stands for all. Only `Fold::columns` takes
+  /// it.
+  bool repeats = false;
 };
 
 /// A panel is some rows of dense elements: what a kernel takes in one call.
@@ -53,7 +56,7 @@ struct Panel {
   Panel some_columns(std::int64_t first, std::int64_t count, int size) const {
     Panel some = *this;
     some.data += first * size;
-    some.side.data += first * side.size;
+    some.side.data += side.repeats ? 0 : first * side.size;
     some.length = count;
     some.position += first * position_along;
     return some;
@@ -61,7 +64,7 @@ struct Panel {
 
   /// Whether each row follows the one before it, in the side too.
   bool is_dense(int size) const {
-    return row_stride == length * size && side.row_stride == length * side.size;
+    return row_stride == length * size && side.row_stride == length * side.size && !side.repeats;
   }
 
   /// The leading rows of a dense panel, with each `copies` of them joined into one.
@@ -130,6 +133,8 @@ struct Fold {
   bool final;
   /// The fold that takes this one's totals as its input.
   const Fold* next;
+  /// `rows` may take longer rows than all do, if it adds a batch of vectors in one step.
+  std::int64_t longest_row = max_row_length;
 };
 
 /// What a fold reads besides its terms, or leaves out of them.

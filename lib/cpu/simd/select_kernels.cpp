@@ -89,11 +89,32 @@ void fill_in(std::byte* to, const Panel& panel, std::uint64_t infinity, std::uin
   });
 }
 
+/// Repeats each of some adjacent elements `length` times, as a pixel's mask is for its channels. A
+/// shuffle makes as many rows as fit a block. Returns how many rows it has done.
+template <class Bits>
+std::int64_t repeat_each(std::byte* to, const Panel& panel) {
+  constexpr std::int64_t size = sizeof(Bits);
+  constexpr std::int64_t block = 16;
+  const std::int64_t row_bytes = panel.length * size;
+  if (!has_vectors || panel.row_stride != size || 2 * row_bytes > block) return 0;
+  const hn::FixedTag<std::uint8_t, block> d;
+  HWY_ALIGN std::array<std::uint8_t, block> sources{};
+  for (std::int64_t i = 0; i < block; ++i) sources[i] = i / row_bytes * size + i % size;
+  const auto shuffle = hn::Load(d, sources.data());
+  const std::int64_t rows = block / row_bytes;
+  std::int64_t r = 0;
+  for (; (panel.rows - r) * size >= block; r += rows)
+    store(hn::TableLookupBytes(load(d, panel.data + r * size), shuffle), d, to + r * row_bytes);
+  return r;
+}
+
 template <class Bits>
 void densify(std::byte* to, const Panel& shared, std::int64_t stride) {
   const Panel panel = shared;
   const hn::CappedTag<Bits, 32 / sizeof(Bits)> d;
-  for (std::int64_t r = 0; r < panel.rows; ++r, to += panel.length * sizeof(Bits)) {
+  const std::int64_t done = stride == 0 ? repeat_each<Bits>(to, panel) : 0;
+  to += done * panel.length * sizeof(Bits);
+  for (std::int64_t r = done; r < panel.rows; ++r, to += panel.length * sizeof(Bits)) {
     const std::byte* const row = panel.data + r * panel.row_stride;
     if (stride == 0) {
       const auto repeated = hn::Set(d, *reinterpret_cast<const Bits*>(row));

@@ -89,6 +89,9 @@ struct StateFoldLoops {
   static constexpr int batch = Reader::batch;
   /// What whole batches leave over is taken in batches of this many, with masks.
   static constexpr int part = (batch + 1) / 2;
+  /// Along a row of narrow elements, memory leaves less time for joining a batch to its total.
+  static constexpr int row_batch =
+      batch > 1 && Reader::is_plain&& Reader::in_size <= 2 ? 2 * batch : batch;
   static constexpr Distance element{Reader::in_size, Reader::side_size};
   static constexpr Distance vector{lanes * Reader::in_size, lanes* Reader::side_size};
 
@@ -100,17 +103,29 @@ struct StateFoldLoops {
                                            }));
   }
 
-  template <int Rows, int Vectors>
-  static HWY_INLINE void prefetch_from(Cursor at, Distance down, const Panel& panel) {
-    prefetch_rows<Rows, Vectors * vector.terms>(at.terms, down.terms, panel.ahead);
+  template <int Vectors>
+  static HWY_INLINE void prefetch_from(Cursor at, const Panel& panel) {
+    prefetch_rows<1, Vectors * vector.terms>(at.terms, 0, panel.ahead);
     if constexpr (vector.side > 0)
-      prefetch_rows<Rows, Vectors * vector.side>(at.side, down.side, panel.side.ahead);
+      prefetch_rows<1, Vectors * vector.side>(at.side, 0, panel.side.ahead);
+  }
+
+  /// For the vector at column `j` of some rows. Of those that share a line, only one prefetches.
+  template <int Rows>
+  static HWY_INLINE void prefetch_lines_at(std::int64_t j, Cursor at, Distance down,
+                                           const Panel& panel) {
+    if (vector.terms >= cache_line || (j * element.terms & (cache_line - 1)) == 0)
+      prefetch_rows<Rows, vector.terms>(at.terms, down.terms, panel.ahead);
+    if constexpr (vector.side > 0) {
+      if ((j * element.side & (cache_line - 1)) == 0)
+        prefetch_rows<Rows, vector.side>(at.side, down.side, panel.side.ahead);
+    }
   }
 
   /// A part of a batch, from the last `count` terms of a row.
   static HWY_INLINE S read_end(Cursor at, std::int64_t count, const Panel& panel,
                                const KeyCode& code) {
-    prefetch_from<1, part>(at, {}, panel);
+    prefetch_from<part>(at, panel);
     PartialVector<part * vector.terms> terms;
     PartialVector<part * std::max<std::int64_t>(vector.side, 1)> side;
     at.terms = terms.at(at.terms, std::min(count, part * lanes) * element.terms, panel.limit);
@@ -129,10 +144,11 @@ struct StateFoldLoops {
     S total = Operator::identity(D());
     std::int64_t left = panel.length;
 #pragma GCC unroll 1
-    for (; left >= batch * lanes; left -= batch * lanes, at = moved(at, vector, batch)) {
-      prefetch_from<1, batch>(at, {}, panel);
-      S more = read<batch>([&](int k) FLIPFOLD_INLINED { return moved(at, vector, k); },
-                           [](int) FLIPFOLD_INLINED { return EveryLane(); }, code);
+    for (; left >= row_batch * lanes;
+         left -= row_batch * lanes, at = moved(at, vector, row_batch)) {
+      prefetch_from<row_batch>(at, panel);
+      S more = read<row_batch>([&](int k) FLIPFOLD_INLINED { return moved(at, vector, k); },
+                               [](int) FLIPFOLD_INLINED { return EveryLane(); }, code);
       total = left == panel.length ? more : Operator::combine(D(), total, more);
     }
 #pragma GCC unroll 1
@@ -181,21 +197,22 @@ struct StateFoldLoops {
     const KeyCode code = shared_code;  // As in `rows`.
     const Panel panel = shared;
     const Distance down{panel.row_stride, panel.side.row_stride};
+    const Distance across{vector.terms, panel.side.repeats ? 0 : vector.side};
     Held before = fresh ? Held::not_yet : Held::by_state;
     const auto pass = [&](std::int64_t row, bool is_last, const auto& take) FLIPFOLD_INLINED {
       const Held after = is_last ? Held::by_state : Held::by_word;
       Cursor at = moved({panel.data, panel.side.data}, down, row);
 #pragma GCC unroll 1
-      for (std::int64_t j = 0; j < panel.length; j += lanes, at = moved(at, vector, 1))
-        add_to_totals(totals + j * state_size, take(at), before, after);
+      for (std::int64_t j = 0; j < panel.length; j += lanes, at = moved(at, across, 1))
+        add_to_totals(totals + j * state_size, take(at, j), before, after);
       before = after;
     };
 
     const std::int64_t band = panel.rows / batch;
     const Distance apart{band * down.terms, band * down.side};
     for (std::int64_t r = 0; r < band; ++r) {
-      pass(r, (r + 1) * batch == panel.rows, [&](Cursor at) FLIPFOLD_INLINED {
-        prefetch_from<batch, 1>(at, apart, panel);
+      pass(r, (r + 1) * batch == panel.rows, [&](Cursor at, std::int64_t j) FLIPFOLD_INLINED {
+        prefetch_lines_at<batch>(j, at, apart, panel);
         return read<batch>([&](int k) FLIPFOLD_INLINED { return moved(at, apart, k); },
                            [](int) FLIPFOLD_INLINED { return EveryLane(); }, code);
       });
@@ -203,8 +220,8 @@ struct StateFoldLoops {
     if constexpr (batch > 1) {
       for (std::int64_t r = band * batch; r < panel.rows; r += part) {
         const std::int64_t last = panel.rows - r - 1;
-        pass(r, last < part, [&](Cursor at) FLIPFOLD_INLINED {
-          prefetch_from<part, 1>(at, down, panel);
+        pass(r, last < part, [&](Cursor at, std::int64_t j) FLIPFOLD_INLINED {
+          prefetch_lines_at<part>(j, at, down, panel);
           return read<part>(
               [&](std::int64_t k) FLIPFOLD_INLINED { return moved(at, down, std::min(k, last)); },
               [&](int k) FLIPFOLD_INLINED { return hn::FirstN(D(), k <= last ? lanes : 0); }, code);
@@ -240,8 +257,8 @@ struct StateFoldLoops {
       return size == 0 || rows.limit.allows_rows(rows.data, rows.rows, rows.row_stride,
                                                  rows.length * size, (whole + lanes) * size);
     };
-    if (whole == panel.length ||
-        (allows(panel, element.terms) && allows(panel.side_panel(), element.side)))
+    if (whole == panel.length || (allows(panel, element.terms) &&
+                                  (panel.side.repeats || allows(panel.side_panel(), element.side))))
       return add_columns(totals, fresh, panel, code);
     add_columns(totals, fresh, panel.some_columns(0, whole, element.terms), code);
     add_copied_columns(totals + whole * state_size, fresh,
@@ -250,13 +267,12 @@ struct StateFoldLoops {
 
   static constexpr Fold fold(std::int64_t steps, const Fold* next) {
     using Lane = typename Reader::Lane;
-    if constexpr (std::is_same_v<Lane, std::int32_t>) {
-      return {rows,          nullptr,        columns, Shared::clear, nullptr, 0,
-              element.terms, dtype_of<Lane>, steps,   false,         next};
-    } else {
-      return {rows,           nullptr, columns, Shared::clear, Shared::finish, 0, element.terms,
-              dtype_of<Lane>, steps,   true,    next};
-    }
+    constexpr bool is_final = !std::is_same_v<Lane, std::int32_t>;
+    Fold loops{rows,    nullptr,  columns,       Shared::clear,
+               nullptr, 0,        element.terms, dtype_of<Lane>,
+               steps,   is_final, next,          max_row_length * (batch > 1 ? 4 : 1)};
+    if constexpr (is_final) loops.finish = Shared::finish;
+    return loops;
   }
 };
 

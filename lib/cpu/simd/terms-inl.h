@@ -113,6 +113,7 @@ struct ReadTerms {
   static constexpr std::int64_t side_size = Kind == Extra::mask      ? 1
                                             : Kind == Extra::weights ? in_size
                                                                      : 0;
+  static constexpr bool is_plain = Kind == Extra::none;
   /// Enough that joining a batch to its total is a small share of the work.
   static constexpr int batch = has_vectors ? 8 : 1;
 
@@ -140,7 +141,7 @@ struct ReadTerms {
   }
 
   template <class Operator, class D>
-  static HWY_INLINE State<D, Operator::words> lift(D d, auto terms) {
+  static HWY_INLINE State<D, Operator::words> lift(D d, auto&& terms) {
     return Operator::lift(d, terms);
   }
 
@@ -175,6 +176,7 @@ struct ReadStates {
   using Lane = To;
   static constexpr std::int64_t in_size = Words * sizeof(From);
   static constexpr std::int64_t side_size = 0;
+  static constexpr bool is_plain = true;
   static constexpr int batch = 1;
 
   template <class D>
@@ -190,7 +192,7 @@ struct ReadStates {
   }
 
   template <class Operator, class D>
-  static HWY_INLINE State<D, Words> lift(D d, auto states) {
+  static HWY_INLINE State<D, Words> lift(D d, auto&& states) {
     return generated<Words>([&](auto w) FLIPFOLD_INLINED {
       return states[0][w].pick(states[0][w].x, Operator::identity(d)[w]);
     });
