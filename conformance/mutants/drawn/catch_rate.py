@@ -1,5 +1,7 @@
 """Measures how many seed-drawn mutants `flipfold conform` catches. README.md has the method."""
 
+from __future__ import annotations
+
 import argparse
 import itertools
 import json
@@ -9,7 +11,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 DECLARATIONS = ("narrow", "library")
 # So many draws in a row with no witness mean that replaying does not work at all.
@@ -28,13 +30,13 @@ class Programs:
         draw: Draw = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         return draw
 
-    def run(self, words: list[str], draw: Draw, *mode: str) -> "subprocess.CompletedProcess[str]":
+    def run(self, words: list[str], draw: Draw, *mode: str) -> subprocess.CompletedProcess[str]:
         target = "exec:" + shlex.join([*self.mutant, str(draw["seed"]), *mode])
         limit = ["--case-timeout", "2"] if draw["hangs"] and "twin" not in mode else []
         command = [self.flipfold, *words, "--target", target, *limit]
-        return subprocess.run(command, capture_output=True, text=True, errors="replace")
+        return subprocess.run(command, capture_output=True, errors="replace", check=False)
 
-    def witness(self, draw: Draw, declaration: str) -> Optional[list[str]]:
+    def witness(self, draw: Draw, declaration: str) -> list[str] | None:
         """The arguments of a replay that fails the mutant and passes its twin."""
         for candidate in draw["witnesses"]:
             words = ["replay", candidate["case"]]
@@ -47,7 +49,7 @@ class Programs:
                 return words
         return None
 
-    def conform(self, draw: Draw, *mode: str) -> "subprocess.CompletedProcess[str]":
+    def conform(self, draw: Draw, *mode: str) -> subprocess.CompletedProcess[str]:
         words = ["conform", "--seed", str(draw["seed"]), "--fail-fast"]
         if "library" in mode:
             words += ["--op", draw["op"], "--type", draw["type"]]
