@@ -47,6 +47,8 @@ endif
 unoptimised = ['optimization=0']
 short_test = {'env': test_environment, 'timeout': 300}
 long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
+# For a test that starts the command hundreds of times. Looking for leaks would take most of its time.
+many_runs = {'env': test_environment + {'ASAN_OPTIONS': 'allocator_may_return_null=1:detect_leaks=0'}}
 
 subdir('lib')
 have_emulator = false

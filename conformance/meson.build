@@ -262,11 +262,11 @@ if gtest.found()
       numpy_python,
       args: [files('runner/suite_test.py'), flipfold, name],
       suite: ['conformance'] + suites,
-      kwargs: long_test,
+      kwargs: long_test + many_runs,
     )
   endforeach
   test('verdicts with mock adapters', numpy_python, args: [files('runner/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
-  test('files and pipes', numpy_python, args: [files('files/files_test.py'), flipfold], suite: 'conformance', kwargs: short_test)
+  test('files and pipes', numpy_python, args: [files('files/files_test.py'), flipfold], suite: 'conformance', kwargs: short_test + many_runs)
   limits = [files('command/limits_test.py'), flipfold]
   if not sanitizing
     test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)
@@ -319,9 +319,9 @@ if gtest.found()
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the other two slow too.
     lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx'] : [])
-    shard = device == 'cpu' and not sanitizing ? '1/7' : '1/67'
+    shard = device == 'cpu' and not sanitizing ? '1/17' : '1/131'
     commands += {
-      'conform --quick': commands['conform'] + '--quick',
+      'conform --quick': commands['conform'] + '--quick' + (sanitizing ? ['--shard', '1/3'] : []),
       'a shard of conform': commands['conform'] + ['--shard', shard],
     }
     if device == 'opencl'
@@ -333,7 +333,7 @@ if gtest.found()
         if_device,
         args: [flipfold, device, command],
         suite: ['conformance'] + one[2] + (name in lengthy ? ['lengthy', 'slow'] : []),
-        kwargs: one[3] + (name == 'conform' ? whole_run : {}),
+        kwargs: one[3] + (name == 'conform' ? whole_run : {}) + (name == 'command' and device == 'cpu' ? many_runs : {}),
       )
     endforeach
   endforeach

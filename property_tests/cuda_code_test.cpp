@@ -77,6 +77,8 @@ std::vector<Case> every_kind_of_call() {
   std::set<Operator> seen;
   for (int type = 0; type < static_cast<int>(DType::opaque); ++type) {
     for (const detail::OperatorFacts& op : detail::operator_facts) {
+      // The variances differ only in their last step, so they take turns.
+      if (takes_correction(op.finish) && static_cast<int>(op.finish) % 3 != type % 3) continue;
       for (const char* const map : {"identity", "abs", "square", "nonzero"}) {
         const std::string element(name(static_cast<DType>(type)));
         for (const std::string& result : {std::string(), " dtype=" + element,
@@ -95,6 +97,13 @@ std::vector<Case> every_kind_of_call() {
     cases.push_back(parse_case(detail::concat(
         "sum ", call, reduce_layouts[cases.size() % reduce_layouts.size()], " exact")));
   }
+  for (const char* const line :
+       {"sum bf16[1000,64] dims=0 where=random weights=random weights_shape=64",
+        "mean i16[1000,64] dims=1 where=random where_strides=1,1000", "var f64[100000] skip_nan",
+        "min f16[1000,333] dims=1 skip_nan indices",
+        "mean f32[100000] segments=0,100000/9 where=random exact",
+        "argmax u8[100000,3] dims=0 segments=0,100000/9", "norm f32[100000] segments=0,100000/9"})
+    cases.push_back(parse_case(line));
   cases.push_back(parse_case("sum f32[3,2000000000] map=square dtype=f64 exact"));
   for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
     for (const char* const layout : move_layouts)
@@ -115,14 +124,15 @@ Variant representative(const Variant& variant) {
   return merge;
 }
 
-/// Compiles every `stride`th case, and returns the number of kernels.
+/// Compiles every `stride`th case, and returns the number of kernels. Faults of the text show
+/// before PTX, so only one in three goes on to machine code.
 std::size_t expect_to_compile(int architecture, std::size_t first, std::size_t stride) {
   const std::vector<Case> cases = every_kind_of_call();
   std::set<Variant> seen;
   for (std::size_t i = first; i < cases.size(); i += stride) {
     for (const Launch& launch : launches_of(cases[i])) {
       if (!seen.insert(representative(launch.variant)).second) continue;
-      EXPECT_NO_THROW(compiled(launch, {architecture})) << to_string(cases[i]);
+      EXPECT_NO_THROW(compiled(launch, {architecture, i / stride % 3 != 0})) << to_string(cases[i]);
     }
   }
   std::cout << seen.size() << " kernels compiled for sm_" << architecture << "\n";

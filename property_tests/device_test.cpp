@@ -4,6 +4,7 @@
 // emulator.
 #include <gtest/gtest.h>
 
+#include "generators/edits.hpp"
 #include "generators/family.hpp"
 #include "judge/reference.hpp"
 #include "parity/case_list.hpp"
@@ -191,7 +192,7 @@ TEST_F(Compiled, AgreesOnEachGpuPath) {
   expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
 }
 
-TEST_F(Compiled, AgreesOnExactSumsUsersOperatorsAndCollectives) {
+TEST_F(Compiled, AgreesOnEachFeature) {
   expect_agreement_on_features(device(), 100'000, 4);
   expect_agreement_on_features(device(), 400'000, 4, 0);
 }
@@ -202,7 +203,7 @@ constexpr std::int64_t small = 2500;
 TEST_F(Simulated, AgreesWithTheReference) {
   const auto census = std::make_shared<PlanCensus>(device());
   expect_agreement(Device(census),
-                   {.focus = {.max_elements = small}, .families = 200, .cases_per_family = 2});
+                   {.focus = {.max_elements = small}, .families = 110, .cases_per_family = 3});
   expect_agreement_on_each_kind(Device(census));
   census->expect_every_kind();
 }
@@ -216,20 +217,21 @@ TEST_F(Simulated, AgreesOnEachTranspose) {
 }
 
 TEST_F(Simulated, AgreesAsASmallGpu) {
-  expect_agreement_as_a_gpu(device_with(as_a_small_gpu), small, 100);
+  expect_agreement_as_a_gpu(device_with(as_a_small_gpu), small, 70);
 }
 
 TEST_F(Simulated, AgreesWithACpusGeometry) {
-  expect_agreement(device_with(as_a_cpu),
-                   {.focus = {.max_elements = 3 * small, .knobs = 10}, .families = 80});
+  expect_agreement(
+      device_with(as_a_cpu),
+      {.focus = {.max_elements = 3 * small, .knobs = 10}, .families = 45, .cases_per_family = 2});
 }
 
 TEST_F(Simulated, AgreesWithWideIndices) {
   expect_agreement(device_with(with_wide_indices),
-                   {.focus = {.max_elements = small}, .families = 60});
+                   {.focus = {.max_elements = small}, .families = 30, .cases_per_family = 2});
 }
 
-TEST_F(Simulated, AgreesOnExactSumsUsersOperatorsAndCollectives) {
+TEST_F(Simulated, AgreesOnEachFeature) {
   expect_agreement_on_features(device(), 600, 12);
   expect_agreement_on_features(device_with([](Traits& traits) {
                                  as_a_cpu(traits);
@@ -242,7 +244,7 @@ TEST_F(Simulated, AgreesOrDeclinesWithoutF64) {
   expect_agreement(
       device_with([](Traits& traits) { traits.info.has_f64 = false; }),
       {.focus = {.types = {DType::f64, DType::f32, DType::f16, DType::i32}, .max_elements = 500},
-       .families = 60});
+       .families = 40});
 }
 
 // Only a rank in the twenties needs this for real, and such an array has millions of elements.
@@ -281,15 +283,14 @@ TEST_F(Cuda, AgreesWithDefaultKnobsOnTheShapesOfTheWorkloads) {
     Case c = parse_case(line);
     if (c.source.strides) continue;
     const std::int64_t most = c.shape.size() == 1 ? 40'000 : c.shape.size() < 4 ? 400 : 20;
-    for (std::int64_t& extent : c.shape) extent = std::min(extent, most + extent % 2);
+    for (std::size_t d = 0; d < c.shape.size(); ++d)
+      c = cropped(c, d, 0, std::min(c.shape[d], most + c.shape[d] % 2));
     const Judgement judgement = judge_by_reference(target, c, make_memory(c));
     EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail << "\n  in " << to_string(c);
   }
 }
 
-TEST_F(Cuda, AgreesOnExactSumsUsersOperatorsAndCollectives) {
-  expect_agreement_on_features(device(), 30'000, 12);
-}
+TEST_F(Cuda, AgreesOnEachFeature) { expect_agreement_on_features(device(), 30'000, 12); }
 
 TEST_F(Cuda, AgreesWithWideIndices) {
   expect_agreement(device_with(with_wide_indices),

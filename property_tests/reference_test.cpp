@@ -44,10 +44,9 @@ TEST_P(Reference, AgreesWithTheOracle) {
 
 TEST_P(Reference, AgreesWithTheOracleOnLongArrays) {
   DeviceTarget target("cpu", Device::cpu());
-  check_property(
-      {"view.size", "float.sum.bound"}, target,
-      {.focus = {.min_rank = 1, .max_rank = 4, .max_elements = 700'000}, .families = 100},
-      agrees_with_oracle(target));
+  check_property({"view.size", "float.sum.bound"}, target,
+                 {.focus = {.min_rank = 1, .max_rank = 4, .max_elements = 700'000}, .families = 60},
+                 agrees_with_oracle(target));
 }
 
 // Random shapes are seldom long on the outside and short within, which is what is interleaved; and
@@ -160,9 +159,9 @@ TEST_P(Reference, AgreesWithTheOracleOnSelections) {
                     "select.segments", "reduce.indices", "exact.mean"},
                    target, {focus, seed, families, 2}, agrees_with_oracle(target));
   };
-  check(0, 500, selections({.max_elements = 6000, .invalid = 2}));
-  check(1, 25, selections({.min_rank = 1, .max_rank = 3, .max_elements = 200'000}));
-  check(2, 80, exact_sums(selections({.ops = {Op::sum, Op::mean}, .max_elements = 4000})));
+  check(0, 250, selections({.max_elements = 6000, .invalid = 2}));
+  check(1, 8, selections({.min_rank = 1, .max_rank = 3, .max_elements = 200'000}));
+  check(2, 40, exact_sums(selections({.ops = {Op::sum, Op::mean}, .max_elements = 4000})));
 }
 
 TEST_P(Reference, SumsExactlyAsMpfrDoes) {

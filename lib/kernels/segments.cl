@@ -19,6 +19,14 @@
 // The terms that a running total takes.
 #define RUN_TERMS (512 / BATCH * BATCH)
 
+// PoCL 3.1 sends every thread the way that the first went, if threads part just before they choose
+// between two barriers. So a loop with barriers ends with one.
+#if defined(__OPENCL_VERSION__) && ROWS > 1
+#define REJOIN local_barrier()
+#else
+#define REJOIN
+#endif
+
 DEFINE_LOCATE(locate_kept, Arguments, kept_axes, INPUTS_AND_OUTPUT)
 DEFINE_LOCATE(locate_term, Arguments, term_axes, EACH_INPUT)
 
@@ -147,11 +155,13 @@ FUNCTION void reduce_by_teams(const Worker* me, const Arguments* a, Index first,
     const Segment segment = segment_at(me->offsets, a, exists ? number : first);
     const bool takes = exists && segment.length <= longest;
     const State total = fold_as_team(me, a, segment.first, 0, takes ? segment.length : 0, size);
-    if ((me->row & (size - 1)) != 0) continue;
-    if (takes && me->active) put(me, a, number, segment.length, total);
+    const bool leads = (me->row & (size - 1)) == 0;
+    if (leads && takes && me->active) put(me, a, number, segment.length, total);
     // No two such start in the same slot, unless the offsets fall.
     const Index slot = (segment.first + number - me->tile * a->span.value) >> a->slot_shift;
-    if (exists && !takes && thread_id() % COLUMNS == 0) long_ones[slot & (LONG_SLOTS - 1)] = number;
+    if (leads && exists && !takes && thread_id() % COLUMNS == 0)
+      long_ones[slot & (LONG_SLOTS - 1)] = number;
+    REJOIN;
   }
 }
 
@@ -187,7 +197,9 @@ FUNCTION void reduce_tile(const Worker* me, const Arguments* a, GLOBAL State* pi
   local_barrier();
   ROLLED for (int i = 0; i <= LONG_SLOTS; ++i) {
     const Index number = long_ones[i];
-    if (number >= 0) reduce_by_group(me, a, number, pieces);
+    if (number < 0) continue;
+    reduce_by_group(me, a, number, pieces);
+    REJOIN;
   }
   local_barrier();
 }
@@ -215,6 +227,7 @@ KERNEL void run(GLOBAL u8* RESTRICT output, GLOBAL const u8* RESTRICT input, ARG
     me.scratch = scratch;
 #if MERGING
     join_pieces(&me, &a);
+    REJOIN;
 #else
     me.at = moved(inputs, kept);
     reduce_tile(&me, &a, (GLOBAL State*)pieces, long_ones);
