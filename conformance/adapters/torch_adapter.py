@@ -91,7 +91,7 @@ class Torch(Adapter):
         f"ops=sum,mean types={FLOATS} {REDUCING},no-dims-means-all features=skip_nan",
         f"ops=min,max types={REALS} dims=omitted,one {PLAIN} features=indices",
         f"ops=sum types={FLOATS} dims=omitted,one {PLAIN} features=weights",
-        f"ops=sum,prod,mean types={FLOATS} {PLAIN} features=segments",
+        f"ops=sum,prod,mean types={FLOATS} dims=omitted,one {PLAIN} features=segments",
     ]
 
     def __init__(self, device: str) -> None:

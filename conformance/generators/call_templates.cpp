@@ -15,6 +15,7 @@ std::vector<CallTemplate> for_reverse() {
       {many_terms, split, ragged, {permuted, backwards, out_backwards, least_knobs}, Form::shared},
       {one_term, none, ragged, {out_backwards}},
       {many_terms, single, ragged, {negative_dims}, Form::in_place},
+      {balanced, split, ragged, {unit_dim}},
       {balanced, high_rank, any_length, {permuted, offset}},
       {many_terms, fewest, round_length, {backwards, stepped}, Form::allocating},
       {balanced, split, ragged, {padded, out_stepped}, Form::into, true},
@@ -27,7 +28,10 @@ std::vector<CallTemplate> for_reverse() {
 
 std::vector<CallTemplate> for_reduction() {
   return {
-      {many_terms, fewest, ragged, {negative_dims, offset, out_offset, counted_init, odd_block}},
+      {many_terms,
+       fewest,
+       ragged,
+       {negative_dims, offset, out_offset, counted_init, odd_block, correction}},
       {many_terms, split, ragged, {negative_dims, permuted, backwards, least_knobs}},
       {one_term, none, ragged, {keepdims, out_backwards}},
       {many_terms, fewest, ragged, {square, losing_init, counted_init, offset}},
@@ -35,7 +39,7 @@ std::vector<CallTemplate> for_reduction() {
       {no_terms, fewest, ragged, {needed_init}},
       {balanced, high_rank, any_length, {permuted, offset}},
       {many_terms, split, ragged, {padded, out_stepped}, Form::into, true},
-      {many_terms, fewest, ragged, {winning_init, counted_init}},
+      {many_terms, fewest, ragged, {winning_init, counted_init, whole_correction}},
       {many_outputs, fewest, ragged, {}, Form::shared},
       {one_term, fewest, ragged, {out_stepped}},
       {many_terms, fewest, any_length, {stepped, odd_block}},

@@ -93,7 +93,8 @@ const std::vector<Check>& checks() {
       {"exact.special", exact_sums({.values = {special, bits, zeros}, .max_elements = 300})},
 
       {"exact.mean", exact_sums({.ops = {mean}})},
-      {"exact.mean", exact_sums(selections({.ops = {sum, mean}, .min_rank = 1}))},
+      {"exact.mean", exact_sums(selections({.ops = {sum, mean}, .where = 100}))},
+      {"exact.mean", exact_sums(selections({.ops = {sum, mean}, .min_rank = 1, .segments = 100}))},
 
       {"reduce.variance", {.ops = variances}},
       {"reduce.variance.divisor", {.ops = variances, .max_elements = 60, .correction = 100}},
@@ -104,7 +105,7 @@ const std::vector<Check>& checks() {
 
       {"select.where", selections({.where = 100})},
       {"select.nan", selections({.types = floats, .skip_nan = 100})},
-      {"select.nothing", selections({.max_elements = 12, .empty = 20, .where = 70})},
+      {"select.nothing", selections({.max_elements = 12, .empty = 20, .where = 100})},
       {"select.weights", selections({.ops = {sum, mean}, .weights = 100})},
       {"select.segments", selections({.min_rank = 1, .segments = 100})},
       {"select.segments.bounds",

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+
 #include "operators/operator_checks.hpp"
 
 namespace flipfold::conformance {
@@ -64,6 +66,27 @@ bool add_negative_strides(Draft& draft, const Support& /*support*/, Rng& rng) {
   const std::int64_t certain = std::max_element(shape.begin(), shape.end()) - shape.begin();
   for (std::int64_t d = 0; d < std::ssize(pattern->steps); ++d)
     pattern->steps[d] *= d == certain || rng.chance(0.8) ? -1 : 1;
+  return true;
+}
+
+/// A transposed source with a dim of extent 1, whose stride of 1 makes it look like a dense row.
+bool add_unit_dim(Draft& draft, const Support& /*support*/, Rng& rng) {
+  Case& c = draft.call;
+  if (c.op || c.range || draft.in || draft.out || c.shape.size() < 2) return false;
+  if (c.shape.size() == 2) {
+    if (c.dims) {
+      for (std::int64_t& dim : *c.dims) dim += dim < 0 ? 2 : 0;
+      if (named_dims(c).back()) c.dims->push_back(2);
+    }
+    c.shape.push_back(1);
+  }
+  const std::int64_t last = std::ssize(c.shape) - 1;
+  const std::int64_t unit = c.shape.back() == 1 || rng.chance(0.7) ? last : rng.between(0, last);
+  c.shape[unit == 0 ? 1 : unit - 1] *= std::exchange(c.shape[unit], 1);
+  Index& order = pattern_of(draft, &Draft::in)->order;
+  std::reverse(order.begin(), order.end());
+  std::erase(order, unit);
+  order.push_back(unit);
   return true;
 }
 
@@ -231,7 +254,15 @@ bool add_keepdims(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
 bool add_correction(Draft& draft, const Support& /*support*/, Rng& rng) {
   Case& c = draft.call;
   const auto n = static_cast<double>(element_count(reduced_shape(c)));
-  c.correction = rng.pick({1.0, 1.0, 1.5, n / 2, n / 2, n - 0.5, n, n + 1});
+  c.correction =
+      rng.pick({1.0, 1.0, 1.5, n / 2, n / 2, n / 2, n < 1000 ? n - 0.5 : 1, n < 1000 ? n + 1 : 1});
+  return c.op && !c.user && is_valid_recipe(c);
+}
+
+/// It leaves a divisor of 0.
+bool add_whole_correction(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
+  Case& c = draft.call;
+  c.correction = static_cast<double>(element_count(reduced_shape(c)));
   return c.op && !c.user && is_valid_recipe(c);
 }
 
@@ -239,7 +270,7 @@ bool add_repeat(Draft& draft, const Support& /*support*/, Rng& /*dice*/) {
   return draft.call.twice = true;
 }
 
-constexpr std::array<Option, 27> options{{
+constexpr std::array<Option, 29> options{{
     {"dims.numbering", 0.7, 0.9, add_negative_dims, Feature::negative_dims},
     {"reduce.shape", 0.3, 0.3, add_keepdims, Feature::keepdims},
     {"reduce.dtype", 0.1, 0.15, add_result_type},
@@ -256,6 +287,7 @@ constexpr std::array<Option, 27> options{{
     {"knobs.result", 0.1, 0.1, add_odd_block, Feature::odd_block},
     {"view.start", 0.9, 0.5, add_offset, Feature::offset},
     {"view.start", 0.6, 0.4, add_out_offset, Feature::out_offset},
+    {"view.strides", 0, 0.15, add_unit_dim, Feature::unit_dim},
     {"view.strides", 0, 0.5, add_permutation<&Draft::in>, Feature::permuted},
     {"view.strides", 0, 0.3, add_padding<&Draft::in>, Feature::padded},
     {"view.strides", 0, 0.25, add_steps<&Draft::in>, Feature::stepped},
@@ -266,7 +298,8 @@ constexpr std::array<Option, 27> options{{
     {"view.gaps", 0, 0.3, add_steps<&Draft::out>, Feature::out_stepped},
     {"view.gaps", 0, 0.4, add_negative_strides<&Draft::out>, Feature::out_backwards},
     {"call.repeatable", 0.03, 0.03, add_repeat},
-    {"reduce.variance.divisor", 0.5, 0.4, add_correction},
+    {"reduce.variance.divisor", 0.5, 0.4, add_correction, Feature::correction},
+    {"reduce.variance.divisor", 0.1, 0.1, add_whole_correction, Feature::whole_correction},
 }};
 
 /// Makes `changed` the draft, if the line allows it.

@@ -42,6 +42,9 @@ enum class Feature : std::uint8_t {
   backwards,
   out_stepped,
   out_backwards,
+  unit_dim,
+  correction,
+  whole_correction,
 };
 
 struct Option {

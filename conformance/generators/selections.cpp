@@ -35,6 +35,14 @@ void lay_out(Side& side, const Index& shape, Rng& rng) {
 
 Side drawn_mask(const Case& c, Rng& layouts, Rng& rng) {
   Side mask;
+  if (!c.shape.empty() && layouts.chance(0.25)) {  // Each output has all its terms, or none.
+    const std::vector<bool> named = named_dims(c);
+    Index& shape = mask.shape.emplace(c.shape);
+    for (std::size_t d = 0; d < shape.size(); ++d) shape[d] = named[d] ? 1 : shape[d];
+    const bool is_alone = element_count(shape) == 1;
+    mask.data = is_alone && rng.chance(0.6) ? Literals{"1"} : Literals{"0", "1"};
+    return mask;
+  }
   lay_out(mask, c.shape, layouts);
   const std::int64_t count = element_count(mask.shape.value_or(c.shape));
   const std::vector<Literals> cycles{{},
@@ -84,7 +92,8 @@ std::vector<Cut> drawn_segments(std::int64_t extent, Rng& rng) {
   add_empty(0.3);
   const std::int64_t span = std::max<std::int64_t>(last - first, 1);
   const std::int64_t few = std::min<std::int64_t>((last - first) / 4, 300);
-  switch (rng.between(0, 4)) {
+  // A long dim gets few cases, and each should have a long segment.
+  switch (extent > 1 << 16 && rng.chance(0.5) ? 3 : rng.between(0, 4)) {
     case 0: add_until(last, rng.log_between(1, span), false); break;
     case 1: add_until(last, rng.log_between(1, span), true); break;
     case 2: {  // Their ends lie on the edges of tiles, or beside them.
@@ -95,11 +104,14 @@ std::vector<Cut> drawn_segments(std::int64_t extent, Rng& rng) {
       cuts.push_back({last});
       break;
     }
-    default:  // One long segment among short ones.
+    default: {  // One long segment among short ones, which may end on the edge of a tile.
       add_until(first + rng.between(0, few), 3, true);
       add_empty(0.3);
-      cuts.push_back({last - rng.between(0, few)});
+      const std::int64_t stop = last - rng.between(0, few);
+      const std::int64_t tile = std::int64_t{1} << std::ilogb(rng.log_between(1, span));
+      cuts.push_back({rng.chance(0.5) ? stop : std::max(stop / tile * tile, at())});
       add_until(last, 2, true);
+    }
   }
   add_empty(0.3);
   return cuts;
@@ -172,10 +184,15 @@ void add_selections(Case& c, const Selections& wanted, Rng layouts, Rng& rng) {
 void add_terms_to_leave_out(Case& c, Rng& rng) {
   const DType type = c.element.dtype;
   const std::int64_t count = element_count(c.shape);
-  if (c.where && rng.chance(0.75)) {
+  if (c.where && rng.chance(0.9)) {
     if (is_float(type) || is_complex(type)) {
       const std::string largest = FloatType(type).largest;
-      c.masked = rng.pick(Literals{"nan", "nan", "inf", "-inf", largest, negated(largest)});
+      // The greatest term may set a scale, and a NaN need not.
+      const bool scales = c.op == Op::logsumexp || c.op == Op::norm;
+      c.masked =
+          scales && rng.chance(0.6)
+              ? largest
+              : rng.pick(Literals{"nan", "nan", "nan", "inf", "-inf", largest, negated(largest)});
     } else {
       const IntegerType of(type);
       c.masked = of(rng.pick({of.highest, of.lowest}));
@@ -192,7 +209,7 @@ void add_terms_to_leave_out(Case& c, Rng& rng) {
   // They go first, so that they hide no needle.
   const std::int64_t step = rng.pick({3, 7, 7, 17, 101});
   c.plants.insert(c.plants.begin(),
-                  {rng.chance(0.5) ? 0 : rng.between(0, std::min(step, count) - 1),
+                  {rng.chance(0.75) ? 0 : rng.between(0, std::min(step, count) - 1),
                    rng.chance(0.8) ? "nan" : "-nan", step});
 }
 

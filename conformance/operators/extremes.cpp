@@ -41,6 +41,9 @@ DataKinds for_extreme_float(const Case& c, bool least, std::string_view clause) 
 DataKinds for_extreme(const Case& c, bool least, std::string_view clause) {
   const DType type = c.element.dtype;
   DataKinds kinds = (is_float(type) ? for_extreme_float : for_extreme_integer)(c, least, clause);
+  // Its terms equal the identity, and so tie with whatever stands in for those that are left out.
+  if (leaves_terms_out(c) && type != DType::boolean)
+    kinds.insert(kinds.begin() + 1, {clause, 4, kinds[2].hay});
   if (c.map == Map::identity || type == DType::boolean) return kinds;
   // The needle wins only if the map is applied once to each term, and to no padding.
   const std::string sign = is_unsigned(type) ? "" : "-";

@@ -162,6 +162,7 @@ DataKinds for_norm(const Case& c, std::int64_t terms) {
   if (type == DType::boolean)
     return {{"view.size", 2, {"0"}, {{"1", "1", "1"}, {}}}, {"type.bool", 1, {"1", "2", "128"}}};
   DataKinds kinds{{"view.size", 2, {"0"}, {weighty_needles(type, terms)}}, {bound, 1}};
+  if (is_float(type)) kinds[0].needles.insert(kinds[0].needles.end(), {{"nan"}, {"inf", "nan"}});
   if (!is_float(type)) {
     const IntegerType of(type);
     kinds.insert(kinds.begin() + 1, {clause, 3, of({of.highest, of.lowest, of.highest - 2})});

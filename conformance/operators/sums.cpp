@@ -84,6 +84,11 @@ DataKinds for_float_sum(const Case& c, std::int64_t terms) {
         fmt::format("{:.3g}", factor * (c.map == Map::square ? std::sqrt(weight) / 4 : weight)));
   kinds.insert(kinds.begin(), {bound, 1, {fmt::format("{}", hay)}, {needles}});
   if (c.map != Map::identity) std::swap(kinds[0], kinds[is_mean ? 2 : 3]);
+  // A total that is taken from a running one loses what follows a huge term.
+  if (!c.segments.empty())
+    kinds.insert(kinds.begin() + 1,
+                 {.clause = bound, .weight = 3, .hay = {of.huge, "0.1", "0.1"}, .in_steps = true});
+  if (c.skip_nan) kinds.insert(kinds.begin() + 1, {"float.special", 3, {"1", "inf", "-inf"}});
   if (c.element.size == 2)
     kinds.push_back({"reduce.half", 2, {"0"}, {{"60000", "60000", "-60000", "-59904"}}});
   if (element_count(c.shape) <= slow_data_elements && c.map != Map::square)

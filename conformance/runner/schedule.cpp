@@ -16,8 +16,10 @@ constexpr double seconds_per_operator = 30;
 /// An operator with few kernels has this much and a second for each, which already buys them many
 /// of the largest cases.
 constexpr double least_seconds_per_operator = 18;
-/// Its calls with masks, weights, segments or indices have this much more.
-constexpr double seconds_for_selections = 9;
+/// Its calls with masks, weights, segments or indices have no more than this besides.
+constexpr double seconds_for_selections = 24;
+/// With many kernels, each of which then has only a few large cases anyway, they have this.
+constexpr double least_seconds_for_selections = 14;
 /// A kernel with more than this is split, so that workers can share it.
 constexpr double seconds_per_part = 4;
 /// For a target that compiles, shared in the same way.
@@ -40,11 +42,11 @@ Budget budget_of(const Declaration& declared, double effort, const std::vector<K
   double all = 0;
   for (const Kernel& kernel : kernels) all += weight_of(kernel);
   const double share = effort / static_cast<double>(kernels.size());
+  const auto count = static_cast<double>(kernels.size());
   const double seconds =
       kernels[index].selects
-          ? seconds_for_selections
-          : std::min(seconds_per_operator,
-                     least_seconds_per_operator + static_cast<double>(kernels.size()));
+          ? std::max(least_seconds_for_selections, seconds_for_selections - count / 2)
+          : std::min(seconds_per_operator, least_seconds_per_operator + count);
   Budget budget{.seconds = seconds * effort * weight_of(kernels[index]) / all,
                 .seconds_per_call = declared.compiles ? 3e-3 : 3e-4,
                 .largest = effort <= quick_effort ? 1 << 14

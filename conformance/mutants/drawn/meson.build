@@ -30,7 +30,14 @@ drawn_mutant = executable(
 test(
   'a sample of drawn mutants is caught',
   python,
-  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '10', '--twins', '1', '--least-rate', '0.9'],
+  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '6', '--twins', '1', '--least-rate', '0.9'],
+  suite: ['mutants', 'slow'],
+  kwargs: long_test,
+)
+test(
+  'a sample of drawn mutants of statistics is caught',
+  python,
+  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--classes', 'statistics', '--first', '900000', '--draws', '4', '--twins', '0', '--least-rate', '0.9'],
   suite: ['mutants', 'slow'],
   kwargs: long_test,
 )

@@ -22,7 +22,7 @@ bool is_amd() {
 /// line. Ours then slows it by a twentieth from memory, and by a fifth from the last-level cache.
 bool hardware_keeps_up(const Recipe& recipe, std::int64_t row_bytes, bool converts) {
   return row_bytes > most_short_panel_bytes && size_of(recipe.input) >= 4 && !converts &&
-         !recipe.exact && recipe.results() == 1 &&
+         !recipe.exact && recipe.finish != Finish::root && recipe.results() == 1 &&
          (recipe.compares() || facts(recipe.combine).words == 1) && is_amd();
 }
 
