@@ -234,7 +234,7 @@ struct StateFoldLoops {
   static HWY_NOINLINE void add_copied_columns(std::byte* totals, bool fresh, const Panel& panel,
                                               const KeyCode& code) {
     constexpr std::int64_t most = 2 * batch;
-    HWY_ALIGN std::array<std::byte, most*(vector.terms + vector.side)> copy{};
+    HWY_ALIGN std::array<std::byte, most*(vector.terms + vector.side) + cache_line> copy{};
     Panel copied = padded_panel(copy.data(), 0, lanes, element.terms);
     copied.side = {.data = copy.data() + most * vector.terms, .row_stride = vector.side};
     for (std::int64_t first = 0; first < panel.rows; first += most) {
