@@ -211,9 +211,9 @@ void fill_mask(Memory& memory, const Place& mask, const Case& c) {
 
 /// Sets each element of `view`, which has the source's shape, that `mask` leaves out.
 void set_masked(Memory& memory, const Place& view, const Place& mask, const Bytes& element) {
-  std::vector<StridedDim> dims;
-  for (std::size_t d = 0; d < view.shape.size(); ++d)
-    dims.push_back({view.shape[d], {view.strides[d] * view.element.size, mask.strides[d]}});
+  std::vector<StridedDim> dims(view.shape.size());
+  for (std::size_t d = 0; d < dims.size(); ++d)
+    dims[d] = {view.shape[d], {view.strides[d] * view.element.size, mask.strides[d]}};
   const Runs runs(dims);
   with_known_size(view.element.size, [&, bytes = memory.at(view, 0)](auto size) {
     runs.for_each({view.first, mask.first},

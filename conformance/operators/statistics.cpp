@@ -107,7 +107,8 @@ struct Variance {
     const long double distance = x - state.pivot;
     state.sum += distance;
     state.squares += distance * distance;
-    if (++state.count > 8 && (state.count & (state.count - 1)) == 0) state.move_to(state.mean());
+    ++state.count;
+    if (state.count > 8 && (state.count & (state.count - 1)) == 0) state.move_to(state.mean());
   }
   static void merge(State& state, State other, std::int64_t /*position*/) {
     if (other.count > state.count) std::swap(state, other);

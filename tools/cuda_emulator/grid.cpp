@@ -183,7 +183,7 @@ Grid::Grid(const Kernel& entry, std::span<const std::byte> code, int device, Ind
 }
 
 void Grid::run() const {
-  std::array<void*, 4> pointers{};
+  std::array<void*, std::tuple_size_v<decltype(offsets)>> pointers{};
   for (std::size_t i = 0; i < pointers.size(); ++i)
     pointers[i] = const_cast<std::byte*>(&parameters[offsets[i]]);
   AccessChecks checks(kernel, ordinal,
