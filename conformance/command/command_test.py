@@ -160,7 +160,7 @@ class Files(Command):
     def test_an_exact_sum(self):
         self.save(np.array([1e30, 1e15, 3, -1e30, -1e15], np.float32))
         self.expect(np.array(3, np.float32), "reduce", "sum", self.input, "--exact")
-        self.expect_refusal("only sum", "reduce", "mean", self.input, "--exact", "-o", self.output)
+        self.expect_refusal("only sum", "reduce", "max", self.input, "--exact", "-o", self.output)
 
     def test_the_output_may_be_the_input(self):
         self.save(np.arange(5))
