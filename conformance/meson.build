@@ -317,8 +317,8 @@ if gtest.found()
       'nist': [python.full_path(), files('command/nist_test.py'), flipfold, device],
     }
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
-    # that it has every operator, type and path. On OpenCL, compiling makes the other two slow too.
-    lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx'] : [])
+    # that it has every operator, type and path. On OpenCL, compiling makes the others slow too.
+    lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx', 'nist'] : [])
     shard = device == 'cpu' and not sanitizing ? '1/17' : '1/131'
     commands += {
       'conform --quick': commands['conform'] + '--quick' + (sanitizing ? ['--shard', '1/3'] : []),

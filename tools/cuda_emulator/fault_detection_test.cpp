@@ -70,7 +70,7 @@ TEST_F(FaultDetection, FailsAWrongShuffleMask) {
 }
 
 TEST_F(FaultDetection, FailsAMisalignedWideLoad) {
-  EXPECT_SAYS(fault("input + a.source_offset", "input + a.source_offset + (PACK == 4 ? 4 : 0)"),
+  EXPECT_SAYS(fault("(a).source_offset", "(a).source_offset + (PACK == 4 ? 4 : 0)"),
               "CUDA_ERROR_MISALIGNED_ADDRESS, a load of 16 bytes");
 }
 

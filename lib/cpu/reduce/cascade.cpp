@@ -81,7 +81,10 @@ const KeyCode& CascadeAccumulator::code(int level) const {
 
 CascadeAccumulator::Level& CascadeAccumulator::reach(int level) {
   assert(level + 1 < levels_of(recipe_));
-  for (; top_ < level; ++top_) levels_[top_ + 1] = {levels_[top_].fold->next, 0};
+  while (top_ < level) {
+    levels_[top_ + 1] = {levels_[top_].fold->next, 0};
+    ++top_;
+  }
   return levels_[level];
 }
 
