@@ -148,7 +148,10 @@ FLIPFOLD_FUNCTION T flipfold_shuffle_down(T value, int distance) {
 #define FLIPFOLD_JOINT_REDUCE(name, result, scratch, i, count, element)                          \
   do {                                                                                           \
     const FLIPFOLD_INDEX flipfold_count = (count);                                               \
-    if (flipfold_count <= 0) break;                                                              \
+    if (flipfold_count <= 0) {                                                                   \
+      FLIPFOLD_BARRIER(); /* PoCL 3.1 miscompiles a caller's loop that may have none. */         \
+      break;                                                                                     \
+    }                                                                                            \
     const int flipfold_size = FLIPFOLD_GROUP_SIZE;                                               \
     const int flipfold_rank = FLIPFOLD_GROUP_RANK;                                               \
     const FLIPFOLD_INDEX flipfold_each = flipfold_count / flipfold_size;                         \
