@@ -43,10 +43,10 @@ typedef struct {
   LOCAL State* scratch;
 } Worker;
 
-// The first segment that starts at this place or after it. It is in range whatever the offsets are.
-FUNCTION Index first_from(const Worker* me, const Arguments* a, Index place) {
-  Index low = place > a->terms ? smaller(place - a->terms, a->segments) : 0;
-  ROLLED for (Index high = smaller(place, a->segments); low < high;) {
+// Of the segments from `low` up to `high`, the first that starts at this place or after it.
+FUNCTION Index first_among(const Worker* me, const Arguments* a, Index place, Index low,
+                           Index high) {
+  ROLLED while (low < high) {
     const Index middle = low + (high - low) / 2;
     if (offset_at(me->offsets, a, middle) + middle < place) {
       low = middle + 1;
@@ -55,6 +55,12 @@ FUNCTION Index first_from(const Worker* me, const Arguments* a, Index place) {
     }
   }
   return low;
+}
+
+// The same of all of them. It is in range whatever the offsets are.
+FUNCTION Index first_from(const Worker* me, const Arguments* a, Index place) {
+  const Index low = place > a->terms ? smaller(place - a->terms, a->segments) : 0;
+  return first_among(me, a, place, low, smaller(place, a->segments));
 }
 
 // Where a term is. With MERGING it is a piece, and they count from that of the worker's tile.
@@ -149,18 +155,26 @@ FUNCTION void reduce_by_teams(const Worker* me, const Arguments* a, Index first,
   const Index longest =
       ROWS == 1 ? a->span.value : smaller(a->span.value, by_size > by_slots ? by_size : by_slots);
 
+  // A segment that is longer than a slot is the last to start in its own. Each slot has one writer,
+  // whatever the offsets are.
+  ROLLED for (int i = (int)thread_id(); i < LONG_SLOTS; i += BLOCK) {
+    const Index start = me->tile * a->span.value + i * by_slots;
+    const Index number = first_among(me, a, start + by_slots, first, last) - 1;
+    long_ones[i] = -1;
+    if (number < first) continue;
+    const Segment segment = segment_at(me->offsets, a, number);
+    if (segment.first + number >= start && segment.length > longest) long_ones[i] = number;
+  }
+  REJOIN;
+
   ROLLED for (Index round = first; round < last; round += teams) {
     const Index number = round + team;
     const bool exists = team < teams && number < last;
     const Segment segment = segment_at(me->offsets, a, exists ? number : first);
     const bool takes = exists && segment.length <= longest;
     const State total = fold_as_team(me, a, segment.first, 0, takes ? segment.length : 0, size);
-    const bool leads = (me->row & (size - 1)) == 0;
-    if (leads && takes && me->active) put(me, a, number, segment.length, total);
-    // No two such start in the same slot, unless the offsets fall.
-    const Index slot = (segment.first + number - me->tile * a->span.value) >> a->slot_shift;
-    if (leads && exists && !takes && thread_id() % COLUMNS == 0)
-      long_ones[slot & (LONG_SLOTS - 1)] = number;
+    if ((me->row & (size - 1)) == 0 && takes && me->active)
+      put(me, a, number, segment.length, total);
     REJOIN;
   }
 }
@@ -190,9 +204,7 @@ FUNCTION void reduce_tile(const Worker* me, const Arguments* a, GLOBAL State* pi
   const Index first = first_from(me, a, start);
   const Index last = first_from(me, a, start + a->span.value);
   // The last slot is for the segment that comes into the tile.
-  for (int i = (int)thread_id(); i <= LONG_SLOTS; i += BLOCK)
-    long_ones[i] = i < LONG_SLOTS ? -1 : first - 1;
-  local_barrier();
+  if (thread_id() == 0) long_ones[LONG_SLOTS] = first - 1;
   reduce_by_teams(me, a, first, last, long_ones);
   local_barrier();
   ROLLED for (int i = 0; i <= LONG_SLOTS; ++i) {
