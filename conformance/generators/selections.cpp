@@ -119,8 +119,10 @@ std::vector<Cut> drawn_segments(std::int64_t extent, Rng& rng) {
 
 /// An integer's extreme needs an `init`. This one loses to every term.
 void add_needed_init(Case& c) {
-  if (c.init || is_valid_recipe(c) || !detail::facts(*c.op).takes_init) return;
   const DType type = c.element.dtype;
+  if (c.init || is_float(type) || is_complex(type) || is_valid_recipe(c) ||
+      !detail::facts(*c.op).takes_init)
+    return;
   const int digits = type == DType::boolean ? 1 : 8 * size_of(type) - (is_signed(type) ? 1 : 0);
   const std::uint64_t highest = UINT64_MAX >> (64 - digits);
   if (checks_of(*c.op).init == InitEffect::lowers) {
