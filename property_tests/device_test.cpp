@@ -192,6 +192,14 @@ TEST_F(Compiled, AgreesOnEachGpuPath) {
   expect_agreement_on_each_gpu_path(device_with(as_a_small_gpu));
 }
 
+// PoCL 3.1 gets each of these wrong if a barrier that it does not seem to need is taken out.
+TEST_F(Compiled, AgreesWhereThreadsPartBetweenBarriers) {
+  DeviceTarget target(device().info().id, device());
+  for (const char* const line : {"count i32[129] segments=0,129 block_size=2",
+                                 "prod bytes1[7,0] dims=1 operator=affine group=1,6 init=7"})
+    EXPECT_EQ(judge(target, parse_case(line)).verdict, Verdict::pass) << line;
+}
+
 TEST_F(Compiled, AgreesOnEachFeature) {
   expect_agreement_on_features(device(), 100'000, 4);
   expect_agreement_on_features(device(), 400'000, 4, 0);
