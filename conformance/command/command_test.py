@@ -25,6 +25,11 @@ except ImportError:
 FLIPFOLD, DEVICE = str(Path(sys.argv[1]).resolve()), sys.argv[2]
 
 
+def without_progress(errors):
+    """A command that takes over ten seconds says how far it is."""
+    return re.sub(r"(?m)^\[([# ]{20}|\d+/\d+)\] .*\n", "", errors)
+
+
 class Command(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -39,8 +44,7 @@ class Command(unittest.TestCase):
 
     def succeed(self, *words):
         done = self.run_flipfold(*words)
-        without_progress = re.sub(r"(?m)^\[[# ]{20}\] .*\n", "", done.stderr)
-        self.assertEqual((done.returncode, without_progress), (0, ""))
+        self.assertEqual((done.returncode, without_progress(done.stderr)), (0, ""))
         return done.stdout
 
     def save(self, array, version=None):
@@ -337,8 +341,8 @@ class Suite(Command):
             self.expect_refusal("0 or more seconds", command, "--time-limit=-1")
 
     def test_results_go_to_a_pipe_once(self):
-        words = ("conform", "--target", "cpu", "--op", "any", "--quick", "--json", "/dev/stderr")
-        self.assertTrue(json.loads(self.run_flipfold(*words).stderr)["complete"])
+        words = ("conform", "--target", "cpu", "--filter", "reverse.dims", "--json", "/dev/stderr")
+        self.assertTrue(json.loads(without_progress(self.run_flipfold(*words).stderr))["complete"])
 
     def test_parity(self):
         if re.search(f"^{DEVICE}.*; emulated$", self.succeed("devices"), re.MULTILINE):
