@@ -67,7 +67,7 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
   means.ops = {Op::mean};
   check({"exact.mean"}, exact_sums(means));
   check({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
-        user_operators({affine, affine, tally, paired}, focus));
+        user_operators({affine, affine, tally, paired, finished}, focus));
   if (knobs < 70) return;
   check({"group.reduce", "group.joint", "group.scratch"},
         user_operators({affine}, {.max_elements = max_elements / 4, .group = GroupChoice::any}));

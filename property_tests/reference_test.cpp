@@ -188,7 +188,7 @@ TEST_P(PortableReference, FoldsAUsersOperatorAsTheOracleDoes) {
   DeviceTarget target("cpu", Device(cpu::make_backend({.bytes_per_thread = 64})));
   check_property({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
                  target,
-                 {.focus = user_operators({affine, affine, tally, paired}, {}),
+                 {.focus = user_operators({affine, affine, tally, paired, finished}, {}),
                   .families = 200,
                   .cases_per_family = 2},
                  agrees_with_oracle(target));

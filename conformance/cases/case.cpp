@@ -81,7 +81,7 @@ Index segment_offsets(const Case& c) {
 Element destination_element(const Case& c) {
   if (c.out_type) return *c.out_type;
   if (c.dtype) return *c.dtype;
-  if (c.user == UserOperator::paired) return DType::u64;
+  if (gives_u64(c.user)) return DType::u64;
   if (!c.op || c.element.dtype == DType::opaque) return c.element;
   return result_type(*c.op, c.element.dtype);
 }

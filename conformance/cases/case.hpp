@@ -49,9 +49,21 @@ inline constexpr std::array<std::string_view, 10> values_names{
     "negative", "factors", "zeros", "special", "spread"};
 
 /// The operators of spec/custom.md.
-enum class UserOperator : std::uint8_t { affine, tally, paired };
+enum class UserOperator : std::uint8_t { affine, tally, paired, finished };
 
-inline constexpr std::array<std::string_view, 3> user_operator_names{"affine", "tally", "paired"};
+inline constexpr std::array<std::string_view, 4> user_operator_names{"affine", "tally", "paired",
+                                                                     "finished"};
+
+/// The clause that it is there to check.
+constexpr const char* clause_of(UserOperator user) {
+  constexpr std::array clauses{"custom.order", "custom.commutative", "custom.map", "custom.finish"};
+  return clauses[static_cast<std::size_t>(user)];
+}
+
+/// Whether its result is a `u64`. The others give an element, and can be collectives.
+constexpr bool gives_u64(std::optional<UserOperator> user) {
+  return user == UserOperator::paired || user == UserOperator::finished;
+}
 
 constexpr std::string_view name(UserOperator user) {
   return user_operator_names[static_cast<std::size_t>(user)];

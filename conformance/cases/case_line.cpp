@@ -342,7 +342,7 @@ void check_group(const Case& c) {
   if (group.empty() || group.size() > 3 || *std::min_element(group.begin(), group.end()) < 1) {
     refuse("group is ", show(group), ", but takes one to three extents, each at least 1");
   }
-  if (!c.user || c.user == UserOperator::paired || c.shape.size() != 2 || c.dims != Index{1} ||
+  if (!c.user || gives_u64(c.user) || c.shape.size() != 2 || c.dims != Index{1} ||
       c.form != Form::into || c.keepdims || c.items_per_thread || c.block_size) {
     refuse(
         "group is for a matrix with dims=1 and operator=affine or tally, and takes no keepdims, "

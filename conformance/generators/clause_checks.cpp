@@ -120,6 +120,7 @@ const std::vector<Check>& checks() {
       {"custom.commutative", user_operators({tally}, {.min_rank = 1})},
       {"custom.map", user_operators({paired}, {})},
       {"custom.init", user_operators({affine}, {.max_elements = 3000, .init = 100, .empty = 25})},
+      {"custom.finish", user_operators({finished}, {.init = 40})},
       {"group.reduce", user_operators({affine}, {.group = GroupChoice::over_group})},
       {"group.joint", user_operators({affine, affine, tally}, {.group = GroupChoice::joint})},
   };

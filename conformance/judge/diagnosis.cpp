@@ -103,9 +103,7 @@ const char* clause_of_user_operator(const Case& c) {
   if (c.element.size != plain_user_size) return "custom.size";
   if (c.group && c.shape[0] > 1) return "group.scratch";
   if (c.group) return c.shape[1] == element_count(*c.group) ? "group.reduce" : "group.joint";
-  if (c.init) return "custom.init";
-  if (c.user == UserOperator::paired) return "custom.map";
-  return c.user == UserOperator::tally ? "custom.commutative" : "custom.order";
+  return c.init && c.user != UserOperator::finished ? "custom.init" : clause_of(*c.user);
 }
 
 const char* clause_of_operator(const Case& c, const Judgement& judgement) {

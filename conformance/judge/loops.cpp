@@ -134,7 +134,7 @@ Comparison compare_user_operator(const Case& c, const Reduction& reduction) {
 }  // namespace
 
 bool has_loops(const Case& c) {
-  if (c.exact || c.user == UserOperator::paired) return false;
+  if (c.exact || gives_u64(c.user)) return false;
   // With no terms, a call can be valid under one convention and not under another.
   return element_count(c.shape) > 0 ||
          (element_count(destination_shape(c)) > 0 && invalid_arguments(c, INT32_MAX).empty());

@@ -6,7 +6,7 @@
 
 namespace flipfold::conformance {
 
-/// Whether they know the call. An exact sum and the operator `paired` are the oracle's.
+/// Whether they know the call. Exact sums, `paired` and `finished` are the oracle's.
 bool has_loops(const Case& c);
 
 Comparison compare_by_loops(const Case& c, const Memory& before, const Memory& after,

@@ -1,5 +1,5 @@
-// The operators `affine` and `tally`. Each thread of a group folds a run of terms, and the group
-// folds its threads as a tree of neighbours.
+// The operators `affine`, `tally` and `finished`. Each thread of a group folds a run of terms, and
+// the group folds its threads as a tree of neighbours.
 #include <algorithm>
 #include <cstring>
 #include <functional>
@@ -18,6 +18,7 @@ class Folder {
       : call_(call),
         fault_(fault),
         affine_(call.user_operator == "affine"),
+        finished_(call.user_operator == "finished"),
         size_(call.source.element_bytes),
         threads_(call.group ? std::accumulate(call.group->begin(), call.group->end(),
                                               std::int64_t{1}, std::multiplies())
@@ -35,7 +36,7 @@ class Folder {
       const bool late = fault_("scratch-reuse") && call_.group && number % threads_ >= 32 &&
                         number + 1 < outputs.count();
       std::memcpy(call_.destination.data<std::byte>() + outputs.start(number).second,
-                  totals[number + (late ? 1 : 0)].data(), size_);
+                  totals[number + (late ? 1 : 0)].data(), call_.destination.element_bytes);
     }
   }
 
@@ -43,7 +44,7 @@ class Folder {
   Value load(const std::byte* at) const {
     Value x(size_);
     std::memcpy(x.data(), at, size_);
-    for (std::uint8_t& byte : x) byte = affine_ ? byte | 16 : byte * 3 + 1;
+    for (std::uint8_t& byte : x) byte = finished_ ? byte : affine_ ? byte | 16 : byte * 3 + 1;
     return x;
   }
 
@@ -82,12 +83,21 @@ class Folder {
     Value total(call_.init ? size_ : 0);
     if (call_.init) std::iota(total.begin(), total.end(), std::stoi(*call_.init));
     add(total, totals[0]);
-    return total;
+    return finished_ ? finish(fault_("finish") && count > 60 ? totals[0] : total) : total;
+  }
+
+  static Value finish(const Value& total) {
+    std::uint64_t result = 1;
+    for (const std::uint8_t byte : total) result = result * 3 + byte;
+    Value bytes(sizeof result);
+    std::memcpy(bytes.data(), &result, sizeof result);
+    return bytes;
   }
 
   const Call& call_;
   const Fault& fault_;
   bool affine_;
+  bool finished_;
   std::size_t size_;
   std::int64_t threads_;
 };

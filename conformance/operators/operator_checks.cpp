@@ -31,10 +31,7 @@ const OperatorChecks& checks_of(Op op) {
 
 DataKinds data_kinds(const Case& c) {
   if (!c.op) return for_reverse(c);
-  if (c.user)
-    return {{c.user == UserOperator::affine  ? "custom.order"
-             : c.user == UserOperator::tally ? "custom.commutative"
-                                             : "custom.map"}};
+  if (c.user) return {{clause_of(*c.user)}};
   return checks_of(*c.op).data(c, element_count(reduced_shape(c)));
 }
 

@@ -40,7 +40,18 @@ namespace {
       for (int i = 0; i < (N); ++i) sum += x.bytes[i] * (y.bytes[i] + 1);   \
       return sum;                                                           \
     }                                                                       \
-    uint64_t combine(uint64_t a, uint64_t b) { return a + b; })
+    uint64_t combine(uint64_t a, uint64_t b) { return a + b; });            \
+  FLIPFOLD_COMMUTATIVE_REDUCTION(Finished##N,                               \
+    struct Value { uint8_t bytes[N]; };                                     \
+    Value combine(Value a, Value b) {                                       \
+      for (int i = 0; i < (N); ++i) a.bytes[i] += b.bytes[i];               \
+      return a;                                                             \
+    }                                                                       \
+    FLIPFOLD_FINISH uint64_t finish(Value total) {                          \
+      uint64_t result = 1;                                                  \
+      for (int i = 0; i < (N); ++i) result = 3 * result + total.bytes[i];   \
+      return result;                                                        \
+    })
 // clang-format on
 
 DEFINE_OPERATORS(1);
@@ -87,18 +98,18 @@ struct Group {
   }
 };
 
-template <class Affine, class Tally, class Paired>
+template <class Affine, class Tally, class Paired, class Finished>
 CaseOperator of_size(const Case& c) {
   const std::int64_t k = c.init ? std::get<std::int64_t>(c.init->value()) : 0;
-  const auto bytewise = [&]<class R>(R reduction) -> CaseOperator {
+  const auto bytewise = [&]<class R>(R reduction) {
     typename R::Value init{};
     for (std::size_t i = 0; i < sizeof init; ++i) init.bytes[i] = k + i;
-    return {std::make_shared<detail::TypedReduction<R, detail::Typed<R, typename R::Value>>>(
-                reduction, c.init ? std::optional(init) : std::nullopt),
-            Group<R>::reduce};
+    return std::make_shared<detail::TypedReduction<R, detail::Typed<R, typename R::Value>>>(
+        reduction, c.init ? std::optional(init) : std::nullopt);
   };
-  if (c.user == UserOperator::affine) return bytewise(Affine());
-  if (c.user == UserOperator::tally) return bytewise(Tally());
+  if (c.user == UserOperator::affine) return {bytewise(Affine()), Group<Affine>::reduce};
+  if (c.user == UserOperator::tally) return {bytewise(Tally()), Group<Tally>::reduce};
+  if (c.user == UserOperator::finished) return {bytewise(Finished()), nullptr};
   using Types = detail::Typed<Paired, typename Paired::Value, typename Paired::Value>;
   return {std::make_shared<detail::TypedReduction<Paired, Types>>(
               Paired(), c.init ? std::optional<std::uint64_t>(k) : std::nullopt),
@@ -109,11 +120,11 @@ CaseOperator of_size(const Case& c) {
 
 CaseOperator operator_of(const Case& c) {
   switch (c.element.size) {
-    case 1: return of_size<Affine1, Tally1, Paired1>(c);
-    case 3: return of_size<Affine3, Tally3, Paired3>(c);
-    case 6: return of_size<Affine6, Tally6, Paired6>(c);
-    case 12: return of_size<Affine12, Tally12, Paired12>(c);
-    case 88: return of_size<Affine88, Tally88, Paired88>(c);
+    case 1: return of_size<Affine1, Tally1, Paired1, Finished1>(c);
+    case 3: return of_size<Affine3, Tally3, Paired3, Finished3>(c);
+    case 6: return of_size<Affine6, Tally6, Paired6, Finished6>(c);
+    case 12: return of_size<Affine12, Tally12, Paired12, Finished12>(c);
+    case 88: return of_size<Affine88, Tally88, Paired88, Finished88>(c);
     default:
       throw Unsupported(detail::concat(
           "the spec's operators are compiled for 1, 3, 6, 12 and 88 bytes, not ", c.element.size));

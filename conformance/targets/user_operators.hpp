@@ -23,7 +23,7 @@ struct GroupRows {
 
 struct CaseOperator {
   std::shared_ptr<const detail::CustomReduction> erased;
-  /// What group_kernel.cl does, on a team of OpenMP threads. Null for `paired`.
+  /// What group_kernel.cl does, on a team of OpenMP threads. Null if it gives a `u64`.
   void (*reduce_as_group)(std::byte* output, const std::byte* input, const GroupRows& rows,
                           const void* init, int threads);
 };
