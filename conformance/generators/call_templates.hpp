@@ -10,6 +10,7 @@
 #include "generators/extents.hpp"
 #include "generators/kernels.hpp"
 #include "generators/options.hpp"
+#include "generators/selections.hpp"
 
 namespace flipfold::conformance {
 
@@ -30,6 +31,9 @@ struct CallTemplate {
   Form form = Form::into;  ///< If the target has it.
   /// The same shape is then called dense, which shows a plan that was cached by shape alone.
   bool is_repeated_dense = false;
+  /// For a kernel that selects its terms: as many of these as it has.
+  Selections selections = {};
+  SideChoice sides = SideChoice::drawn;
 };
 
 /// From the case that shows the most faults, which is the largest.

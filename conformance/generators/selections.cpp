@@ -1,6 +1,7 @@
 #include "generators/selections.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "generators/layouts.hpp"
 #include "operators/operator_checks.hpp"
@@ -33,16 +34,42 @@ void lay_out(Side& side, const Index& shape, Rng& rng) {
   side.placement.strides = strides_for(pattern, own);
 }
 
+/// Each output has all its terms, or none.
+Side mask_of_outputs(const Case& c) {
+  const std::vector<bool> named = named_dims(c);
+  Side mask{.data = {"0", "1"}, .shape = c.shape};
+  for (std::size_t d = 0; d < named.size(); ++d) (*mask.shape)[d] = named[d] ? 1 : c.shape[d];
+  return mask;
+}
+
+/// The source's shape, or that with its shortest reduced dim cut to one index.
+std::optional<Index> chosen_shape(const Case& c, SideChoice choice) {
+  if (choice != SideChoice::repeated || reduced_shape(c).size() < 2) return std::nullopt;
+  const std::vector<bool> named = named_dims(c);
+  const std::int64_t least = std::ranges::min(reduced_shape(c));
+  Index shape = c.shape;
+  std::size_t d = 0;
+  while (!named[d] || shape[d] != least) ++d;
+  shape[d] = 1;
+  return shape;
+}
+
+/// Long stretches, of which the first is left out, with bytes other than 1 for true.
+Side chosen_mask(const Case& c, SideChoice choice) {
+  if (choice == SideChoice::by_output) return mask_of_outputs(c);
+  Side mask{.data = {"0", "2", "128", "1", "16", "4", "0", "255", "2", "64", "32"},
+            .shape = chosen_shape(c, choice)};
+  mask.run = element_count(mask.shape.value_or(c.shape)) / (2 * std::ssize(mask.data)) + 1;
+  return mask;
+}
+
 Side drawn_mask(const Case& c, Rng& layouts, Rng& rng) {
-  Side mask;
-  if (!c.shape.empty() && layouts.chance(0.25)) {  // Each output has all its terms, or none.
-    const std::vector<bool> named = named_dims(c);
-    Index& shape = mask.shape.emplace(c.shape);
-    for (std::size_t d = 0; d < shape.size(); ++d) shape[d] = named[d] ? 1 : shape[d];
-    const bool is_alone = element_count(shape) == 1;
-    mask.data = is_alone && rng.chance(0.6) ? Literals{"1"} : Literals{"0", "1"};
+  if (!c.shape.empty() && layouts.chance(0.25)) {
+    Side mask = mask_of_outputs(c);
+    if (element_count(*mask.shape) == 1 && rng.chance(0.6)) mask.data = {"1"};
     return mask;
   }
+  Side mask;
   lay_out(mask, c.shape, layouts);
   const std::int64_t count = element_count(mask.shape.value_or(c.shape));
   const std::vector<Literals> cycles{{},
@@ -64,10 +91,10 @@ Side drawn_mask(const Case& c, Rng& layouts, Rng& rng) {
   return mask;
 }
 
-Side drawn_weights(const Case& c, Rng& layouts, Rng& rng) {
+Side drawn_weights(const Case& c, SideChoice choice, Rng& layouts, Rng& rng) {
   using enum Values;
-  Side weights;
-  lay_out(weights, c.shape, layouts);
+  Side weights{.shape = chosen_shape(c, choice)};
+  if (choice == SideChoice::drawn) lay_out(weights, c.shape, layouts);
   // Weights of both signs leave too little of a mean to judge.
   weights.values = c.op == Op::mean ? rng.pick({positive, positive, positive, whole, ties})
                                     : rng.pick({whole, whole, positive, random, ties});
@@ -117,6 +144,33 @@ std::vector<Cut> drawn_segments(std::int64_t extent, Rng& rng) {
   return cuts;
 }
 
+/// A margin, short segments, a long one that ends on the edge of every smaller tile, more short
+/// ones and a margin, with empty ones between.
+std::vector<Cut> chosen_segments(std::int64_t extent) {
+  const auto tile = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(extent / 4));
+  const std::int64_t edge = (extent - 200) / tile * tile;
+  return {{5},   {200, 60, true},        {200, 2},    {edge},
+          {edge + 100, 30, true}, {extent - 50}, {extent - 50}, {extent - 3, 9, true}};
+}
+
+/// What would change the result most, if it were not left out.
+std::string harmful_value(const Case& c, Rng& rng) {
+  const DType type = c.element.dtype;
+  const bool lowers = detail::facts(detail::facts(*c.op).combine).finds_minimum ||
+                      (c.op == Op::minmax && rng.chance(0.5));
+  if (c.op == Op::all || c.op == Op::bit_and) return "0";
+  if (!is_float(type) && !is_complex(type)) {
+    const IntegerType of(type);
+    return of(lowers ? of.lowest : of.highest);
+  }
+  const std::string largest = FloatType(type).largest;
+  // The greatest term may set a scale, and a NaN need not.
+  if ((c.op == Op::logsumexp || c.op == Op::norm) && rng.chance(0.6)) return largest;
+  if (!c.skip_nan && rng.chance(0.5)) return "nan";
+  const std::string huge = rng.chance(0.8) ? "inf" : largest;
+  return lowers ? negated(huge) : huge;
+}
+
 /// An integer's extreme needs an `init`. This one loses to every term.
 void add_needed_init(Case& c) {
   const DType type = c.element.dtype;
@@ -150,9 +204,10 @@ Selections possible_selections(const Case& c, const Support& support) {
       can_have("indices", [](Case& with) { with.indices = true; })};
 }
 
-std::vector<Selections> selection_sets(const Selections& possible) {
+std::vector<Selections> selection_sets(const Selections& possible, const Selections& first) {
   std::vector<Selections> sets;
-  for (const Selections& set : {Selections{true, true, true, false, true},
+  for (const Selections& set : {first,
+                                {true, true, true, false, true},
                                 {.segments = true, .indices = true},
                                 {.where = true},
                                 {.skip_nan = true},
@@ -167,7 +222,8 @@ std::vector<Selections> selection_sets(const Selections& possible) {
   return sets;
 }
 
-void add_selections(Case& c, const Selections& wanted, Rng layouts, Rng& rng) {
+void add_selections(Case& c, const Selections& wanted, Rng layouts, Rng& rng, SideChoice choice) {
+  const bool is_drawn = choice == SideChoice::drawn;
   const auto add = [&](bool is_wanted, const auto& change) {
     if (!is_wanted || !c.op || c.user) return;
     Case with = c;
@@ -175,31 +231,21 @@ void add_selections(Case& c, const Selections& wanted, Rng layouts, Rng& rng) {
     add_needed_init(with);
     if (is_valid_recipe(with)) c = std::move(with);
   };
-  add(wanted.where, [&](Case& with) { with.where = drawn_mask(c, layouts, rng); });
+  add(wanted.where, [&](Case& with) { with.where = is_drawn ? drawn_mask(c, layouts, rng) : chosen_mask(c, choice); });
   add(wanted.skip_nan, [](Case& with) { with.skip_nan = true; });
-  add(wanted.weights, [&](Case& with) { with.weights = drawn_weights(c, layouts, rng); });
+  add(wanted.weights, [&](Case& with) { with.weights = drawn_weights(c, choice, layouts, rng); });
   add(wanted.segments && reduced_shape(c).size() == 1,
-      [&](Case& with) { with.segments = drawn_segments(reduced_shape(c)[0], rng); });
+      [&](Case& with) {
+        const std::int64_t extent = reduced_shape(c)[0];
+        with.segments = is_drawn || extent < 2048 ? drawn_segments(extent, rng) : chosen_segments(extent);
+      });
   add(wanted.indices, [](Case& with) { with.indices = true; });
 }
 
 void add_terms_to_leave_out(Case& c, Rng& rng) {
   const DType type = c.element.dtype;
   const std::int64_t count = element_count(c.shape);
-  if (c.where && rng.chance(0.9)) {
-    if (is_float(type) || is_complex(type)) {
-      const std::string largest = FloatType(type).largest;
-      // The greatest term may set a scale, and a NaN need not.
-      const bool scales = c.op == Op::logsumexp || c.op == Op::norm;
-      c.masked =
-          scales && rng.chance(0.6)
-              ? largest
-              : rng.pick(Literals{"nan", "nan", "nan", "inf", "-inf", largest, negated(largest)});
-    } else {
-      const IntegerType of(type);
-      c.masked = of(rng.pick({of.highest, of.lowest}));
-    }
-  }
+  if (c.where && rng.chance(0.95)) c.masked = harmful_value(c, rng);
   if (!c.skip_nan || !is_float(type) || count == 0) return;
   if (!c.data.empty() && rng.chance(0.35)) {
     // Only the needles are left, or a long stretch is left out.
