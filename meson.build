@@ -13,6 +13,7 @@ python = find_program('python3')
 embed = [python, files('tools/embed.py')]
 sanitizing = get_option('b_sanitize') != 'none'
 prefix = get_option('prefix')
+as_wheel = get_option('wheel')
 relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
 
 # A mapped element is rounded before it is added, so a square must not fuse with a sum.
@@ -20,6 +21,11 @@ add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off'), language
 
 # A switch that leaves out an operator must not compile.
 add_project_arguments(cpp.get_supported_arguments('-Werror=switch'), language: 'cpp')
+
+# Meson 1.4 and later have libstdc++ check every index, in the innermost loops too.
+if meson.version().version_compare('>= 1.4') and not sanitizing
+  add_project_arguments('-U_GLIBCXX_ASSERTIONS', language: 'cpp')
+endif
 
 # Inline checks take GCC a third of its time. ASan also finds what those two of UBSan's would.
 if sanitizing and cpp.get_id() == 'gcc'
@@ -50,6 +56,15 @@ long_test = {'env': test_environment, 'timeout': 900, 'priority': 1}
 # For a test that starts the command hundreds of times. Looking for leaks would take most of its time.
 many_runs = {'env': test_environment + {'ASAN_OPTIONS': 'allocator_may_return_null=1:detect_leaks=0'}}
 
+# A wheel has only what is installed with this tag. The package's folder stands for the prefix.
+in_wheel = {}
+if as_wheel
+  interpreter = import('python').find_installation(pure: false)
+  foreach folder : ['bin', 'include', 'lib', 'libexec/flipfold/adapters']
+    in_wheel += {folder: {'install_dir': interpreter.get_install_dir() / 'flipfold' / folder, 'install_tag': 'python-runtime'}}
+  endforeach
+endif
+
 subdir('lib')
 have_emulator = false
 if gtest.found()
@@ -72,6 +87,10 @@ have_command = cli11.found() and fmt.found() and json.found() and md4c.found() a
 if have_command
   subdir('spec')
   subdir('conformance')
+  if as_wheel
+    subdir('lib/python')
+    subdir_done()
+  endif
   if cpp.get_id() == 'clang'
     subdir('tools/fuzz')
   endif

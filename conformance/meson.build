@@ -213,6 +213,7 @@ flipfold = executable(
   cpp_pch: '../tools/precompiled.hpp',
   install: true,
   override_options: unoptimised,
+  kwargs: in_wheel.get('bin', {}),
 )
 
 subdir('adapters')

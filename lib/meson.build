@@ -15,8 +15,14 @@ highway = declare_dependency(dependencies: libhwy.as_system(), compile_args: hig
 threads = dependency('threads')
 
 opencl_loader = dependency('OpenCL', required: get_option('opencl'))
+has_bindings = opencl_loader.found() and cpp.has_header('CL/opencl.hpp', dependencies: opencl_loader)
+if opencl_loader.found() and as_wheel
+  headers = opencl_loader.partial_dependency(compile_args: true, includes: true)
+  lazy_loader = static_library('lazy_loader', 'opencl/lazy_loader.cpp', dependencies: [headers, dependency('dl')])
+  opencl_loader = declare_dependency(link_with: lazy_loader, dependencies: headers)
+endif
 opencl = opencl_loader
-if opencl_loader.found() and (not cpp.has_header('CL/opencl.hpp', dependencies: opencl_loader) or get_option('wrap_mode') == 'forcefallback' or 'opencl-clhpp' in get_option('force_fallback_for'))
+if opencl_loader.found() and (not has_bindings or get_option('wrap_mode') == 'forcefallback' or 'opencl-clhpp' in get_option('force_fallback_for'))
   bindings = dependency('opencl-clhpp', required: get_option('opencl'), allow_fallback: true, include_type: 'system')
   opencl = bindings.found() ? declare_dependency(dependencies: [bindings, opencl_loader]) : bindings
 endif
@@ -140,6 +146,9 @@ internals = static_library(
   'api/released_symbols.cpp',
   'api/reverse.cpp',
   'api/rot90.cpp',
+  'c/arguments.cpp',
+  'c/calls.cpp',
+  'c/status.cpp',
   'core/checks.cpp',
   'core/custom_plan.cpp',
   'core/device_text.cpp',
@@ -240,6 +249,7 @@ if gtest.found()
     'api/prepared_test.cpp',
     'api/rot90_test.cpp',
     'api/statistics_test.cpp',
+    'c/c_api_test.cpp',
     'core/planner_test.cpp',
     'core/view_test.cpp',
     'cpu/cpu_test.cpp',

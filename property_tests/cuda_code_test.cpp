@@ -166,9 +166,10 @@ std::shared_ptr<const detail::CustomReduction> erased() {
 
 TEST(CudaCompiles, UsersOperators) {
   std::vector reductions{erased<Functions, Functions::Pair>()};
-  for (const char* const line : {"prod bytes1[] operator=affine", "prod bytes3[] operator=tally",
-                                 "prod bytes6[] operator=paired", "prod bytes12[] operator=affine",
-                                 "prod bytes88[] operator=tally", "prod bytes3[] operator=finished"}) {
+  for (const char* const line :
+       {"prod bytes1[] operator=affine", "prod bytes3[] operator=tally",
+        "prod bytes6[] operator=paired", "prod bytes12[] operator=affine",
+        "prod bytes88[] operator=tally", "prod bytes3[] operator=finished"}) {
     reductions.push_back(operator_of(parse_case(line)).erased);
   }
   for (const auto& reduction : reductions) {

@@ -25,6 +25,8 @@ LAYERS = {
     "lib/opencl": ["lib/device"],
     "lib/cuda": ["lib/device"],
     "lib/api": ["lib/cpu", "lib/opencl", "lib/cuda"],
+    "lib/c": ["lib/api"],
+    "lib/python": ["lib/include/flipfold"],
     "lib/testing": ["lib/api"],
     "conformance/adapters": [],
     "conformance/cases": ["lib/api"],

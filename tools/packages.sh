@@ -49,7 +49,14 @@ libclang-rt-19-dev its sanitizers and libFuzzer
 EOF
       ;;
     docs) echo doxygen Doxygen ;;
-    wheels) echo python3-pip pip ;;
+    python)
+      cat <<'EOF'
+python3-dev Python 3.10 or later, with its headers
+python3-venv its module venv
+python3-pip pip
+ccache ccache, which saves the wheel a second build
+EOF
+      ;;
     lint)
       cat <<'EOF'
 clang-format-19 clang-format 19

@@ -1,12 +1,13 @@
 # The command looks for these in the folder `adapters` beside it, or else where they are installed. The
 # helpers go there too.
-installed = {'install': true, 'install_dir': adapters_folder}
+installed = {'install': true} + in_wheel.get('libexec/flipfold/adapters', {'install_dir': adapters_folder})
 peers = []
 foreach name : [
   'FlipfoldAdapter.jl',
   'flipfold_adapter.hpp',
   'flipfold_adapter.py',
   'flipfold_message.hpp',
+  'flipfold_torch.py',
   'jax_adapter.py',
   'julia_adapter.jl',
   'numpy_adapter.py',
@@ -17,6 +18,11 @@ foreach name : [
 endforeach
 
 adapter_dep = declare_dependency(include_directories: include_directories('.'))
+
+# Those below are compiled for the machine that builds them.
+if as_wheel
+  subdir_done()
+endif
 
 # Other libraries' code is not ours to sanitize. On the CPU, it gets the flags that a user who cared
 # for speed would give it.

@@ -8,23 +8,9 @@ from functools import partial
 from typing import Any, Callable
 
 import torch  # type: ignore[import]
-from flipfold_adapter import Adapter, Bytes, Call, Layout, unavailable
+from flipfold_adapter import Call
+from flipfold_torch import TorchAdapter
 
-TYPES = {
-    "bool": torch.bool,
-    "i8": torch.int8,
-    "i16": torch.int16,
-    "i32": torch.int32,
-    "i64": torch.int64,
-    "u8": torch.uint8,
-    "u64": torch.int64,  # It sums u8 into i64, which has the same bits.
-    "f16": torch.float16,
-    "bf16": torch.bfloat16,
-    "f32": torch.float32,
-    "f64": torch.float64,
-    "c64": torch.complex64,
-    "c128": torch.complex128,
-}
 FLOATS = "f16,bf16,f32,f64"
 REALS = f"i8,i16,i32,i64,u8,{FLOATS}"
 VIEWS = (
@@ -72,11 +58,10 @@ def bind_along_one_dim(call: Call) -> Callable[[], Any]:
     return partial(torch.segment_reduce, source, call.op, offsets=offsets, axis=dim)
 
 
-class Torch(Adapter):
+class Torch(TorchAdapter):
     """It has no negative strides, and no init."""
 
     name = "torch"
-    version = torch.__version__
     refusals = (RuntimeError, IndexError)
     supports = [
         f"ops=reverse types=bool,{REALS},c64,c128 {VIEWS} forms=into,alloc options=empty"
@@ -95,22 +80,8 @@ class Torch(Adapter):
     ]
 
     def __init__(self, device: str) -> None:
-        self.device = "cuda:0" if device == "cuda" else device
+        super().__init__(device)
         self.threads = torch.get_num_threads()
-        if self.device != "cpu":
-            if not torch.cuda.is_available():
-                unavailable(f"PyTorch {torch.__version__} has no CUDA device")
-            self.hardware = torch.cuda.get_device_name(self.device)
-
-    def upload(self, data: Bytes) -> Any:
-        return torch.from_numpy(data).to(self.device, copy=True)
-
-    def view(self, buffer: Any, layout: Layout) -> Any:
-        tensor = torch.empty(0, dtype=TYPES[layout.type], device=self.device)
-        # A dim that is never stepped along may have a stride of any sign, which PyTorch refuses.
-        strides = [abs(stride) for stride in layout.strides]
-        start = layout.offset // layout.element_bytes
-        return tensor.set_(buffer.untyped_storage(), start, layout.shape, strides)
 
     def prepare(self, call: Call) -> None:
         torch.set_num_threads(min(call.threads or self.threads, self.threads))
@@ -150,14 +121,6 @@ class Torch(Adapter):
         if call.skip_nan:
             name = f"nan{name}"
         return partial(getattr(torch, name), call.source, **options)
-
-    def synchronize(self) -> None:
-        if self.device != "cpu":
-            torch.cuda.synchronize(self.device)
-
-    def download(self, buffer: Any) -> Bytes:
-        data: Bytes = buffer.cpu().numpy()
-        return data
 
 
 if __name__ == "__main__":

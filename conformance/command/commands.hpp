@@ -59,6 +59,7 @@ struct SuiteArguments {
   Given seed;
   bool quick = false;
   bool thorough = false;
+  Given effort;
   Given jobs;
   Given time_limit;
   Given hunt;

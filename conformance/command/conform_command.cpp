@@ -98,6 +98,9 @@ Selection selection_of(const SuiteArguments& arguments) {
                                                   : Level::standard,
                       .shard = Shard(arguments.shard.value_or("1/1")),
                       .hunts = arguments.hunt.has_value()};
+  selection.effort = parse_integer("--effort", arguments.effort.value_or("100"));
+  if (selection.effort < 5 || selection.effort > 100)
+    detail::refuse("--effort is ", selection.effort, ", but must be a percentage from 5 to 100");
   // Each night's hunt is to have new cases.
   if (selection.hunts && !arguments.seed) selection.seed = std::random_device()();
   for (const std::string& file : arguments.case_files) {
@@ -112,6 +115,7 @@ ConformanceRun run_of(const SuiteArguments& arguments, const Selection& selectio
   for (const std::string& filter : arguments.filters) filters += " --filter " + filter;
   for (const std::string& op : selection.ops) filters += " --op " + op;
   for (const std::string& type : selection.types) filters += " --type " + type;
+  if (selection.effort != 100) filters += fmt::format(" --effort {}", selection.effort);
   for (const std::string& file : arguments.case_files)
     filters += " --cases " + for_a_shell(std::filesystem::path(file).filename().string());
   ConformanceRun run{selection.seed, selection.level, filters,

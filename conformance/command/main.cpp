@@ -183,6 +183,9 @@ int run(int argc, char** argv) {
       conform.add_flag("--quick", suite.quick, "A smoke test: few cases, and no large arrays");
   conform.add_flag("--thorough", suite.thorough, "More cases, and arrays past 2^31 and 2^32")
       ->excludes(quick);
+  add_text(conform, "--effort", "PERCENT", suite.effort,
+           "From 5 to 100: this much of each kernel's budget")
+      ->excludes(quick);
   add_text(conform, "-j,--jobs", "N", suite.jobs,
            "Workers for each target; one a core, up to 4, by default");
   add_opencl_options(conform, suite);

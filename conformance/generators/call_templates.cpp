@@ -57,13 +57,17 @@ std::vector<CallTemplate> for_selections() {
   constexpr Selections whole{.where = true, .skip_nan = true, .weights = true, .indices = true};
   constexpr Selections all{true, true, true, true, true};
   return {
-      with(whole, dense, {many_terms, split, ragged, {permuted, backwards, counted_init, correction}}),
+      with(whole, dense,
+           {many_terms, split, ragged, {permuted, backwards, counted_init, correction}}),
       with(all, dense, {many_terms, single, ragged, {offset, counted_init}}),
-      with({.where = true, .weights = true, .indices = true}, repeated, {many_terms, split, ragged, {negative_dims}}),
+      with({.where = true, .weights = true, .indices = true}, repeated,
+           {many_terms, split, ragged, {negative_dims}}),
       with({.skip_nan = true, .indices = true}, drawn, {many_terms, fewest, ragged, {offset}}),
-      with({.segments = true, .indices = true}, drawn, {many_terms, single, round_length, {counted_init, odd_block}}),
+      with({.segments = true, .indices = true}, drawn,
+           {many_terms, single, round_length, {counted_init, odd_block}}),
       with({.where = true, .indices = true}, by_output, {many_terms, fewest, ragged, {}}),
-      with({.weights = true, .indices = true}, drawn, {many_terms, fewest, ragged, {backwards}, Form::allocating}),
+      with({.weights = true, .indices = true}, drawn,
+           {many_terms, fewest, ragged, {backwards}, Form::allocating}),
       with({.where = true}, drawn, {many_terms, fewest, any_length, {square, least_knobs}}),
       with(whole, drawn, {many_outputs, fewest, ragged, {keepdims, out_stepped}}),
       with(all, drawn, {balanced, single, any_length, {permuted, offset}}),
@@ -73,7 +77,9 @@ std::vector<CallTemplate> for_selections() {
 }  // namespace
 
 std::vector<CallTemplate> call_templates(const Kernel& kernel) {
-  std::vector<CallTemplate> templates = kernel.selects ? for_selections() : kernel.op ? for_reduction() : for_reverse();
+  std::vector<CallTemplate> templates = kernel.selects ? for_selections()
+                                        : kernel.op    ? for_reduction()
+                                                       : for_reverse();
   if (kernel.path != Path::whole) return templates;
   // With one output, a case has room for half as many needles, and costs half as much.
   for (CallTemplate& call_template : templates) {

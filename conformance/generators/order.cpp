@@ -160,15 +160,16 @@ class Maker {
   /// The sets take turns. One that the call's dims or the line rule out yields to the next.
   bool select(Draft& draft, const Order& order, const Support& support) const {
     const CallTemplate* const chosen = order.call_template;
-    const std::vector<Selections> sets = selection_sets(
-        possible_selections(draft.call, support), chosen != nullptr ? chosen->selections : Selections{});
-    const std::size_t first = chosen != nullptr ? 0 : order.call_turn + calls_.fork("first set").between(0, 7);
+    const std::vector<Selections> sets =
+        selection_sets(possible_selections(draft.call, support),
+                       chosen != nullptr ? chosen->selections : Selections{});
+    const std::size_t first =
+        chosen != nullptr ? 0 : order.call_turn + calls_.fork("first set").between(0, 7);
     for (std::size_t i = 0; i < sets.size(); ++i) {
       Case c = draft.call;
       Rng rng = rng_.fork("selections").fork(order.turn);
-      add_selections(c, sets[(first + i) % sets.size()],
-                     calls_.fork("sides").fork(order.call_turn), rng,
-                     chosen != nullptr ? chosen->sides : SideChoice::drawn);
+      add_selections(c, sets[(first + i) % sets.size()], calls_.fork("sides").fork(order.call_turn),
+                     rng, chosen != nullptr ? chosen->sides : SideChoice::drawn);
       fit_sides(c, support);
       if (!has_selection(c) || !support.allows(c) || !invalid_arguments(c, INT32_MAX).empty())
         continue;

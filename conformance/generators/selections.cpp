@@ -149,8 +149,9 @@ std::vector<Cut> drawn_segments(std::int64_t extent, Rng& rng) {
 std::vector<Cut> chosen_segments(std::int64_t extent) {
   const auto tile = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(extent / 4));
   const std::int64_t edge = (extent - 200) / tile * tile;
-  return {{5},   {200, 60, true},        {200, 2},    {edge},
-          {edge + 100, 30, true}, {extent - 50}, {extent - 50}, {extent - 3, 9, true}};
+  return {{5},           {200, 60, true},        {200, 2},
+          {edge},        {edge + 100, 30, true}, {extent - 50},
+          {extent - 50}, {extent - 3, 9, true}};
 }
 
 /// What would change the result most, if it were not left out.
@@ -231,14 +232,16 @@ void add_selections(Case& c, const Selections& wanted, Rng layouts, Rng& rng, Si
     add_needed_init(with);
     if (is_valid_recipe(with)) c = std::move(with);
   };
-  add(wanted.where, [&](Case& with) { with.where = is_drawn ? drawn_mask(c, layouts, rng) : chosen_mask(c, choice); });
+  add(wanted.where, [&](Case& with) {
+    with.where = is_drawn ? drawn_mask(c, layouts, rng) : chosen_mask(c, choice);
+  });
   add(wanted.skip_nan, [](Case& with) { with.skip_nan = true; });
   add(wanted.weights, [&](Case& with) { with.weights = drawn_weights(c, choice, layouts, rng); });
-  add(wanted.segments && reduced_shape(c).size() == 1,
-      [&](Case& with) {
-        const std::int64_t extent = reduced_shape(c)[0];
-        with.segments = is_drawn || extent < 2048 ? drawn_segments(extent, rng) : chosen_segments(extent);
-      });
+  add(wanted.segments && reduced_shape(c).size() == 1, [&](Case& with) {
+    const std::int64_t extent = reduced_shape(c)[0];
+    with.segments =
+        is_drawn || extent < 2048 ? drawn_segments(extent, rng) : chosen_segments(extent);
+  });
   add(wanted.indices, [](Case& with) { with.indices = true; });
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/text.hpp"
 #include "files/output_file.hpp"
 #include "report/results.hpp"
 
@@ -82,6 +83,16 @@ void add_coverage(Json& rows, const TargetResult& result) {
   }
 }
 
+Json json_of(const Clause& clause) {
+  Json entry{{"spec", detail::concat(clause.file, ":", clause.line)},
+             {"statement", clause.statement},
+             {"differences", Json::array()}};
+  for (const auto& [difference, departs_from] : named_differences()) {
+    if (departs_from == clause.id) entry["differences"].push_back(difference);
+  }
+  return entry;
+}
+
 Json json_of(const std::string& target, const ClauseResult& row) {
   Json entry{{"target", target},
              {"clause", row.clause->id},
@@ -95,6 +106,7 @@ Json json_of(const std::string& target, const ClauseResult& row) {
       worst = &finding;
   }
   if (worst != nullptr) entry.update({{"case", worst->shrunk}, {"detail", worst->detail}});
+  if (!row.findings.empty()) entry.update(json_of(*row.clause));
   for (const Finding& finding : row.findings) entry["findings"].push_back(json_of(finding));
   return entry;
 }

@@ -16,7 +16,8 @@ using Absences = std::vector<std::pair<std::string, std::string>>;
 struct ConformanceRun {
   std::uint64_t seed = 0;
   Level level = Level::standard;
-  std::string filters = {};  ///< Its `--filter`, `--op`, `--type` and `--cases`, if it had any.
+  /// Its `--filter`, `--op`, `--type`, `--effort` and `--cases`, if it had any.
+  std::string filters = {};
   std::string shard = "1/1";
   std::string replay_options = {};
   std::vector<TargetResult> targets = {};

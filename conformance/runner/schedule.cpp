@@ -203,7 +203,8 @@ void Schedule::add_kernel(const std::vector<Kernel>& kernels, std::size_t index,
   const std::size_t sampled =
       declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
   if (declared_.compiles && selection_.level == Level::quick && index >= sampled) return;
-  const Budget budget = budget_of(declared_, effort, kernels, index);
+  Budget budget = budget_of(declared_, effort, kernels, index);
+  budget.seconds *= static_cast<double>(selection_.effort) / 100;
   // Each worker compiles for itself, so there a kernel is split no more than in two.
   const auto slices = static_cast<std::size_t>(
       std::min(std::ceil(budget.seconds / seconds_per_part), declared_.compiles ? 2.0 : 64.0));

@@ -32,7 +32,8 @@ struct Selection {
   Shard shard = Shard("1/1");  ///< Of the run's parts.
   /// If there are any, they are run in place of the suite's own.
   std::vector<Case> users_cases = {};
-  bool hunts = false;  ///< It goes on drawing cases until it is stopped.
+  bool hunts = false;         ///< It goes on drawing cases until it is stopped.
+  std::int64_t effort = 100;  ///< The percentage of its budget that each kernel gets.
 
   bool takes(const Case& c) const;
   bool takes(std::string_view clause) const;

@@ -25,7 +25,7 @@ const std::map<std::string_view, Words>& vocabulary() {
         {"layouts", layouts},
         {"out_layouts", layouts},
         {"forms", {form_names.begin(), form_names.end()}},
-        {"dims", {"omitted", "every", "none", "one", "two", "last"}},
+        {"dims", {"omitted", "every", "none", "one", "two", "more", "last", "innermost"}},
         {"options", {"none", "range", "init", "map", "keepdims", "empty", "correction"}},
         {"maps", {detail::map_names.begin(), detail::map_names.end()}},
         {"checks",
@@ -181,7 +181,8 @@ bool Support::allows_dims(const Case& c) const {
                         : count == 1 ? "one"
                         : count == 2 ? "two"
                                      : "more") ||
-         (count == rank && allows("dims", "every")) || (trailing && allows("dims", "last"));
+         (count == rank && allows("dims", "every")) || (trailing && allows("dims", "last")) ||
+         (trailing && count == 1 && allows("dims", "innermost"));
 }
 
 bool Support::allows_view(std::string_view key, const Index& shape,

@@ -3,53 +3,20 @@
 #include "core/backend.hpp"
 #include "core/text.hpp"
 #include "flipfold/cuda.hpp"
+#include "flipfold/dlpack_types.hpp"
 #include "flipfold/opencl.hpp"
 
 namespace flipfold::detail::dlpack {
 namespace {
 
-/// Values of DLDeviceType and DLDataTypeCode.
-enum DeviceType : std::uint8_t {
-  cpu = 1,
-  cuda = 2,
-  cuda_host = 3,
-  opencl = 4,
-  rocm_host = 11,
-  cuda_managed = 13
-};
-enum TypeCode : std::uint8_t {
-  integer = 0,
-  natural = 1,
-  real = 2,
-  bfloat = 4,
-  complex = 5,
-  boolean = 6
-};
-
-constexpr TypeCode code_of(DType type) {
-  if (is_signed(type)) return integer;
-  if (is_unsigned(type)) return natural;
-  if (is_float(type)) return type == DType::bf16 ? bfloat : real;
-  return is_complex(type) ? complex : boolean;
-}
-
-/// A type that flipfold lacks, such as an 8-bit float, can still be reversed.
-Element element_of(const Tensor& tensor) {
+Layout layout_of(const Tensor& tensor) {
+  if (tensor.rank < 0 || (tensor.rank > 0 && tensor.shape == nullptr))
+    refuse("tensor has ndim ", tensor.rank, " and no shape to match");
   if (tensor.bits == 0 || tensor.bits % 8 != 0 || tensor.lanes < 1) {
     refuse("tensor has elements of ", tensor.lanes, " x ", tensor.bits,
            " bits, but each lane must be whole bytes");
   }
-  for (int i = 0; i < static_cast<int>(DType::opaque); ++i) {
-    const auto type = static_cast<DType>(i);
-    if (code_of(type) == tensor.type_code && 8 * size_of(type) == tensor.bits) return type;
-  }
-  return Element::opaque(tensor.bits / 8);
-}
-
-Layout layout_of(const Tensor& tensor) {
-  if (tensor.rank < 0 || (tensor.rank > 0 && tensor.shape == nullptr))
-    refuse("tensor has ndim ", tensor.rank, " and no shape to match");
-  const Element lane = element_of(tensor);
+  const Element lane = element_of(tensor.type_code, tensor.bits);
   const Element whole = Element::opaque(lane.size * tensor.lanes);
   const auto rank = static_cast<std::size_t>(tensor.rank);
   Shape shape(std::span(tensor.shape, rank));

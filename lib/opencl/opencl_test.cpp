@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "flipfold/flipfold.h"
 #include "flipfold/flipfold.hpp"
 #include "opencl/opencl_driver.hpp"
 #include "testing/devices.hpp"
@@ -52,6 +53,22 @@ TEST_F(OpenCl, NeverReadsAWriteOnlyDestination) {
     sum(total, terms, {.exact = true});
     EXPECT_EQ(caller.contents(buffer), std::vector{std::bit_cast<int>(1.0F)});
   }
+}
+
+TEST_F(OpenCl, IsCalledFromCOnTheCallersQueue) {
+  const Caller caller;
+  flipfold_device* adopted = nullptr;
+  ASSERT_EQ(flipfold_device_from_opencl_queue(caller.queue(), &adopted), FLIPFOLD_OK);
+  const cl::Buffer buffer = caller.buffer({9, 1, 2, 3});
+  std::int64_t extent = 3;
+  const DLTensor tensor{buffer(), {kDLOpenCL, 0}, 1, {kDLInt, 32, 1}, &extent, nullptr, 4};
+  flipfold_reverse_options options{};
+  options.struct_size = sizeof options;
+  options.device = adopted;
+  options.queue = caller.queue();
+  EXPECT_EQ(flipfold_reverse(&tensor, &tensor, &options), FLIPFOLD_OK) << flipfold_last_error();
+  EXPECT_EQ(caller.contents(buffer), (std::vector{9, 3, 2, 1}));
+  flipfold_device_release(adopted);
 }
 
 TEST_F(OpenCl, TakesAnEmptyTensorThatHasNoBuffer) {

@@ -8,14 +8,19 @@ libflipfold = library(
   # Its threads never end, so its code has to stay after a dlclose.
   link_args: ['-Wl,--version-script=' + exports, '-Wl,-z,nodelete'],
   link_depends: exports,
-  version: meson.project_version(),
   soversion: 0,
   install: true,
+  # A wheel cannot hold the link from a short name to a versioned one.
+  kwargs: in_wheel.get('lib', {'version': meson.project_version()}),
 )
-install_subdir('../include/flipfold', install_dir: get_option('includedir'))
+install_subdir('../include/flipfold', kwargs: in_wheel.get('include', {'install_dir': get_option('includedir')}))
 
 flipfold_dep = declare_dependency(link_with: libflipfold, include_directories: public_include)
 meson.override_dependency('flipfold', flipfold_dep)
+
+if as_wheel
+  subdir_done()
+endif
 
 import('pkgconfig').generate(libflipfold, description: 'Reverses and reduces N-dimensional arrays')
 

@@ -77,6 +77,15 @@ class Installed(Outside):
     def test_pkg_config_and_cmake_find_it(self):
         self.expect_both_consumers()
 
+    def test_a_program_in_c_links_it(self):
+        shutil.copy(ROOT / "docs/examples/from_c.c", self.folder / "app.c")
+        (line,) = re.findall(r"(?m)^gcc .*$", (ROOT / "docs/c.md").read_text())
+        printed = re.findall(r"// prints: (.*)", (self.folder / "app.c").read_text())
+        # The second is as a compiler would see it that finds no header of DLPack's.
+        for options in ("-pedantic -Wall -Wextra -Werror", "-U__has_include"):
+            self.shell(f"{line} {options}")
+            self.assertEqual(self.shell(f"LD_LIBRARY_PATH={self.libdir} ./app").splitlines(), printed)
+
     def test_the_command_finds_its_adapters(self):
         self.expect_the_command()
 
@@ -86,7 +95,10 @@ class Installed(Outside):
         declared = {"flipfold", "detail", *re.findall(r"\w+", re.sub(r"//.*", "", headers))}
         symbols = self.shell(f"nm -DC --defined-only -j {library}").splitlines()
         self.assertGreater(len(symbols), 50)
-        for symbol in symbols:
+        c_header = (ROOT / "lib/include/flipfold/flipfold.h").read_text()
+        in_c = set(re.findall(r"(flipfold_\w+)\(", c_header))
+        self.assertLessEqual({"flipfold_reduce", *in_c}, set(symbols))
+        for symbol in set(symbols) - in_c:
             name = re.sub(r"^\w+( name)? for |\[abi:\w+\]|\(.*", "", symbol)
             self.assertRegex(name, r"^flipfold::(?!detail::(Backend|Buffer|Job|device)::)")
             self.assertLessEqual(set(re.findall(r"\w+", name)), declared, symbol)

@@ -1,0 +1,44 @@
+"""The message of a failure, from the command's result file."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+from flipfold.testing._declaration import Declaration
+from flipfold.testing._sample import sample
+
+HOW = {"fail": "breaks", "crash": "crashed, under", "timeout": "hung, under"}
+
+
+def _block(title: str, text: str) -> list[str]:
+    """What the function printed stays text, whatever control characters it has."""
+    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text.strip("\n"))
+    return ["", title, textwrap.indent(shown, "    ")] if shown else []
+
+
+def _describe(row: Any, finding: Any, declared: Declaration) -> list[str]:
+    lines = [f"{declared.name} {HOW[finding['verdict']]} {row['clause']} ({row['spec']})"]
+    lines += _block("The input, shrunk:", "\n".join(sample(finding["case"], declared)))
+    lines += _block("What went wrong:", finding["detail"])
+    if finding.get("recurrence") == "stateful":
+        lines += _block("It passes alone, and fails after these calls:", "\n".join(finding["after"]))
+    elif "recurrence" in finding:
+        lines += ["", "It passed when it was run again, so it is flaky."]
+    lines += _block("It printed:", finding["log"])
+    lines += _block("The clause:", row["statement"])
+    if row["differences"]:
+        names = " or ".join(f"differences=[{name!r}]" for name in row["differences"])
+        lines += ["", f"If it follows another convention on purpose, say so with {names}."]
+    return [*lines, "", f"As a case line: {finding['case']}"]
+
+
+def describe_failure(results: Any, declared: Declaration) -> str:
+    """Of the first in the spec's order. The run stops at one, but each worker may have had one."""
+    row, finding = next(
+        (row, finding)
+        for row in results["conformance"]
+        for finding in row.get("findings", [])
+        if finding["verdict"] in HOW
+    )
+    return "\n".join(_describe(row, finding, declared))
