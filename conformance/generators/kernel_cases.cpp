@@ -1,6 +1,7 @@
 #include "generators/kernel_cases.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "cases/memory.hpp"
 
@@ -75,6 +76,7 @@ class Generator {
     for (const Band& band : small_bands) {
       if (band.least <= largest) fill_band(band, more * band.share, false);
     }
+    top_up_clauses(largest);
     const std::size_t smalls = groups_.size();
     turns_ = 0;
     rng_ = rng_.fork("large");
@@ -260,6 +262,21 @@ class Generator {
     }
   }
 
+  /// Draws more small cases, and keeps those of a clause that has some but too few.
+  void top_up_clauses(std::int64_t largest) {
+    if (budget_.least_for_a_clause == 0) return;
+    std::map<std::string_view, std::int64_t> counts;
+    for (const Group& group : groups_) ++counts[group.front().clause];
+    Rng rng = rng_.fork("top up");
+    for (int attempt = 0; attempt < 500; ++attempt) {
+      const std::int64_t size = rng.log_between(1, std::clamp<std::int64_t>(largest, 1, 1 << 10));
+      const std::optional<ClauseCase> made = make(small_order(attempt % 16 == 0 ? 0 : size, turns_++));
+      const auto count = made ? counts.find(made->clause) : counts.end();
+      double allowance = 0;
+      if (count != counts.end() && count->second++ < budget_.least_for_a_clause) take({*made}, allowance);
+    }
+  }
+
   void fill_band(const Band& band, double share, bool is_large) {
     double allowance = share * left_;
     Rng rng = rng_.fork("sizes").fork(band.least);
@@ -312,6 +329,17 @@ double cost_of(const Case& c, const Budget& budget) {
                                                  : 10) *
                                  outputs;
   return (budget.seconds_per_call + 1e-9 * nanoseconds) * (c.twice ? 2 : 1);
+}
+
+bool may_check(const Kernel& kernel, std::string_view clause) {
+  const auto is_under = [&](std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](auto start) { return clause.starts_with(start); });
+  };
+  if (is_under({"knobs.result", "view.strides"})) return true;
+  if (kernel.selects) return is_under({"select.", "reduce.indices", "exact.mean"});
+  if (is_under({"view.", "dims.n", "destination.overlap", "call.repeatable"})) return true;
+  if (!kernel.op) return is_under({"reverse.bits", "reverse.empty", "reverse.inplace", "reverse.range"});
+  return is_under({"reduce.", "float.", "exact.", "custom.", "type.bool", "device.subnormals"});
 }
 
 std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Rng& rng) {

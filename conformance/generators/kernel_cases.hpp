@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "generators/order.hpp"
@@ -19,6 +20,8 @@ struct Budget {
   /// knobs. Otherwise both are 0, which is no limit.
   std::int64_t kinds_of_call = 0;
   std::int64_t knob_pairs = 0;
+  /// Where no other kernel would add to a clause's evidence: the least that one with any is to have.
+  std::int64_t least_for_a_clause = 0;
 };
 
 /// The memory that its views span.
@@ -26,6 +29,9 @@ double bytes_of(const Case& c);
 
 /// About the seconds that it takes to build a case, have it run at NumPy's speed, and judge it.
 double cost_of(const Case& c, const Budget& budget);
+
+/// False if none of its cases is for that clause, which saves a filtered run from making them.
+bool may_check(const Kernel& kernel, std::string_view clause);
 
 /// The small ones come first. The target declares each of them.
 std::vector<ClauseCase> kernel_cases(const Kernel& kernel, const Budget& budget, const Rng& rng);

@@ -26,9 +26,23 @@ TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
         const Case c = parse_case(to_string(one.call));
         ASSERT_TRUE(all[0].allows(c) && invalid_arguments(c, INT32_MAX).empty()) << to_string(c);
         ASSERT_NO_THROW(if (c.user) operator_of(c)) << to_string(c);
+        ASSERT_TRUE(may_check(kernel, one.clause)) << one.clause << " " << to_string(c);
         forms.insert(c.form);
       }
       EXPECT_EQ(forms.size(), kernel.signatures[0].forms.size()) << kernel.name();
+    }
+  }
+}
+
+TEST(KernelCases, AreOnlyForClausesThatTheirKernelMayCheck) {
+  const std::vector<Support> line{Support(everything(Device::cpu().info()) + " types=bool,i8,f16")};
+  constexpr Budget budget{.seconds = 0.2, .seconds_per_call = 3e-4, .largest = 1 << 18};
+  for (const std::optional<Op>& op : all_ops()) {
+    std::vector<Kernel> kernels = declared_kernels(op, line);
+    for (const Kernel& kernel : selecting(kernels)) kernels.push_back(kernel);
+    for (const Kernel& kernel : kernels) {
+      for (const ClauseCase& one : kernel_cases(kernel, budget, Rng(0)))
+        ASSERT_TRUE(may_check(kernel, one.clause)) << one.clause << " " << to_string(one.call);
     }
   }
 }

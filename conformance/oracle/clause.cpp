@@ -27,7 +27,8 @@ class ChapterReader {
       if (in_clause_) read_heading(line, number);
     } else if (in_clause_ && line.starts_with("*Why.* ")) {
       clauses_.back().has_reason = true;
-    } else if (in_clause_ && !in_block_ && !clauses_.back().has_reason && !line.empty()) {
+    } else if (in_clause_ && !in_block_ && !clauses_.back().has_reason && !line.empty() &&
+               !line.starts_with('|')) {
       std::string& statement = clauses_.back().statement;
       statement += detail::concat(statement.empty() ? "" : "\n", line);
     }

@@ -27,7 +27,7 @@ struct Clause {
   int line = 0;
   bool has_reason = false;
   std::vector<Example> examples = {};
-  std::string statement = {};  ///< What stands before its reason, as Markdown.
+  std::string statement = {};  ///< The prose before its reason, as Markdown.
 };
 
 /// Throws InvalidArgument, with the file and line, for a malformed heading or example, and for an

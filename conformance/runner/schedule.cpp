@@ -6,6 +6,7 @@
 #include "generators/clause_cases.hpp"
 #include "generators/fit.hpp"
 #include "judge/diagnosis.hpp"
+#include "runner/tally.hpp"
 
 namespace flipfold::conformance {
 namespace {
@@ -24,6 +25,8 @@ constexpr double least_seconds_for_selections = 14;
 constexpr double seconds_per_part = 4;
 /// For a target that compiles, shared in the same way.
 constexpr double kinds_of_call_per_operator = 48;
+/// With no more than these, a clause may have its cases from one kernel alone.
+constexpr std::size_t most_kernels_of_a_narrow_target = 8;
 constexpr double quick_effort = 1.0 / 64;
 constexpr double thorough_effort = 6;
 
@@ -199,11 +202,17 @@ void Schedule::add_kernel(const std::vector<Kernel>& kernels, std::size_t index,
                           const Rng& rng, std::vector<Part>& parts) const {
   const Kernel& kernel = kernels[index];
   if (!selection_.takes(kernel.signatures.front().calls.front())) return;
+  const auto is_checked = [&](const Clause* clause) { return may_check(kernel, clause->id); };
+  if (std::ranges::none_of(selection_.clauses, is_checked)) return;
   // At the quick level, a target that compiles has only a sample of each operator's kernels.
   const std::size_t sampled =
       declared_.device.emulated || kernels.size() > 2 * path_names.size() ? 1 : path_names.size();
   if (declared_.compiles && selection_.level == Level::quick && index >= sampled) return;
   Budget budget = budget_of(declared_, effort, kernels, index);
+  std::size_t all_kernels = 0;
+  for (const std::vector<Kernel>& some : kernels_) all_kernels += some.size();
+  if (all_kernels <= most_kernels_of_a_narrow_target && selection_.level != Level::quick)
+    budget.least_for_a_clause = few_judged;
   budget.seconds *= static_cast<double>(selection_.effort) / 100;
   // Each worker compiles for itself, so there a kernel is split no more than in two.
   const auto slices = static_cast<std::size_t>(

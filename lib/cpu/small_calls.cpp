@@ -8,6 +8,7 @@
 #include "cpu/reverse/move_kernels.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/simd/fold.hpp"
+#include "cpu/simd/search.hpp"
 
 namespace flipfold::detail::cpu {
 namespace {
@@ -30,37 +31,82 @@ struct Mirror {
   Steps steps;
 };
 
+/// One total, with room for a kernel to store a whole vector.
+struct Total {
+  std::byte* data() { return bytes.data(); }
+
+  std::int64_t as_signed(int size) const {
+    switch (size) {
+      case 1: return as<std::int8_t>();
+      case 2: return as<std::int16_t>();
+      case 4: return as<std::int32_t>();
+      default: return as<std::int64_t>();
+    }
+  }
+
+  template <class T>
+  T as() const {
+    T value;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    return value;
+  }
+
+  alignas(cache_line) std::array<std::byte, cache_line> bytes;
+};
+
+bool store(std::byte* result, std::int64_t value) {
+  std::memcpy(result, &value, sizeof value);
+  return true;
+}
+
+/// An extreme, or its position.
+bool try_comparing(const Recipe& recipe, std::byte* result, const Panel& row) {
+  const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).finds_minimum);
+  if (!keyed.direct || (keyed.type != recipe.output && !recipe.needs_position())) return false;
+  const KeyKernels& kernels = key_kernels(keyed.type);
+  Total key;
+  kernels.largest->rows(key.data(), row, keyed.code);
+  if (recipe.needs_position()) {
+    const int size = size_of(keyed.type);
+    const int spare_bits = 64 - 8 * size;
+    const auto first_nan = static_cast<std::int64_t>(keyed.code.first_nan << spare_bits) >> spare_bits;
+    const std::int64_t largest = std::min(key.as_signed(size), first_nan);
+    return store(result, search_kernels(keyed.type).find(row, largest, keyed.code));
+  }
+  kernels.decode(key.data(), 1, keyed.code);
+  std::memcpy(result, key.data(), static_cast<std::size_t>(size_of(recipe.output)));
+  return true;
+}
+
+bool try_folding(const Recipe& recipe, std::byte* result, const Panel& row) {
+  const Fold* const fold = find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
+  if (fold == nullptr || recipe.work != recipe.output) return false;
+  if (recipe.map == Map::nonzero) {
+    if (recipe.combine != Combine::add || recipe.output != DType::i64) return false;
+    KeyCode code;
+    if (is_float(recipe.input)) code.mask = sign_bit(recipe.input) - 1;
+    Total count;
+    fold->rows(count.data(), row, code);
+    return store(result, count.as_signed(size_of(fold->total)));
+  }
+  if (!fold->final || size_of(fold->total) != size_of(recipe.output)) return false;
+  const DefaultArithmetic arithmetic;
+  fold->rows(result, row, {});  // It stores once it has read every term.
+  return true;
+}
+
 }  // namespace
 
 bool try_small_reduce(const Recipe& recipe, const RawView& destination, const RawView& source) {
   const Layout& layout = source.layout();
   if (destination.size() != 1 || layout.size() == 0 || layout.size() > max_row_length ||
       is_complex(source.dtype()) || recipe.has_init || recipe.finish != Finish::none ||
-      recipe.exact || recipe.selection.any() || facts(recipe.combine).words != 1 ||
-      !layout.is_dense())
+      recipe.exact || recipe.selection.any() || recipe.with_indices ||
+      (facts(recipe.combine).words != 1 && !recipe.needs_position()) || !layout.is_dense())
     return false;
   const std::byte* const data = source.address().host;
   const Panel row{data, data + layout.high(), 1, layout.size(), 0};
-  alignas(cache_line) std::array<std::byte, cache_line> total;
-
-  if (recipe.compares()) {
-    const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).finds_minimum);
-    if (!keyed.direct || keyed.type != recipe.output) return false;
-    const KeyKernels& kernels = key_kernels(keyed.type);
-    kernels.largest->rows(total.data(), row, keyed.code);
-    kernels.decode(total.data(), 1, keyed.code);
-  } else {
-    const Fold* const fold = find_fold(recipe.combine, recipe.map, recipe.input, recipe.work);
-    if (fold == nullptr || !fold->final || recipe.map == Map::nonzero ||
-        recipe.work != recipe.output || size_of(fold->total) != size_of(recipe.output))
-      return false;
-    const DefaultArithmetic arithmetic;
-    fold->rows(destination.address().host, row, {});  // It stores once it has read every term.
-    return true;
-  }
-  std::memcpy(destination.address().host, total.data(),
-              static_cast<std::size_t>(size_of(recipe.output)));
-  return true;
+  return (recipe.compares() ? try_comparing : try_folding)(recipe, destination.address().host, row);
 }
 
 bool try_small_reverse(const Flips& flips, const RawView& destination, const RawView& source) {

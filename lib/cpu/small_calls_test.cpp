@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <vector>
 
@@ -39,6 +40,26 @@ TEST(SmallCalls, ReduceToTheBitsOfTheirPlan) {
           prepare_reduce(op, destination, source, {.map = map})();
           EXPECT_EQ(got, planned) << name(op) << " of " << length << " " << name(source.dtype());
         }
+      }
+    }
+  }
+}
+
+TEST(SmallCalls, CountAndSearchSpecialValuesAsTheirPlanDoes) {
+  // As floats of any width, these are zeros and NaNs of both signs.
+  const Words special{0, 0x8000000000000000, 0x8000000080000000, 0x8000800080008000,
+                      0x7fff7fff7fff7ff1, ~0ULL, 0x7fff7fff7fff7fff, 0x0100000001000001};
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 200; ++round) {
+    Words terms(1 + round);
+    for (std::uint64_t& word : terms) word = special[random() % (1 + round % special.size())];
+    for (int type = 0; type < static_cast<int>(DType::c64); ++type) {
+      const auto source = view(terms).reinterpret({static_cast<DType>(type), {terms.size()}});
+      for (const Op op : {Op::count, Op::argmin, Op::argmax}) {
+        std::array<std::int64_t, 2> results{-1, -2};
+        reduce(op, view(results.data(), {}), source);
+        prepare_reduce(op, view(&results[1], {}), source)();
+        EXPECT_EQ(results[0], results[1]) << name(op) << " " << name(source.dtype()) << " " << round;
       }
     }
   }

@@ -97,7 +97,9 @@ void Source::finish() const {
   if (is_on_gpu_ && queue_.kind == Queue::Kind::own) run(0, [&] { device().synchronize(); });
 }
 
-nb::object Source::adopt(AnyArray result) const {
+nb::object Source::adopt(AnyArray&& result) const {
+  if (tensor_ == nullptr && use_ == Use::numbers && result.rank() == 0)
+    return numpy_scalar(result.data(), result.dtype(), x_);
   auto* const kept = new AnyArray(std::move(result));
   const nb::capsule owner(kept, [](void* array) noexcept { delete static_cast<AnyArray*>(array); });
   if (tensor_ == nullptr) return numpy_array(kept->view(), owner, x_, use_);

@@ -51,7 +51,7 @@ class Source {
   nb::object empty(const Layout& layout) const;
 
   /// As an array of its library. A reduction to no dims of a NumPy array gives a scalar.
-  nb::object adopt(AnyArray result) const;
+  nb::object adopt(AnyArray&& result) const;
 
   /// Runs `call` without the GIL, unless it is so small that letting go would be most of its time.
   auto run(std::int64_t more_elements, const auto& call) const {

@@ -115,12 +115,19 @@ nb::object fold(const char* name, nb::handle x, nb::handle axis, nb::handle keep
   return values(op, source, keywords.out, options);
 }
 
+/// Leaves to `general` all but the commonest call, for which Python would take most of the time.
+nb::object fold_or(nb::handle general, nb::handle name, nb::handle x, nb::handle axis,
+                   nb::handle keepdims, const nb::dict& given) {
+  if (given.size() != 0 || !is_real_numpy_array(x)) return general(name, x, axis, keepdims, given);
+  return fold(nb::cast<const char*>(name), x, axis, keepdims, given, nb::none());
+}
+
 /// A message starts with the argument at fault. Python's name for it goes before that.
 void raise_refusal(std::string_view message) {
   const auto is_about = [&](std::string_view start) { return message.starts_with(start); };
-  const bool is_of_type =
-      is_about("type ") || is_about("dtype ") ||
-      message.substr(std::min(message.find(' '), message.size())).starts_with(" has type ");
+  const std::string_view rest = message.substr(std::min(message.find(' '), message.size()));
+  const bool is_of_type = is_about("type ") || is_about("dtype ") || rest.starts_with(" type is ") ||
+                          rest.starts_with(" has type ");
   const char* const name = is_about("dims ")          ? "axis: "
                            : is_about("destination ") ? "out: "
                            : is_about("source ")      ? "x: "
@@ -153,4 +160,5 @@ NB_MODULE(_core, module) {           // NOLINT(performance-unnecessary-value-par
   module.def("flip", flip, any, any, nb::arg(), any);
   module.def("rot90", turn, any, any, any, nb::arg(), any);
   module.def("reduce", fold, nb::arg(), any, any, any, nb::arg(), any);
+  module.def("reduce_or", fold_or, any, any, any, any, any, nb::arg());
 }

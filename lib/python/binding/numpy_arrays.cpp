@@ -17,7 +17,9 @@ constexpr std::array type_numbers{NPY_BOOL,    NPY_INT8,      NPY_INT16,     NPY
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-std::string type_text(nb::handle array) { return nb::str(array.attr("dtype")).c_str(); }
+std::string type_text(nb::handle array) {
+  return nb::str(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(as_array(array))))).c_str();
+}
 
 DType number_type(PyArrayObject* array) {
   const int number = PyArray_TYPE(array);
@@ -44,6 +46,18 @@ Element element_of(const std::string_view name, nb::handle handle, Use use) {
   return type;
 }
 
+PyArray_Descr* new_descriptor(DType type, nb::handle x, Use use) {
+  if (use == Use::numbers && type != DType::bf16)
+    return PyArray_DescrFromType(type_numbers[static_cast<std::size_t>(type)]);
+  Py_INCREF(PyArray_DESCR(as_array(x)));
+  return PyArray_DESCR(as_array(x));
+}
+
+nb::object checked(PyObject* made) {
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
 }  // namespace
 
 void import_numpy() {
@@ -51,6 +65,10 @@ void import_numpy() {
 }
 
 bool is_numpy_array(nb::handle array) { return PyArray_Check(array.ptr()); }
+
+bool is_real_numpy_array(nb::handle array) {
+  return PyArray_CheckExact(array.ptr()) && !PyArray_ISCOMPLEX(as_array(array));
+}
 
 AnyView numpy_view(const char* name, nb::handle handle, Use use, Access access) {
   PyArrayObject* const array = as_array(handle);
@@ -71,25 +89,18 @@ void require_same_numpy_type(nb::handle out, nb::handle x) {
 }
 
 nb::object numpy_array(const AnyView& result, nb::handle owner, nb::handle x, Use use) {
-  PyArray_Descr* type = PyArray_DESCR(as_array(x));
-  if (use == Use::bytes || result.dtype() == DType::bf16) {
-    Py_INCREF(type);
-  } else {
-    type = PyArray_DescrFromType(type_numbers[static_cast<std::size_t>(result.dtype())]);
-  }
-  const nb::object kept_type = nb::steal(reinterpret_cast<PyObject*>(type));
-  nb::object array;
-  if (use == Use::numbers && result.rank() == 0) {
-    array = nb::steal(PyArray_Scalar(result.data(), type, nullptr));
-  } else {
-    kept_type.inc_ref();  // The next two calls each take over a reference, even if they fail.
-    array =
-        nb::steal(PyArray_NewFromDescr(&PyArray_Type, type, result.rank(), result.shape().begin(),
-                                       nullptr, result.data(), NPY_ARRAY_WRITEABLE, nullptr));
-    if (array && PyArray_SetBaseObject(as_array(array), owner.inc_ref().ptr()) < 0) array.reset();
-  }
-  if (!array) throw nb::python_error();
+  // These two each take over a reference, even if they fail.
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, new_descriptor(result.dtype(), x, use), result.rank(), result.shape().begin(),
+      nullptr, result.data(), NPY_ARRAY_WRITEABLE, nullptr));
+  if (PyArray_SetBaseObject(as_array(array), owner.inc_ref().ptr()) < 0) throw nb::python_error();
   return array;
+}
+
+nb::object numpy_scalar(void* result, DType type, nb::handle x) {
+  PyArray_Descr* const descriptor = new_descriptor(type, x, Use::numbers);
+  const nb::object kept = nb::steal(reinterpret_cast<PyObject*>(descriptor));
+  return checked(PyArray_Scalar(result, descriptor, nullptr));
 }
 
 }  // namespace flipfold::python

@@ -9,13 +9,16 @@ namespace flipfold::python {
 void import_numpy();
 
 bool is_numpy_array(nb::handle array);
+/// Not of a subclass, and not complex.
+bool is_real_numpy_array(nb::handle array);
 
 AnyView numpy_view(const char* name, nb::handle array, Use use, Access access);
 
 /// Refuses a destination of a reverse unless it has the source's type, in the same byte order.
 void require_same_numpy_type(nb::handle out, nb::handle x);
 
-/// Over memory that `owner` keeps. `x` has the type, unless a reduction has changed it.
+/// In these two, `x` has the type unless a reduction has changed it. `owner` keeps the memory.
 nb::object numpy_array(const AnyView& result, nb::handle owner, nb::handle x, Use use);
+nb::object numpy_scalar(void* result, DType type, nb::handle x);
 
 }  // namespace flipfold::python

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,10 +46,13 @@ def move(function: Any, x: object, options: Any, *arguments: object) -> Any:
     return function(library.lend(library.stream), *arguments, _lent(options, library.stream), library)
 
 
-def reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any:
-    if type(x) is np.ndarray and x.dtype.kind != "c" and (not options or is_plain(options)):
+def _reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any:
+    if type(x) is np.ndarray and x.dtype.kind != "c" and is_plain(options):
         return _core.reduce(op, x, axis, keepdims, options, None)
+    return _convert_and_reduce(op, x, axis, keepdims, options)
 
+
+def _convert_and_reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any:
     library = library_of("x", x)
     x = library.array
     own = dtype_name(getattr(x, "dtype", ""))
@@ -79,3 +83,6 @@ def reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any
         with np.errstate(invalid="ignore"):
             return total / (math.prod(x.shape) // max(math.prod(total.shape), 1))
     return run(op, library)
+
+
+reduce = partial(_core.reduce_or, _reduce)

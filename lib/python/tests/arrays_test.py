@@ -168,7 +168,7 @@ REFUSALS = [
     (ValueError, "where has shape", {"where": [True, False]}),
     (ValueError, "segments", {"axis": 1, "segments": [2, 1], "out": np.zeros((2, 1), "f4")}),
     (ValueError, "out: destination has shape", {"axis": 0}),
-    (TypeError, "out: destination has type i8", {"out": np.zeros((), "i1")}),
+    (TypeError, "out: destination type is i8", {"out": np.zeros((), "i1")}),
     (ValueError, "out is read-only", {"out": MATRIX}),
     (ValueError, "out is read-only", {"out": array_api_strict.asarray(MATRIX)}),
     (TypeError, "out is a JAX array", {"out": jnp.zeros(())}),

@@ -1,7 +1,6 @@
 """Every function against NumPy, on arrays of any type, shape and strides."""
 
 import math
-import warnings
 
 import flipfold as ff
 import numpy as np
@@ -10,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, of NaN.
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 
 INTEGERS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
@@ -66,13 +66,6 @@ REDUCTIONS = {
     "mean_var": (pair(np.mean, np.var), REALS, True),
     "norm": (norm, REALS, True),
 }
-
-
-@pytest.fixture(autouse=True, scope="module")
-def quiet_numpy():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        yield
 
 
 def elements(dtype, op):
@@ -153,7 +146,7 @@ def test_a_flip_moves_the_bytes_that_numpy_does(data):
     got = ff.flip(x, axis)
     assert isinstance(got, np.ndarray) and not np.shares_memory(got, x)
     assert (got.dtype, got.shape) == (x.dtype, x.shape)
-    assert got.tobytes() == np.asarray(due, x.dtype).tobytes() or x.ndim == 0
+    assert got.tobytes() == (due if x.ndim else x).tobytes()  # NumPy makes a scalar of rank 0.
     assert ff.flip(got, axis, out=got) is got
     assert got.tobytes() == x.tobytes()
 

@@ -53,7 +53,7 @@ def test_a_spawned_process_gets_a_closure_too():
 
 def test_the_message_has_the_input_the_results_and_the_clause():
     def skips_nan(x, axis):
-        return np.fmax.reduce(x, axis)
+        return ff.max(x, axis, skip_nan=True) if x.size else ff.max(x, axis)
 
     message = failure(skips_nan, "max", "f32", differences="unordered-zeros")
     assert message.startswith("skips_nan breaks reduce.extreme.nan (spec/")

@@ -88,8 +88,10 @@ def assert_conforms(
         results = json.loads(path.read_text(encoding="utf-8")) if _has_text(path) else None
     if done.returncode == 1 and results:
         raise AssertionError(describe_failure(results, declared))
+    if results and results.get("absent"):
+        raise ValueError(f"the run could not start: {' '.join(results['absent'].values())}")
     if done.returncode != 0:
-        raise (AssertionError if results else ValueError)(_reason(done, declared))
+        raise AssertionError(_reason(done, declared))
 
 
 def case_input(line: str, name: str = "x", *, library: str = "numpy", device: Any = "cpu") -> Any:

@@ -47,21 +47,18 @@ def _type(given: Any) -> str:
 
 
 def _axis_parameter(function: Callable[..., Any]) -> str:
-    """How it takes `axis`: by "position", by "keyword", or "never"."""
+    """How it takes the axis: by "position", by a keyword's name, or "never"."""
     try:
-        signature = inspect.signature(function)
-    except ValueError:  # Not every compiled function has one.
+        first, *rest = inspect.signature(function).parameters.values()
+    except ValueError:  # Not every compiled function has a signature.
         return "position"
-    for how, bind in (
-        ("position", lambda: signature.bind(None, None)),
-        ("keyword", lambda: signature.bind(None, axis=None)),
-    ):
-        try:
-            bind()
-            return how
-        except TypeError:
-            continue
-    return "never"
+    for one in rest:
+        if one.name in ("axis", "axes", "dim", "dims") and one.kind is not one.POSITIONAL_ONLY:
+            return one.name
+    # A second parameter that has another name and a default is for something else.
+    by_position = [one for one in rest if one.kind not in (one.KEYWORD_ONLY, one.VAR_KEYWORD)]
+    takes_more = first.kind is first.VAR_POSITIONAL or any(one.default is one.empty for one in by_position)
+    return "position" if takes_more else "never"
 
 
 class Declaration:
@@ -134,12 +131,12 @@ class Declaration:
             raise ValueError("ranks must name at least one")
         return " ".join(f"{key}={','.join(map(str, given))}" for key, given in keys.items() if given)
 
-    def arguments(
-        self, dims: tuple[int, ...] | None, keywords: dict[str, Any]
-    ) -> tuple[list[Any], dict[str, Any]]:
-        """What follows `x` in a call."""
+    def axis(self, dims: tuple[int, ...] | None) -> int | tuple[int, ...] | None:
         takes_int = "int" in self.axes or "last" in self.axes
-        axis = dims[0] if dims and len(dims) == 1 and takes_int else dims
-        if self.axis_parameter == "keyword":
-            return [], {"axis": axis, **keywords}
-        return [axis] * (self.axis_parameter == "position"), keywords
+        return dims[0] if dims and len(dims) == 1 and takes_int else dims
+
+    def arguments(self, axis: Any, keywords: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """What follows `x` in a call."""
+        if self.axis_parameter in ("position", "never"):
+            return [axis] * (self.axis_parameter == "position"), keywords
+        return [], {self.axis_parameter: axis, **keywords}

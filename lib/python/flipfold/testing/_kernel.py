@@ -30,7 +30,7 @@ def host_adapter(library: str, device: str) -> Adapter:
 
 def make_adapter(declared: Declaration, supports: str, compiles: bool) -> Adapter:
     def run(call: Call) -> Any:
-        arguments, keywords = declared.arguments(call.dims, keywords_of(call))
+        arguments, keywords = declared.arguments(declared.axis(call.dims), keywords_of(call))
         result = declared.function(call.source, *arguments, **keywords)
         if result is None:
             raise TypeError("it returned None, but must return its result")

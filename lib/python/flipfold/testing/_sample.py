@@ -94,9 +94,9 @@ def sample(line: str, declared: Declaration) -> list[str]:
 
     keywords = {name: literal(value) for name, value in recording.keywords.items()}
     keywords |= {name: name for name in recording.arrays if name != "x"}
-    positional, named = declared.arguments(recording.dims, keywords)
-    if positional:
-        lines.append(f"axis = {positional[0]}")
-    arguments = ["x", *["axis"] * len(positional), *(f"{k}={v}" for k, v in named.items())]
+    if declared.axis_parameter != "never":
+        lines.append(f"axis = {declared.axis(recording.dims)}")
+    positional, named = declared.arguments("axis", keywords)
+    arguments = ["x", *positional, *(f"{name}={value}" for name, value in named.items())]
     function = declared.name if declared.name.isidentifier() else "function"
     return [*"\n".join(lines).splitlines(), f"# {function}({', '.join(arguments)})"]
