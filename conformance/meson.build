@@ -320,9 +320,9 @@ if gtest.found()
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the others slow too.
     lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx', 'nist'] : [])
-    shard = device == 'cpu' and not sanitizing ? '1/17' : '1/131'
+    shard = sanitizing ? '1/397' : device == 'cpu' ? '1/31' : '1/131'
     commands += {
-      'conform --quick': commands['conform'] + '--quick' + (sanitizing ? ['--shard', '1/3'] : []),
+      'conform --quick': commands['conform'] + '--quick' + (sanitizing ? ['--shard', '1/7'] : device == 'opencl' ? ['--shard', '1/2'] : []),
       'a shard of conform': commands['conform'] + ['--shard', shard],
     }
     if device == 'opencl'

@@ -61,6 +61,7 @@ EOF
       cat <<'EOF'
 clang-format-19 clang-format 19
 clang-tidy-22 clang-tidy 22, the first that does not spend its time in system headers
+clang-22 Clang 22, to precompile those headers for it
 flake8 flake8
 mypy mypy
 shellcheck ShellCheck

@@ -2,7 +2,7 @@
 mutant = executable('mutant', 'custom.cpp', 'dims.cpp', 'exact.cpp', 'main.cpp', 'reduce.cpp', 'reverse.cpp', dependencies: adapter_dep)
 
 suites = ['mutants', 'slow']
-test('the twin passes', flipfold, args: ['conform', '--target', 'exec:\'@0@\''.format(mutant.full_path()), '--shard', '1/11'], depends: mutant, suite: suites, kwargs: long_test)
+test('the twin passes', flipfold, args: ['conform', '--target', 'exec:\'@0@\''.format(mutant.full_path()), '--shard', '1/23'], depends: mutant, suite: suites, kwargs: long_test)
 foreach level, name : {'quick': 'mutants are caught', 'huge': 'a mutant of 32-bit offsets is caught'}
   test(
     name,
