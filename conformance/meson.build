@@ -320,9 +320,10 @@ if gtest.found()
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the others slow too.
     lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx', 'nist'] : [])
-    shard = sanitizing ? '1/397' : device == 'cpu' ? '1/31' : '1/131'
+    shard = sanitizing ? '1/397' : {'cpu': '1/31'}.get(device, '1/131')
+    quick_shard = sanitizing ? '1/7' : {'opencl': '1/2'}.get(device, '1/1')
     commands += {
-      'conform --quick': commands['conform'] + '--quick' + (sanitizing ? ['--shard', '1/7'] : device == 'opencl' ? ['--shard', '1/2'] : []),
+      'conform --quick': commands['conform'] + ['--quick', '--shard', quick_shard],
       'a shard of conform': commands['conform'] + ['--shard', shard],
     }
     if device == 'opencl'

@@ -184,6 +184,12 @@ class Generator {
     groups_.push_back(std::move(group));
   }
 
+  /// A sweep takes some cases unpaid. One with many segments and many rows would leave nothing for
+  /// the large ones.
+  bool is_cheap(const Case& c) const {
+    return cost_of(c, budget_) < 0.01 + 0.02 * budget_.seconds + budget_.seconds_per_call;
+  }
+
   void sweep_lengths() {
     Index lengths = swept_lengths(std::min<std::int64_t>(budget_.largest, 1 << 16));
     rng_.fork("lengths").shuffle(lengths);
@@ -198,7 +204,7 @@ class Generator {
         order.extras = Extras::none;
       if (i >= least) {
         if (!buy(order, allowance)) break;
-      } else if (const std::optional<ClauseCase> made = make(order)) {
+      } else if (const std::optional<ClauseCase> made = make(order); made && is_cheap(made->call)) {
         take({*made}, allowance);
       }
     }
@@ -221,7 +227,7 @@ class Generator {
           std::optional<ClauseCase> made =
               make({size, turn, budget_.kinds_of_call == 0 ? turn : 0, Proportions::many_terms,
                     Extras::none, Length::exact});
-          if (!made) continue;
+          if (!made || !is_cheap(made->call)) continue;
           made->clause = "knobs.result";
           made->call.block_size = pairs[p].block_size;
           made->call.items_per_thread = pairs[p].items_per_thread;
@@ -270,10 +276,12 @@ class Generator {
     Rng rng = rng_.fork("top up");
     for (int attempt = 0; attempt < 500; ++attempt) {
       const std::int64_t size = rng.log_between(1, std::clamp<std::int64_t>(largest, 1, 1 << 10));
-      const std::optional<ClauseCase> made = make(small_order(attempt % 16 == 0 ? 0 : size, turns_++));
+      const std::optional<ClauseCase> made =
+          make(small_order(attempt % 16 == 0 ? 0 : size, turns_++));
       const auto count = made ? counts.find(made->clause) : counts.end();
       double allowance = 0;
-      if (count != counts.end() && count->second++ < budget_.least_for_a_clause) take({*made}, allowance);
+      if (count != counts.end() && count->second++ < budget_.least_for_a_clause)
+        take({*made}, allowance);
     }
   }
 
@@ -338,7 +346,8 @@ bool may_check(const Kernel& kernel, std::string_view clause) {
   if (is_under({"knobs.result", "view.strides"})) return true;
   if (kernel.selects) return is_under({"select.", "reduce.indices", "exact.mean"});
   if (is_under({"view.", "dims.n", "destination.overlap", "call.repeatable"})) return true;
-  if (!kernel.op) return is_under({"reverse.bits", "reverse.empty", "reverse.inplace", "reverse.range"});
+  if (!kernel.op)
+    return is_under({"reverse.bits", "reverse.empty", "reverse.inplace", "reverse.range"});
   return is_under({"reduce.", "float.", "exact.", "custom.", "type.bool", "device.subnormals"});
 }
 

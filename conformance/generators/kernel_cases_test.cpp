@@ -47,6 +47,20 @@ TEST(KernelCases, AreOnlyForClausesThatTheirKernelMayCheck) {
   }
 }
 
+TEST(KernelCases, SelectAmongMillionsOfTermsOnEverySeed) {
+  const std::vector<Support> line{Support("ops=sum types=u32 features=where,weights,segments")};
+  for (const Kernel& kernel : selecting(declared_kernels(Op::sum, line))) {
+    for (std::uint64_t seed = 910'015; seed < 910'025; ++seed) {
+      std::array<std::int64_t, 2> most_terms{};  // Without segments, and with them.
+      for (const ClauseCase& one : kernel_cases(kernel, lean, Rng(seed))) {
+        std::int64_t& most = most_terms[one.call.segments.empty() ? 0 : 1];
+        most = std::max(most, element_count(reduced_shape(one.call)));
+      }
+      EXPECT_GT(std::ranges::min(most_terms), 1 << 20) << kernel.name() << " " << seed;
+    }
+  }
+}
+
 TEST(KernelCases, OfATargetThatCompilesFitInMemoryAndAreQuickToJudge) {
   const std::vector<Support> all{Support(everything(Device::cpu().info()))};
   Budget compiling = lean;

@@ -81,7 +81,9 @@ bool add_unit_dim(Draft& draft, const Support& /*support*/, Rng& rng) {
     c.shape.push_back(1);
   }
   const std::int64_t last = std::ssize(c.shape) - 1;
-  const std::int64_t unit = c.shape.back() == 1 || rng.chance(0.7) ? last : rng.between(0, last);
+  const bool is_large = element_count(c.shape) > 1 << 16;  // Too few are, to leave it to chance.
+  const std::int64_t unit =
+      c.shape.back() == 1 || is_large || rng.chance(0.7) ? last : rng.between(0, last);
   c.shape[unit == 0 ? 1 : unit - 1] *= std::exchange(c.shape[unit], 1);
   Index& order = pattern_of(draft, &Draft::in)->order;
   std::reverse(order.begin(), order.end());

@@ -235,7 +235,8 @@ std::optional<ClauseCase> make_case(const Kernel& kernel, const Order& order, co
 
 bool takes_the_next_data(const Case& c, const Order& order) {
   return order.surest_data && order.proportions == Proportions::many_terms &&
-         c.map == Map::identity;
+         c.map == Map::identity &&
+         c.correction != static_cast<double>(element_count(reduced_shape(c)));
 }
 
 std::vector<ClauseCase> with_each_kind_of_data(const Case& c, int rounds, const Rng& rng) {

@@ -44,6 +44,9 @@ DataKinds for_extreme(const Case& c, bool least, std::string_view clause) {
   // Its terms equal the identity, and so tie with whatever stands in for those that are left out.
   if (leaves_terms_out(c) && type != DType::boolean)
     kinds.insert(kinds.begin() + 1, {clause, 4, kinds[2].hay});
+  // A second search, for the position, can go wrong on a NaN. Few large cases do not skip those.
+  if (c.indices && !c.skip_nan && is_float(type) && element_count(c.shape) > 1 << 16)
+    kinds.insert(kinds.begin() + 1, 2, {"reduce.extreme.nan", 1, {"1", "-1"}, {{"nan"}}});
   if (c.map == Map::identity || type == DType::boolean) return kinds;
   // The needle wins only if the map is applied once to each term, and to no padding.
   const std::string sign = is_unsigned(type) ? "" : "-";

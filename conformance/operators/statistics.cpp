@@ -54,7 +54,10 @@ DataKinds for_variance(const Case& c, std::int64_t terms) {
                      : type == DType::f32 ? 1e6
                      : type == DType::f16 ? 2000
                                           : 250;
-  kinds.insert(kinds.begin() + 1, {bound, 3, scaled(1, {0, 1, 3}, far)});
+  // In 16 bits the mean of two neighbours is far from either, which shows if it is rounded.
+  const Literals near =
+      c.element.size == 2 ? scaled(1, {0, 1, 1, 0, 1}, far) : scaled(1, {0, 1, 3}, far);
+  kinds.insert(kinds.begin() + 1, {bound, 3, near});
   const double outlier = c.element.size == 2 ? 250 : 10'000.3;
   kinds.insert(
       kinds.end() - 1,

@@ -290,7 +290,7 @@ DataKinds for_logsumexp(const Case& c, std::int64_t terms) {
                 {.clause = bound, .hay = {"-inf", "-2", "0", "1", "3"}, .in_steps = true},
                 {.clause = bound, .hay = {"3", "2", "0", "-50"}, .in_steps = true},
                 {clause, 2, {"1", "-inf"}, {{"nan"}, {"inf"}, {"inf", "inf"}, {"inf", "nan"}}}});
-  if (type == DType::f16) kinds.push_back({"reduce.half", 1, {"0", "0.5"}});
+  if (type == DType::f16) kinds.insert(kinds.begin() + 1, {"reduce.half", 1, {"0", "0.5"}});
   return kinds;
 }
 
