@@ -20,7 +20,8 @@ struct Budget {
   /// knobs. Otherwise both are 0, which is no limit.
   std::int64_t kinds_of_call = 0;
   std::int64_t knob_pairs = 0;
-  /// Where no other kernel would add to a clause's evidence: the least that one with any is to have.
+  /// Where no other kernel would add to a clause's evidence: the least that one with any is to
+  /// have.
   std::int64_t least_for_a_clause = 0;
 };
 

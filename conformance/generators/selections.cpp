@@ -164,7 +164,7 @@ std::string harmful_value(const Case& c, Rng& rng) {
     const IntegerType of(type);
     return of(lowers ? of.lowest : of.highest);
   }
-  const std::string largest = FloatType(type).largest;
+  std::string largest = FloatType(type).largest;
   // The greatest term may set a scale, and a NaN need not.
   if ((c.op == Op::logsumexp || c.op == Op::norm) && rng.chance(0.6)) return largest;
   if (!c.skip_nan && rng.chance(0.5)) return "nan";

@@ -17,7 +17,9 @@ except ImportError:
 
 ROOT = Path(__file__).resolve().parents[2]
 # These build the project or fetch a peer; or the tests of packaging or the tutorial run them.
-ELSEWHERE = re.compile(r"(\S+=\S+ )*\./run|micromamba|tar |meson |cmake |g\+\+ |gcc |pip |.*sum_rows")
+ELSEWHERE = re.compile(
+    r"(\S+=\S+ )*\./run|micromamba|tar |meson |cmake |g\+\+ |gcc |pip |.*sum_rows"
+)
 SHORTENED = """#!/bin/sh
 case "$*" in
   conform*--cases*) ;;

@@ -20,12 +20,12 @@ constexpr DLDataType type_of = detail::dlpack::data_type_of<DLDataType>(dtype_of
 template <class T>
 struct Tensor : DLTensor {
   explicit Tensor(std::vector<std::int64_t> dims, std::vector<T> given = {})
-      : DLTensor{}, extents(std::move(dims)), values(std::move(given)) {
+      : DLTensor{nullptr, {kDLCPU, 0}, 0, type_of<T>, nullptr, nullptr, 0},
+        extents(std::move(dims)),
+        values(std::move(given)) {
     values.resize(std::accumulate(extents.begin(), extents.end(), 1, std::multiplies()));
     data = values.data();
-    device.device_type = kDLCPU;
     ndim = static_cast<int>(extents.size());
-    dtype = type_of<T>;
     shape = extents.data();
   }
   std::vector<std::int64_t> extents;

@@ -69,7 +69,8 @@ bool try_comparing(const Recipe& recipe, std::byte* result, const Panel& row) {
   if (recipe.needs_position()) {
     const int size = size_of(keyed.type);
     const int spare_bits = 64 - 8 * size;
-    const auto first_nan = static_cast<std::int64_t>(keyed.code.first_nan << spare_bits) >> spare_bits;
+    const auto first_nan =
+        static_cast<std::int64_t>(keyed.code.first_nan << spare_bits) >> spare_bits;
     const std::int64_t largest = std::min(key.as_signed(size), first_nan);
     return store(result, search_kernels(keyed.type).find(row, largest, keyed.code));
   }

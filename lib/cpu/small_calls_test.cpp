@@ -47,10 +47,11 @@ TEST(SmallCalls, ReduceToTheBitsOfTheirPlan) {
 
 TEST(SmallCalls, CountAndSearchSpecialValuesAsTheirPlanDoes) {
   // As floats of any width, these are zeros and NaNs of both signs.
-  const Words special{0, 0x8000000000000000, 0x8000000080000000, 0x8000800080008000,
-                      0x7fff7fff7fff7ff1, ~0ULL, 0x7fff7fff7fff7fff, 0x0100000001000001};
-  std::mt19937_64 random(1);
+  const Words special{
+      0,     0x8000000000000000, 0x8000000080000000, 0x8000800080008000, 0x7fff7fff7fff7ff1,
+      ~0ULL, 0x7fff7fff7fff7fff, 0x0100000001000001};
   for (int round = 0; round < 200; ++round) {
+    std::mt19937_64 random(round);
     Words terms(1 + round);
     for (std::uint64_t& word : terms) word = special[random() % (1 + round % special.size())];
     for (int type = 0; type < static_cast<int>(DType::c64); ++type) {
@@ -59,7 +60,8 @@ TEST(SmallCalls, CountAndSearchSpecialValuesAsTheirPlanDoes) {
         std::array<std::int64_t, 2> results{-1, -2};
         reduce(op, view(results.data(), {}), source);
         prepare_reduce(op, view(&results[1], {}), source)();
-        EXPECT_EQ(results[0], results[1]) << name(op) << " " << name(source.dtype()) << " " << round;
+        EXPECT_EQ(results[0], results[1])
+            << name(op) << " " << name(source.dtype()) << " " << round;
       }
     }
   }

@@ -32,7 +32,9 @@ def compare(pairs: list[tuple[str, str]], shape: tuple[int, int], calls: int, un
     names: dict[str, Any] = {"ff": ff, "np": np, "m": m, "x": m.ravel(), "mask": m.ravel() > 1}
     names["out"] = ff.flip(m)
     for pair in pairs:
-        rounds = [[timeit.timeit(call, number=calls, globals=names) for call in pair] for _ in range(9)]
+        rounds = [
+            [timeit.timeit(call, number=calls, globals=names) for call in pair] for _ in range(9)
+        ]
         ours, theirs = (min(times) / calls / unit for times in zip(*rounds))
         print(f"| `{pair[0]}` | {ours:.2f} | `{pair[1]}` | {theirs:.2f} | {ours / theirs:.2f} |")
 

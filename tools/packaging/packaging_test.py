@@ -84,7 +84,9 @@ class Installed(Outside):
         # The second is as a compiler would see it that finds no header of DLPack's.
         for options in ("-pedantic -Wall -Wextra -Werror", "-U__has_include"):
             self.shell(f"{line} {options}")
-            self.assertEqual(self.shell(f"LD_LIBRARY_PATH={self.libdir} ./app").splitlines(), printed)
+            self.assertEqual(
+                self.shell(f"LD_LIBRARY_PATH={self.libdir} ./app").splitlines(), printed
+            )
 
     def test_the_command_finds_its_adapters(self):
         self.expect_the_command()

@@ -1,5 +1,7 @@
 """A PyTorch kernel with a bug, which a test on random data passes. Run it with pytest."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -31,9 +33,9 @@ def check(kernel):
 
 
 def test_the_suite_finds_the_bug():
-    with pytest.raises(AssertionError, match="row_max breaks .*") as failure:
+    with pytest.raises(AssertionError) as failure:
         check(row_max)
-    print(failure.value)
+    assert str(failure.value) in (Path(__file__).parents[2] / "pytest.md").read_text()
 
 
 def test_the_fix_conforms():

@@ -79,9 +79,9 @@ Source::Source(nb::handle x, nb::handle library, Use use)
       is_on_gpu_(is_on_gpu(view_)) {
   if (!is_on_gpu_) return;
   const nb::object stream = library.attr("stream");
+  if (stream.is_none()) return;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python's libraries give a stream as an integer.
-  if (!stream.is_none())
-    queue_ = cuda::stream(reinterpret_cast<CUstream_st*>(nb::cast<std::uintptr_t>(stream)));
+  queue_ = cuda::stream(reinterpret_cast<CUstream_st*>(nb::cast<std::uintptr_t>(stream)));
 }
 
 nb::object Source::empty(const Layout& layout) const {

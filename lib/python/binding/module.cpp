@@ -71,7 +71,7 @@ nb::object values(Op op, const Source& source, nb::handle out, const ReduceOptio
         [&](const AnyView& to) { reduce(op, to, x, options); },
         [&] { return reduce(op, x, options); });
   }
-  const Layout layout = result_layout(Op::sum, x.layout(), options);
+  Layout layout = result_layout(Op::sum, x.layout(), options);
   return produce(
       source, out, Use::numbers, [&] { return layout; },
       [&](const AnyView& to) { multiply_complex(to, x, options); },
@@ -118,21 +118,23 @@ nb::object fold(const char* name, nb::handle x, nb::handle axis, nb::handle keep
 /// Leaves to `general` all but the commonest call, for which Python would take most of the time.
 nb::object fold_or(nb::handle general, nb::handle name, nb::handle x, nb::handle axis,
                    nb::handle keepdims, const nb::dict& given) {
-  if (given.size() != 0 || !is_real_numpy_array(x)) return general(name, x, axis, keepdims, given);
+  if (nb::len(given) != 0 || !is_real_numpy_array(x))
+    return general(name, x, axis, keepdims, given);
   return fold(nb::cast<const char*>(name), x, axis, keepdims, given, nb::none());
 }
 
 /// A message starts with the argument at fault. Python's name for it goes before that.
-void raise_refusal(std::string_view message) {
+void raise_refusal(const char* text) {
+  const std::string_view message = text;
   const auto is_about = [&](std::string_view start) { return message.starts_with(start); };
   const std::string_view rest = message.substr(std::min(message.find(' '), message.size()));
-  const bool is_of_type = is_about("type ") || is_about("dtype ") || rest.starts_with(" type is ") ||
-                          rest.starts_with(" has type ");
+  const bool is_of_type = is_about("type ") || is_about("dtype ") ||
+                          rest.starts_with(" type is ") || rest.starts_with(" has type ");
   const char* const name = is_about("dims ")          ? "axis: "
                            : is_about("destination ") ? "out: "
                            : is_about("source ")      ? "x: "
                                                       : "";
-  PyErr_Format(is_of_type ? PyExc_TypeError : PyExc_ValueError, "%s%s", name, message.data());
+  PyErr_Format(is_of_type ? PyExc_TypeError : PyExc_ValueError, "%s%s", name, text);
 }
 
 void translate(const std::exception_ptr& thrown, void* /*unused*/) {

@@ -12,7 +12,7 @@ bool is_numpy_array(nb::handle array);
 /// Not of a subclass, and not complex.
 bool is_real_numpy_array(nb::handle array);
 
-AnyView numpy_view(const char* name, nb::handle array, Use use, Access access);
+AnyView numpy_view(const char* name, nb::handle handle, Use use, Access access);
 
 /// Refuses a destination of a reverse unless it has the source's type, in the same byte order.
 void require_same_numpy_type(nb::handle out, nb::handle x);

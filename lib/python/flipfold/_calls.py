@@ -43,7 +43,9 @@ def _lent(options: Any, stream: int | None) -> dict[str, Any]:
 def move(function: Any, x: object, options: Any, *arguments: object) -> Any:
     """A flip or a rotation."""
     library = library_of("x", x)
-    return function(library.lend(library.stream), *arguments, _lent(options, library.stream), library)
+    return function(
+        library.lend(library.stream), *arguments, _lent(options, library.stream), library
+    )
 
 
 def _reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from flipfold._core import Tensor
 
-#: DLPack's device types for memory that a CUDA stream works on, and its number for the legacy stream.
+#: DLPack's device types for CUDA's memory, and its number for the legacy default stream.
 ON_CUDA = (2, 13)
 LEGACY_STREAM = 1
 
@@ -119,7 +119,9 @@ class Torch(Library):
         super().__init__(name, array)
         self.torch = torch = sys.modules["torch"]
         if array.requires_grad and torch.is_grad_enabled():
-            raise TypeError(f"{name} requires grad, which flipfold cannot compute; pass its .detach()")
+            raise TypeError(
+                f"{name} requires grad, which flipfold cannot compute; pass its .detach()"
+            )
         if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {type(array).__name__}, with rules of its own")
         if array.layout is not torch.strided or array.is_nested or array.is_quantized:
@@ -134,7 +136,9 @@ class Torch(Library):
         array = self.array
         if array.is_conj() or array.is_neg():  # Its memory does not hold its values.
             if writable:
-                raise TypeError(f"{self.name} is a conjugated or negated view, and cannot be written")
+                raise TypeError(
+                    f"{self.name} is a conjugated or negated view, and cannot be written"
+                )
             array = array.resolve_conj().resolve_neg()
         if writable and not array.is_inference():
             # So that a backward pass which saved it can tell that it has changed.

@@ -35,7 +35,7 @@ def sum(
     With `exact=True` it is the true sum rounded once, and so has the same bits on every device.
     With `weights` it is a dot product. `map="square"` or `"abs"` is applied to each term first.
     """
-    given = options if dtype is None else {**options, "dtype": dtype}
+    given: Any = options if dtype is None else dict(options, dtype=dtype)
     return reduce("sum", x, axis, keepdims, given)
 
 
@@ -49,7 +49,7 @@ def prod(
     **options: Unpack[InitOptions],
 ) -> Any:
     """Return the product. Integers become 64 bits wide, and wrap."""
-    given = options if dtype is None else {**options, "dtype": dtype}
+    given: Any = options if dtype is None else dict(options, dtype=dtype)
     return reduce("prod", x, axis, keepdims, given)
 
 

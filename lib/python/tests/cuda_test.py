@@ -80,7 +80,9 @@ def stream(monkeypatch):
     cupy = types.SimpleNamespace(
         ndarray=CuPyArray,
         empty=lambda shape, dtype: CuPyArray(np.full(shape, UNSET, dtype)),
-        cuda=types.SimpleNamespace(get_current_stream=lambda: types.SimpleNamespace(ptr=handle.value)),
+        cuda=types.SimpleNamespace(
+            get_current_stream=lambda: types.SimpleNamespace(ptr=handle.value)
+        ),
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     return handle

@@ -36,9 +36,15 @@ def result_of(call, library):
         values[0, 1] = np.nan
     arrays = {"a": values, "mask": np.array([True, False, True]), "offsets": np.array([0, 2, 3])}
     names = {name: library.asarray(array) for name, array in arrays.items()}
-    exec(call if call.startswith("a[") else f"a = {call}", {"ff": ff, "np": np, "torch": torch}, names)
+    exec(
+        call if call.startswith("a[") else f"a = {call}",
+        {"ff": ff, "np": np, "torch": torch},
+        names,
+    )
     result = names["a"]
-    return [np.asarray(part) for part in result] if isinstance(result, tuple) else np.asarray(result)
+    return (
+        [np.asarray(part) for part in result] if isinstance(result, tuple) else np.asarray(result)
+    )
 
 
 @pytest.mark.parametrize("ours, library, theirs", PAIRS, ids=[pair[2] for pair in PAIRS])

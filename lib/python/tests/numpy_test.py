@@ -26,10 +26,14 @@ def position(find):
     """NumPy takes one axis. Over several, a position is counted row-major through them."""
 
     def over_axes(x, axis, keepdims):
-        axes = range(x.ndim) if axis is None else sorted(np.atleast_1d(axis).astype(int) % max(x.ndim, 1))
+        axes = (
+            range(x.ndim)
+            if axis is None
+            else sorted(np.atleast_1d(axis).astype(int) % max(x.ndim, 1))
+        )
         kept = [n for d, n in enumerate(x.shape) if d not in axes]
         moved = np.moveaxis(x, axes, range(len(kept), x.ndim))
-        found = find(moved.reshape(*kept, math.prod(moved.shape[len(kept):])), -1)
+        found = find(moved.reshape(*kept, math.prod(x.shape[d] for d in axes)), -1)
         return np.expand_dims(found, tuple(axes)) if keepdims else found
 
     return over_axes
@@ -73,7 +77,11 @@ def elements(dtype, op):
     if dtype.kind == "c":
         return st.sampled_from([1, -1, 1j, -1j, 0] if op == "prod" else [0, 1.5, -2j, 3 + 4j])
     if dtype.kind == "f":
-        finite = st.sampled_from([1.0, -1.0]) if op == "prod" else st.integers(-40, 40).map(lambda n: n / 4)
+        finite = (
+            st.sampled_from([1.0, -1.0])
+            if op == "prod"
+            else st.integers(-40, 40).map(lambda n: n / 4)
+        )
         return st.one_of(*[finite] * 30, st.sampled_from([math.nan, math.inf, -math.inf, 0.0]))
     if dtype.kind != "b" and op in REDUCTIONS and REDUCTIONS[op][2]:
         return st.integers(0, 100)
@@ -179,7 +187,8 @@ def test_any_dtype_is_as_a_cast_of_the_terms(op, data):
 def test_the_options_select_and_weigh_as_numpy_does(data):
     x = data.draw(arrays(["f8"], "sum", least_rank=1))
     axis = data.draw(st.integers(0, x.ndim - 1))
-    last = x.shape[data.draw(st.integers(0, x.ndim)):]
+    missing = data.draw(st.integers(0, x.ndim))
+    last = x.shape[missing:]
     mask = data.draw(hnp.arrays(bool, last))
     weights = data.draw(hnp.arrays("f8", last, elements=st.integers(1, 9)))
     offsets = sorted(data.draw(st.lists(st.integers(0, x.shape[axis]), min_size=2, max_size=5)))

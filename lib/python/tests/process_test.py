@@ -27,7 +27,11 @@ def python(code, **variables):
 
 def test_another_thread_runs_during_a_large_call():
     """With so long an interval, a thread that waits for the GIL gets it only if it is let go."""
-    x, seen, interval = np.broadcast_to(np.ones(1 << 12), (1 << 12, 1 << 12)), [], sys.getswitchinterval()
+    x, seen, interval = (
+        np.broadcast_to(np.ones(1 << 12), (1 << 12, 1 << 12)),
+        [],
+        sys.getswitchinterval(),
+    )
     gate = threading.Lock()
     gate.acquire()
     other = threading.Thread(target=lambda: seen.append(gate.acquire()))
@@ -59,7 +63,9 @@ def test_it_lives_with_pytorch_and_after_a_fork(imports):
 def test_it_needs_only_numpy():
     needs = importlib.metadata.requires("flipfold")
     assert [one for one in needs if "extra" not in one] == ["numpy>=1.23"]
-    code = "import sys, flipfold.testing; print(*sys.modules); print(open('/proc/self/maps').read())"
+    code = (
+        "import sys, flipfold.testing; print(*sys.modules); print(open('/proc/self/maps').read())"
+    )
     loaded = python(code)
     assert "libflipfold" in loaded
     for name in ("torch ", "jax", "cloudpickle", "typing_extensions", "libOpenCL", "libcuda"):
@@ -74,13 +80,24 @@ def test_the_command_runs_with_opencl_and_without_its_loader(tmp_path):
 
 
 def test_the_command_finds_this_pythons_libraries():
-    printed = output(sys.executable, "-m", "flipfold", "replay", "sum f32[9]", "--target", "torch", PATH="/bin")
+    printed = output(
+        sys.executable, "-m", "flipfold", "replay", "sum f32[9]", "--target", "torch", PATH="/bin"
+    )
     assert printed.startswith("torch: pass")
 
 
 def test_a_program_in_c_can_use_its_library(tmp_path):
     source, library = ROOT / "docs/examples/from_c.c", Path(ff.get_library())
-    output("gcc", source, "-I", ff.get_include(), library, f"-Wl,-rpath,{library.parent}", "-o", tmp_path / "a")
+    output(
+        "gcc",
+        source,
+        "-I",
+        ff.get_include(),
+        library,
+        f"-Wl,-rpath,{library.parent}",
+        "-o",
+        tmp_path / "a",
+    )
     assert output(tmp_path / "a").startswith("15 6\n")
     assert ctypes.CDLL(library).flipfold_reverse(None, None, None) == 1
 
@@ -92,6 +109,10 @@ def test_it_is_typed_and_documented(tmp_path):
         "ff.sum(np.ones(3), axis=(0,), exact=True, where=[True])\n"
         "ff.var(np.ones(3), exact=True)\n"
     )
-    checked = subprocess.run([sys.executable, "-m", "mypy", "use.py"], cwd=tmp_path, capture_output=True, text=True)
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "use.py"], cwd=tmp_path, capture_output=True, text=True
+    )
     errors = [line for line in checked.stdout.splitlines() if ": error:" in line]
-    assert len(errors) == 1 and errors[0].startswith('use.py:3: error: Unexpected keyword argument "exact"')
+    assert len(errors) == 1 and errors[0].startswith(
+        'use.py:3: error: Unexpected keyword argument "exact"'
+    )

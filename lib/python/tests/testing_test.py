@@ -61,8 +61,12 @@ def test_the_message_has_the_input_the_results_and_the_clause():
     assert re.search(r"The clause:\n.*NaN", message) and "differences=['nan-skipped']" in message
     sample = pasted(message)
     assert sample["x"].size <= 3
-    assert np.isnan(sample["x"]).any() and not np.isnan(skips_nan(sample["x"], sample["axis"])).all()
-    assert_conforms(skips_nan, "max", "f32", differences=["nan-skipped", "unordered-zeros"], **BRIEFLY)
+    assert (
+        np.isnan(sample["x"]).any() and not np.isnan(skips_nan(sample["x"], sample["axis"])).all()
+    )
+    assert_conforms(
+        skips_nan, "max", "f32", differences=["nan-skipped", "unordered-zeros"], **BRIEFLY
+    )
 
 
 def ignores_strides(x, axis):
@@ -78,7 +82,10 @@ def drops_a_late_term(x, axis):
 @pytest.mark.parametrize("library", ["numpy", "torch"])
 @pytest.mark.parametrize(
     "function, op, keywords",
-    [(ignores_strides, "flip", {"layouts": "permuted"}), (drops_a_late_term, "sum", {"ranks": 1, "axes": "none"})],
+    [
+        (ignores_strides, "flip", {"layouts": "permuted"}),
+        (drops_a_late_term, "sum", {"ranks": 1, "axes": "none"}),
+    ],
 )
 def test_a_pasted_input_shows_the_fault(function, op, keywords, library):
     sample = pasted(failure(function, op, "i32", library=library, **keywords))
@@ -124,12 +131,16 @@ def test_a_compile_is_not_a_hang():
             compiled.append(time.sleep(1.5))
         return ff.any(x, -1)
 
-    assert_conforms(function, "any", "bool", axes="last", ranks=2, compiles=True, timeout=1, **BRIEFLY)
+    assert_conforms(
+        function, "any", "bool", axes="last", ranks=2, compiles=True, timeout=1, **BRIEFLY
+    )
 
 
 def test_a_wrong_type_of_result_or_a_changed_input_fails():
     assert "float64" in failure(lambda x, axis: ff.sum(x, axis, dtype="f8"), "sum", "f32")
-    assert "breaks" in failure(lambda x, axis: ff.flip(x, axis, out=x), "flip", "u8", layouts="dense")
+    assert "breaks" in failure(
+        lambda x, axis: ff.flip(x, axis, out=x), "flip", "u8", layouts="dense"
+    )
 
 
 def test_too_little_evidence_is_a_failure():

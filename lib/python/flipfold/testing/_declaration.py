@@ -57,7 +57,9 @@ def _axis_parameter(function: Callable[..., Any]) -> str:
             return one.name
     # A second parameter that has another name and a default is for something else.
     by_position = [one for one in rest if one.kind not in (one.KEYWORD_ONLY, one.VAR_KEYWORD)]
-    takes_more = first.kind is first.VAR_POSITIONAL or any(one.default is one.empty for one in by_position)
+    takes_more = first.kind is first.VAR_POSITIONAL or any(
+        one.default is one.empty for one in by_position
+    )
     return "position" if takes_more else "never"
 
 
@@ -112,7 +114,7 @@ class Declaration:
         known = LAYOUTS if self.library == "numpy" else LAYOUTS[:-1]
         features = [option for option in self.options if option in FEATURES]
         options = [option for option in self.options if option in OPTIONS]
-        keys = {
+        keys: dict[str, list[Any]] = {
             "ops": [self.op],
             "types": self.types,
             "results": words(_type(result)),
@@ -129,7 +131,9 @@ class Declaration:
         }
         if not keys["ranks"]:
             raise ValueError("ranks must name at least one")
-        return " ".join(f"{key}={','.join(map(str, given))}" for key, given in keys.items() if given)
+        return " ".join(
+            f"{key}={','.join(map(str, given))}" for key, given in keys.items() if given
+        )
 
     def axis(self, dims: tuple[int, ...] | None) -> int | tuple[int, ...] | None:
         takes_int = "int" in self.axes or "last" in self.axes

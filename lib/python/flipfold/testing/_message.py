@@ -22,7 +22,9 @@ def _describe(row: Any, finding: Any, declared: Declaration) -> list[str]:
     lines += _block("The input, shrunk:", "\n".join(sample(finding["case"], declared)))
     lines += _block("What went wrong:", finding["detail"])
     if finding.get("recurrence") == "stateful":
-        lines += _block("It passes alone, and fails after these calls:", "\n".join(finding["after"]))
+        lines += _block(
+            "It passes alone, and fails after these calls:", "\n".join(finding["after"])
+        )
     elif "recurrence" in finding:
         lines += ["", "It passed when it was run again, so it is flaky."]
     lines += _block("It printed:", finding["log"])

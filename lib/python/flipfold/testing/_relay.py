@@ -1,4 +1,4 @@
-"""What the command takes for a worker. It hands its files to a fork of the test, and ends as that does.
+"""What the command takes for a worker. It hands its files to a fork of the test, and ends with it.
 
 usage: _relay.py SOCKET
 """

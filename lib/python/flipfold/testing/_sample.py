@@ -71,7 +71,7 @@ def _viewed(name: str, layout: Layout, first: int, library: str) -> list[str]:
         change = f"[{first}:]" * (first != 0) + f".reshape({layout.shape})" * (len(dense) != 1)
         return [f"{name} = {name}{change}"] if change else []
     if library == "torch":
-        strides = tuple(map(abs, layout.strides))
+        strides = tuple(abs(stride) for stride in layout.strides)
         return [f"{name} = {name}.as_strided({layout.shape}, {strides}, {first})"]
     strides = tuple(stride * layout.element_bytes for stride in layout.strides)
     view = f"np.lib.stride_tricks.as_strided({name}[{first}:], {layout.shape}, {strides})"

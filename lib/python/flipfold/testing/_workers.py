@@ -35,11 +35,15 @@ Done = subprocess.CompletedProcess[str]
 
 
 @contextlib.contextmanager
-def _started(words: list[str], worker: list[str], errors: Path) -> Iterator[subprocess.Popen[bytes]]:
+def _started(
+    words: list[str], worker: list[str], errors: Path
+) -> Iterator[subprocess.Popen[bytes]]:
     target = f"--target=function=exec:{shlex.join([sys.executable, *worker])}"
     with errors.open("wb") as file:
         nothing = subprocess.DEVNULL
-        command = subprocess.Popen([COMMAND, *words, target], stdin=nothing, stdout=nothing, stderr=file)
+        command = subprocess.Popen(
+            [COMMAND, *words, target], stdin=nothing, stdout=nothing, stderr=file
+        )
     try:
         yield command
     finally:
@@ -48,7 +52,9 @@ def _started(words: list[str], worker: list[str], errors: Path) -> Iterator[subp
 
 
 def _done(command: subprocess.Popen[bytes], errors: Path) -> Done:
-    return subprocess.CompletedProcess(command.args, command.returncode, "", errors.read_text("utf-8"))
+    return subprocess.CompletedProcess(
+        command.args, command.returncode, "", errors.read_text("utf-8")
+    )
 
 
 def _serve(make: MakeAdapter) -> None:
@@ -66,7 +72,9 @@ def run_spawned(make: MakeAdapter, words: list[str]) -> Done:
         saved, errors = Path(folder, "adapter"), Path(folder, "errors")
         saved.write_bytes(cloudpickle.dumps(make))
         start = f"from {__name__} import serve_pickled; serve_pickled({str(saved)!r})"
-        with _started(words, ["-I", "-c", f"import sys; sys.path[:] = {sys.path!r}; {start}"], errors) as command:
+        with _started(
+            words, ["-I", "-c", f"import sys; sys.path[:] = {sys.path!r}; {start}"], errors
+        ) as command:
             command.wait()
         return _done(command, errors)
 
@@ -147,7 +155,10 @@ class _Forks:
 
 def run_forked(make: MakeAdapter, words: list[str]) -> Done:
     # A socket's path is short, and a test's own temporary folder may not be.
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as listener:
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as folder,
+        socket.socket(socket.AF_UNIX) as listener,
+    ):
         address, errors = Path(folder, "socket"), Path(folder, "errors")
         listener.bind(str(address))
         listener.listen()
