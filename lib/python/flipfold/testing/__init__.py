@@ -39,7 +39,7 @@ def assert_conforms(
     compiles: bool = False,
     effort: int = 25,
     seed: int = 0,
-    timeout: float = 3.0,
+    timeout: float = 2.0,
     start_method: Literal["fork", "spawn"] | None = None,
 ) -> None:
     """Raise AssertionError unless `function(x, axis)` conforms, on enough evidence.

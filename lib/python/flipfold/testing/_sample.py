@@ -51,16 +51,16 @@ def _flat(name: str, span: Any, type_name: str, declared: Declaration) -> list[s
     long_name = next(name for name, short in TYPES.items() if short == type_name)
     kind = f"dtype={module}.{long_name}" + "_" * (is_numpy and long_name == "bool")
     kind += f", device={declared.device!r}" * (declared.device != "cpu")
-    if span.size <= MOST_LISTED:
-        return [f"{name} = {module}.{listed}([{', '.join(_literals(span, type_name))}], {kind})"]
-    bits = span.view(np.uint8).reshape(span.size, -1)
-    for usual in (span.size // 2, span.size // 3):
+    bits = span.view(np.uint8).reshape(span.size, span.itemsize)
+    for usual in (span.size // 2, span.size // 3) if span.size > MOST_EXCEPTIONS else ():
         (others,) = np.nonzero((bits != bits[usual]).any(axis=1))
-        if others.size <= MOST_EXCEPTIONS:
+        if others.size <= min(MOST_EXCEPTIONS, span.size // 4):
             fill, *rest = _literals(span[[usual, *others]], type_name)
             lines = [f"{name} = {module}.full(({span.size},), {fill}, {kind})"]
             return lines + [f"{name}[{place}] = {value}" for place, value in zip(others, rest)]
-    return None
+    if span.size > MOST_LISTED:
+        return None
+    return [f"{name} = {module}.{listed}([{', '.join(_literals(span, type_name))}], {kind})"]
 
 
 def _viewed(name: str, layout: Layout, first: int, library: str) -> list[str]:
