@@ -183,12 +183,12 @@ void fit_elements(Case& c, const Support& support) {
 }
 
 std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports) {
+  const auto user = focus.operators.empty() ? std::nullopt : std::optional(focus.operators.front());
   const auto has = [&](const std::optional<Op>& op, Element type) {
     return std::any_of(supports.begin(), supports.end(), [&](const Support& one) {
       const bool has_mean = !focus.exact || op != Op::mean || one.allows("features", "exact_mean");
       return one.allows_recipe(op, type) && has_mean &&
-             one.has_features(focus.exact, !focus.operators.empty(),
-                              focus.group != GroupChoice::none);
+             one.has_features(focus.exact, user, focus.group != GroupChoice::none);
     });
   };
   std::vector<std::optional<Op>> ops = focus.ops.empty() ? every_op() : focus.ops;

@@ -22,8 +22,9 @@ class Mutant final : public adapter::HostAdapter {
              " maps=abs,square block_size=1:1024 items_per_thread=1:16",
              "ops=sum types=f32 results=default features=exact forms=into,alloc checks=none "
              "maps=abs,square",
-             "ops=prod types=bytes results=input features=operator,group,finish forms=into,alloc "
-             "checks=none block_size=1:1024"}};
+             "ops=prod types=bytes results=input features=operator,group forms=into,alloc "
+             "checks=none block_size=1:1024",
+             "ops=prod types=bytes features=finish forms=into,alloc checks=none"}};
   }
 
   void run(const Call& call) override {

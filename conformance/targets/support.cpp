@@ -120,9 +120,11 @@ bool Support::allows_recipe(const std::optional<Op>& op, Element element) const 
   return allows("ops", op_name(op)) && allows("types", type_name(element));
 }
 
-bool Support::has_features(bool exact, bool user_operator, bool group) const {
+bool Support::has_features(bool exact, std::optional<UserOperator> user, bool group) const {
   const auto has = [&](bool used, const char* word) { return !used || allows("features", word); };
-  return has(exact, "exact") && has(user_operator, "operator") && has(group, "group");
+  return has(exact, "exact") &&
+         has(user.has_value(), user == UserOperator::finished ? "finish" : "operator") &&
+         has(group, "group");
 }
 
 bool Support::has_features(const Case& c) const {
@@ -135,10 +137,9 @@ bool Support::has_features(const Case& c) const {
   // An adapter that is older than the variance would not know to refuse a correction.
   const bool knows_correction =
       allows("ops", "var") || allows("ops", "std") || allows("ops", "mean_var");
-  return has_features(c.exact, c.user.has_value(), c.group.has_value()) &&
+  return has_features(c.exact, c.user, c.group.has_value()) &&
          has(c.exact && c.op == Op::mean, "exact_mean") && has(c.skip_nan, "skip_nan") &&
          has(!c.segments.empty(), "segments") && has(c.indices, "indices") &&
-         has(c.user == UserOperator::finished, "finish") &&
          std::all_of(sides.begin(), sides.end(), has_side) &&
          (!c.correction || (knows_correction && allows("options", "correction")));
 }

@@ -29,7 +29,7 @@ class Support {
   /// `ops` only reverse and the original operators.
   bool allows(std::string_view key, std::string_view word) const;
   bool allows_recipe(const std::optional<Op>& op, Element element) const;
-  bool has_features(bool exact, bool user_operator, bool group) const;
+  bool has_features(bool exact, std::optional<UserOperator> user, bool group) const;
   bool has_features(const Case& c) const;
   bool allows_result(const Case& c) const;
   /// The 32-bit type in which the target gives this call's positions or counts, if it does.

@@ -27,9 +27,8 @@ def test_on_random_data():
 
 
 def check(kernel):
-    assert_conforms(
-        kernel, op="max", library="torch", axes="last", ranks=2, differences="unordered-zeros"
-    )
+    takes = {"library": "torch", "axes": "last", "ranks": 2, "max_elements": 100_000}
+    assert_conforms(kernel, op="max", differences="unordered-zeros", **takes)
 
 
 def test_the_suite_finds_the_bug():

@@ -123,6 +123,17 @@ def test_a_crash_or_a_hang_fails_only_the_test(fault, said):
         os.waitpid(-1, os.WNOHANG)
 
 
+def test_one_slow_call_is_not_a_hang(tmp_path):
+    def function(x):
+        if x.size > 1 and not (tmp_path / "slept").exists():
+            (tmp_path / "slept").touch()
+            time.sleep(2)
+        return ff.any(x)
+
+    assert_conforms(function, "any", "bool", ranks=1, timeout=1, **BRIEFLY)
+    assert (tmp_path / "slept").exists()
+
+
 def test_a_compile_is_not_a_hang():
     compiled = []
 

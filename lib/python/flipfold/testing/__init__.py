@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from flipfold.testing._declaration import Declaration, words
 from flipfold.testing._kernel import make_adapter
-from flipfold.testing._message import describe_failure
+from flipfold.testing._message import describe_failure, may_only_be_slow
 from flipfold.testing._recording import record
 from flipfold.testing._workers import run_forked, run_spawned
 
@@ -67,7 +67,7 @@ def assert_conforms(
         compiles: Whether a new shape costs it a compile. It then gets fewer, and more time.
         effort: The percentage, from 5 to 100, of the cases that `flipfold conform` would try.
         seed: Another draws other cases.
-        timeout: The seconds after which a small call has hung. A large one gets more.
+        timeout: The seconds after which a small call has hung. A large one gets ten times as long.
         start_method: "fork" on the CPU. "spawn", which a GPU and JAX need, takes cloudpickle.
     """
     __tracebackhide__ = True  # For pytest, which then shows the caller's line.
@@ -79,13 +79,18 @@ def assert_conforms(
     if not 5 <= effort <= 100 or seed < 0 or not timeout > 0:
         raise ValueError("effort must be from 5 to 100, seed at least 0, and timeout above 0")
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "results.json")
-        command = ["conform", "--fail-fast", f"--effort={effort}", f"--seed={seed}"]
-        command += [f"--case-timeout={timeout}", f"--json={path}"]
-        run = run_forked if method == "fork" else run_spawned
-        done = run(partial(make_adapter, declared, supports, compiles), command)
-        results = json.loads(path.read_text(encoding="utf-8")) if _has_text(path) else None
+    def conform(seconds: float) -> tuple[subprocess.CompletedProcess[str], Any]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "results.json")
+            command = ["conform", "--fail-fast", f"--effort={effort}", f"--seed={seed}"]
+            command += [f"--case-timeout={seconds}", f"--json={path}"]
+            run = run_forked if method == "fork" else run_spawned
+            done = run(partial(make_adapter, declared, supports, compiles), command)
+            return done, json.loads(path.read_text(encoding="utf-8")) if _has_text(path) else None
+
+    done, results = conform(timeout)
+    if done.returncode == 1 and results and may_only_be_slow(results):
+        done, results = conform(10 * timeout)
     if done.returncode == 1 and results:
         raise AssertionError(describe_failure(results, declared))
     if results and results.get("absent"):

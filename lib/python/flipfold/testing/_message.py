@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from typing import Any
 
 from flipfold.testing._declaration import Declaration
 from flipfold.testing._sample import sample
 
+LARGE = 1 << 16
 HOW = {"fail": "breaks", "crash": "crashed, under", "timeout": "hung, under"}
 
 
@@ -35,12 +37,23 @@ def _describe(row: Any, finding: Any, declared: Declaration) -> list[str]:
     return [*lines, "", f"As a case line: {finding['case']}"]
 
 
-def describe_failure(results: Any, declared: Declaration) -> str:
-    """Of the first in the spec's order. The run stops at one, but each worker may have had one."""
-    row, finding = next(
+def _first_failure(results: Any) -> tuple[Any, Any]:
+    """In the spec's order. The run stops at one, but each worker may have had one."""
+    return next(
         (row, finding)
         for row in results["conformance"]
         for finding in row.get("findings", [])
         if finding["verdict"] in HOW
     )
-    return "\n".join(_describe(row, finding, declared))
+
+
+def may_only_be_slow(results: Any) -> bool:
+    """Whether the failure is a timeout that a large array or a busy machine could explain."""
+    _, finding = _first_failure(results)
+    shape = finding["case"].partition("[")[2].partition("]")[0]
+    elements = math.prod(int(extent) for extent in shape.split(",") if extent)
+    return finding["verdict"] == "timeout" and (elements >= LARGE or "recurrence" in finding)
+
+
+def describe_failure(results: Any, declared: Declaration) -> str:
+    return "\n".join(_describe(*_first_failure(results), declared))
