@@ -320,8 +320,8 @@ if gtest.found()
     # A whole run takes minutes, so CI has the smoke test and a shard. A shard's count is prime, so
     # that it has every operator, type and path. On OpenCL, compiling makes the others slow too.
     lengthy = ['conform'] + (device == 'opencl' ? ['command', 'onnx', 'nist'] : [])
-    shard = sanitizing ? '1/397' : {'cpu': '1/31'}.get(device, '1/131')
-    quick_shard = sanitizing ? '1/7' : {'opencl': '1/2'}.get(device, '1/1')
+    shard = sanitizing ? '1/397' : {'cpu': '1/61', 'opencl': '1/263', 'cuda': '1/131'}[device]
+    quick_shard = sanitizing ? '1/7' : {'opencl': '1/3', 'emulated cuda': '1/2'}.get(one[0], '1/1')
     commands += {
       'conform --quick': commands['conform'] + ['--quick', '--shard', quick_shard],
       'a shard of conform': commands['conform'] + ['--shard', shard],

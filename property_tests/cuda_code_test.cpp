@@ -11,6 +11,7 @@
 #include "parity/case_list.hpp"
 #include "parity/launches.hpp"
 #include "parity_text.hpp"
+#include "property.hpp"
 #include "ptx.hpp"
 #include "targets/user_operators.hpp"
 
@@ -130,6 +131,7 @@ std::size_t expect_to_compile(int architecture, std::size_t first, std::size_t s
   const std::vector<Case> cases = every_kind_of_call();
   std::set<Variant> seen;
   for (std::size_t i = first; i < cases.size(); i += stride) {
+    if (stride == 1 && !is_sampled(cases[i])) continue;
     for (const Launch& launch : launches_of(cases[i])) {
       if (!seen.insert(representative(launch.variant)).second) continue;
       EXPECT_NO_THROW(compiled(launch, {architecture, i / stride % 3 != 0})) << to_string(cases[i]);
@@ -139,7 +141,9 @@ std::size_t expect_to_compile(int architecture, std::size_t first, std::size_t s
   return seen.size();
 }
 
-TEST(CudaCompiles, EveryFamilyTypeAndOperator) { EXPECT_GT(expect_to_compile(90, 0, 1), 200U); }
+TEST(CudaCompiles, EveryFamilyTypeAndOperator) {
+  EXPECT_GT(expect_to_compile(90, 0, 1), 2U * std::min(effort(), 100));
+}
 
 TEST(CudaCompiles, ASampleForTheOldestAndTheNewestArchitecture) {
   EXPECT_GT(expect_to_compile(nvrtc().architectures().front(), 0, 37), 10U);

@@ -90,7 +90,7 @@ TEST_F(Loops, AgreeWithTheOracleOnRandomCases) {
 TEST_F(Loops, AgreeWithTheOracleOnSelections) {
   check_property({"select.where", "select.nan", "select.weights", "select.segments"}, reference,
                  {.focus = selections({.max_elements = 2500, .knobs = 0}),
-                  .families = 1000,
+                  .families = std::max(1000, 30'000 / effort()),  // Fewer miss an outcome.
                   .cases_per_family = 2},
                  [&](const Case& c) { return agree(c); });
   for (const char* const outcome : {"right", "wrong", "differs", "not judged"})

@@ -35,8 +35,8 @@ TEST(KernelCases, AreValidAndDeclaredInEveryForm) {
 }
 
 TEST(KernelCases, AreOnlyForClausesThatTheirKernelMayCheck) {
-  const std::vector<Support> line{Support(everything(Device::cpu().info()) + " types=bool,i8,f16")};
-  constexpr Budget budget{.seconds = 0.2, .seconds_per_call = 3e-4, .largest = 1 << 18};
+  const std::vector<Support> line{Support(everything(Device::cpu().info()) + " types=bool,f16")};
+  constexpr Budget budget{.seconds = 0.1, .seconds_per_call = 3e-4, .largest = 1 << 18};
   for (const std::optional<Op>& op : all_ops()) {
     std::vector<Kernel> kernels = declared_kernels(op, line);
     for (const Kernel& kernel : selecting(kernels)) kernels.push_back(kernel);

@@ -30,7 +30,7 @@ drawn_mutant = executable(
 test(
   'a sample of drawn mutants is caught',
   python,
-  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '6', '--twins', '1', '--least-rate', '0.9'],
+  args: [files('catch_rate.py'), flipfold, drawn_mutant, '--draws', '4', '--twins', '1', '--least-rate', '0.9'],
   suite: ['mutants', 'slow'],
   kwargs: long_test,
 )

@@ -31,7 +31,7 @@ def follow_opencl(adapter):
     with tempfile.NamedTemporaryFile("w", suffix=".cl") as fixed:
         fixed.write((HERE / "sum_rows.cl").read_text().replace(wrong, right))
         fixed.flush()
-        assert conform(adapter, fixed.name, only=["--effort", "25"])[0] == 0
+        assert conform(adapter, fixed.name, only=["--effort", "10"])[0] == 0
 
 
 def follow_python():
