@@ -14,17 +14,15 @@ class Mutant final : public adapter::HostAdapter {
   }
 
   adapter::Description describe() override {
+    const std::string forms = " forms=into,alloc checks=none";
     return {"mutant",
             "1",
             {"ops=reverse types=u8,i16,f16,i32,f32,f64 checks=none",
-             "ops=sum,min,max,argmax types=u8,i8,i32,f16,f32 results=default forms=into,alloc "
-             "checks=none"
-             " maps=abs,square block_size=1:1024 items_per_thread=1:16",
-             "ops=sum types=f32 results=default features=exact forms=into,alloc checks=none "
-             "maps=abs,square",
-             "ops=prod types=bytes results=input features=operator,group forms=into,alloc "
-             "checks=none block_size=1:1024",
-             "ops=prod types=bytes features=finish forms=into,alloc checks=none"}};
+             "ops=sum,min,max,argmax types=u8,i8,i32,f16,f32 results=default maps=abs,square" +
+                 forms + " block_size=1:1024 items_per_thread=1:16",
+             "ops=sum types=f32 results=default features=exact maps=abs,square" + forms,
+             "ops=prod types=bytes results=input features=operator,group block_size=1:1024" + forms,
+             "ops=prod types=bytes features=finish" + forms}};
   }
 
   void run(const Call& call) override {
