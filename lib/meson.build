@@ -82,6 +82,7 @@ kernel_text = custom_target(
     'kernels/exact/rounding.cl',
     'kernels/exact/wide_sum.cl',
     'kernels/index.cl',
+    'kernels/invariant.cl',
     'kernels/key_lanes.cl',
     'kernels/lanes.cl',
     'kernels/last_group.cl',
@@ -140,18 +141,23 @@ internals = static_library(
   'api/custom.cpp',
   'api/device.cpp',
   'api/dlpack.cpp',
+  'api/partial_sum.cpp',
+  'api/partial_sum_bytes.cpp',
   'api/placement.cpp',
   'api/prepared.cpp',
   'api/reduce.cpp',
   'api/released_symbols.cpp',
   'api/reverse.cpp',
   'api/rot90.cpp',
+  'api/unrounded_sum.cpp',
   'c/arguments.cpp',
   'c/calls.cpp',
   'c/status.cpp',
   'core/checks.cpp',
   'core/custom_plan.cpp',
   'core/device_text.cpp',
+  'core/digits.cpp',
+  'core/exact_totals.cpp',
   'core/layout.cpp',
   'core/recipe.cpp',
   'core/reduce_plan.cpp',
@@ -161,7 +167,11 @@ internals = static_library(
   'cpu/cpu_backend.cpp',
   'cpu/exact/compensated_sum.cpp',
   'cpu/exact/exact_fallback.cpp',
+  'cpu/exact/unrounded_sum.cpp',
   'cpu/exact/wide_sum.cpp',
+  'cpu/invariant/fixed_tree.cpp',
+  'cpu/invariant/ordered_reader.cpp',
+  'cpu/invariant/run_invariant.cpp',
   'cpu/operators/find_fold.cpp',
   'cpu/reduce/arg_accumulator.cpp',
   'cpu/reduce/cascade.cpp',
@@ -195,6 +205,7 @@ internals = static_library(
   'device/disk_cache.cpp',
   'device/exact_fallback_launch.cpp',
   'device/fork_check.cpp',
+  'device/invariant_launch.cpp',
   'device/kernel_cache.cpp',
   'device/large_stack.cpp',
   'device/launch.cpp',
@@ -233,6 +244,15 @@ flipfold_internals = declare_dependency(
 )
 
 if gtest.found()
+  # Only tests and an example need MPI. Its C interface is enough.
+  mpi = dependency('mpi-c', 'mpich', 'ompi-c', required: false, include_type: 'system')
+  mpi = mpi.found() ? declare_dependency(dependencies: mpi, compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX']) : mpi
+  mpiexec = find_program('mpiexec', required: false)
+  have_mpi = mpi.found() and mpiexec.found()
+  # Open MPI would refuse to run as root, or with more ranks than cores.
+  open_mpi = {'OMPI_ALLOW_RUN_AS_ROOT': '1', 'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1', 'OMPI_MCA_rmaps_base_oversubscribe': '1'}
+  mpi_test = short_test + {'env': test_environment + open_mpi}
+
   test_main = declare_dependency(
     link_with: static_library('test_main', 'testing/main.cpp', dependencies: gtest),
     dependencies: [gtest, flipfold_internals],
@@ -246,6 +266,7 @@ if gtest.found()
     'api/host_test.cpp',
     'api/interop_test.cpp',
     'api/large_test.cpp',
+    'api/partial_sum_test.cpp',
     'api/prepared_test.cpp',
     'api/rot90_test.cpp',
     'api/statistics_test.cpp',
@@ -268,6 +289,18 @@ if gtest.found()
     override_options: unoptimised,
   )
   if not sanitizing
+    if have_mpi
+      mpi_tests = executable('mpi_tests', 'api/mpi_test.cpp', dependencies: [gtest, flipfold_dep, mpi], include_directories: private_include, override_options: unoptimised)
+    endif
+    foreach ranks : ['1', '2', '3', '7']
+      test(
+        f'mpi on @ranks@ ranks',
+        have_mpi ? mpiexec : find_program('sh'),
+        args: have_mpi ? ['-n', ranks, mpi_tests] : ['-c', 'echo This test needs MPI.; exit 77'],
+        suite: ['lib', 'mpi'],
+        kwargs: mpi_test,
+      )
+    endforeach
     heap_tests = executable('heap_tests', 'cpu/heap_test.cpp', dependencies: test_main, override_options: unoptimised)
     test('heap', heap_tests, suite: 'lib', kwargs: short_test)
     if get_option('default_library') == 'shared'

@@ -36,6 +36,8 @@ EOF
       cat <<'EOF'
 oclgrind Oclgrind
 libdlpack-dev DLPack's header, for an example
+libmpich-dev MPICH, or another MPI
+mpich its mpiexec
 git Git
 xz-utils XZ, for meson dist
 chromium-headless-shell Chromium, to test the report

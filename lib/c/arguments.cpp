@@ -132,7 +132,8 @@ ReduceOptions Arguments::options(const flipfold_reduce_options& given) {
                         .keepdims = given.keepdims != 0,
                         .map = static_cast<Map>(given.map),
                         .exact = given.exact != 0,
-                        .skip_nan = given.skip_nan != 0};
+                        .skip_nan = given.skip_nan != 0,
+                        .batch_invariant = given.batch_invariant != 0};
   if (given.init != nullptr)
     options.init = scalar_at(given.init, number_type("init_type", given.init_type));
   if (given.dtype.bits != 0) options.dtype = number_type("dtype", given.dtype);

@@ -136,6 +136,29 @@ TEST_F(CApi, TakesEachOptionOfAReduction) {
   EXPECT_EQ(reduced<float>(FLIPFOLD_SUM, {}), std::vector{1e-30F});
 }
 
+TEST_F(CApi, ReadsBatchInvariantOnlyFromAStructThatHasIt) {
+  constexpr std::int64_t terms = 4102;
+  Tensor<float> columns({terms, 16});
+  Tensor<float> row({terms});
+  // The second half cancels the first, so a sum is all rounding error.
+  for (std::int64_t i = 0; i < terms; ++i) {
+    const float size = std::exp(9 * std::sin(static_cast<float>(i % (terms / 2))));
+    row.values[i] = columns.values[16 * i] = i < terms / 2 ? size : -size;
+  }
+  const std::int64_t first = 0;
+  options.dims = &first;
+  options.dim_count = options.batch_invariant = 1;
+  const auto layouts_agree = [&] {
+    Tensor<float> totals({16});
+    EXPECT_EQ(flipfold_reduce(FLIPFOLD_SUM, &totals, &columns, &options), FLIPFOLD_OK);
+    EXPECT_EQ(flipfold_reduce(FLIPFOLD_SUM, &total, &row, &options), FLIPFOLD_OK);
+    return totals.values[0] == total.values[0];
+  };
+  EXPECT_TRUE(layouts_agree());
+  options.struct_size = offsetof(flipfold_reduce_options, batch_invariant);
+  EXPECT_FALSE(layouts_agree());
+}
+
 TEST_F(CApi, SaysWhatShapeAResultHas) {
   DLDataType type{};
   std::int32_t rank = 0;

@@ -95,6 +95,13 @@ constexpr Axis scaled(const Axis& axis, std::int64_t extent, std::int64_t factor
   return result;
 }
 
+/// The offsets that are `steps` steps of `axis` past `at`.
+template <class Axis>
+constexpr Axis advanced(Axis at, const Axis& axis, std::int64_t steps) {
+  Axis::for_each_stride([&](Stride<Axis> stride) { at.*stride += steps * axis.*stride; });
+  return at;
+}
+
 /// An axis of one step.
 template <class Axis>
 inline constexpr Axis unit_axis = scaled(Axis{}, 1, 0);

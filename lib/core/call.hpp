@@ -14,6 +14,8 @@
 
 namespace flipfold::detail {
 
+class ExactTotals;
+
 /// The first elements of a call's arrays, and its knobs. A plan's offsets count from these.
 struct Operands {
   Address destination;
@@ -23,6 +25,9 @@ struct Operands {
   Address mask = {};
   Address offsets = {};  ///< Of segments.
   Address indices = {};
+  /// Where the CPU adds an unrounded sum. The plan's destination is then a dense array of f64s that
+  /// does not exist, and only numbers the outputs.
+  ExactTotals* totals = nullptr;
 };
 
 struct Call {

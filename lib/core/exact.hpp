@@ -8,6 +8,9 @@
 // The mark is a reserved NaN in the destination. It needs no memory, and a device need not tell the
 // host about it before the fallback is queued. The CPU and the devices each have their own code for
 // both stages: the CPU's is the reference for theirs, and uses 128-bit limbs that never carry.
+//
+// An unrounded sum, which is for a PartialSum, has only the first stage. It trusts an estimate only
+// if nothing was lost, and adds the other terms again on the CPU.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +21,16 @@ namespace flipfold::detail {
 
 /// The wide integers have room for the carries of this many terms.
 inline constexpr std::int64_t max_exact_terms = std::int64_t{1} << 42;
+
+/// What a device stores for each output of an unrounded sum, in planes of f64s: three numbers that
+/// add up to it, and how many terms it has. The second is NaN if they may not add up to it.
+inline constexpr int unrounded_words = 4;
+
+/// Exactly what was lost when `a + b` was rounded to `sum`: Knuth's two-sum.
+constexpr double lost_in(double sum, double a, double b) {
+  const double taken = sum - a;
+  return (a - (sum - taken)) + (b - taken);
+}
 
 /// The float type that an exact sum is rounded to.
 struct Rounding {

@@ -276,6 +276,7 @@ Recipe make_recipe(Op op, DType input, DType result, const ReduceOptions& option
 
   if (facts(recipe.combine).method == Method::arithmetic) {
     choose_arithmetic(recipe, rules, terms);
+    recipe.batch_invariant = options.batch_invariant && is_float(recipe.work) && !recipe.exact;
   } else if (is_16_bit_float(input) && is_float(recipe.work) &&
              (recipe.map == Map::identity || recipe.map == Map::abs)) {
     compare_in_16_bits(recipe);
@@ -301,7 +302,8 @@ std::string to_string(const Recipe& recipe) {
   return concat(name(recipe.map), " of ", name(recipe.input), selection.masked ? ", masked" : "",
                 selection.skips_nan ? ", without NaN" : "", selection.weighted ? ", weighted" : "",
                 ", ", name(recipe.combine), " in ", name(recipe.work),
-                recipe.exact ? " exactly" : "", recipe.has_init ? " with init" : "",
+                recipe.exact ? " exactly" : "", recipe.batch_invariant ? " in a fixed order" : "",
+                recipe.has_init ? " with init" : "",
                 finishes[static_cast<std::size_t>(recipe.finish)], ", store ", name(recipe.output),
                 recipe.with_indices ? " and indices" : "");
 }

@@ -52,6 +52,10 @@ struct Recipe {
   /// The bits of a `work` value, for even and for odd outputs: the two parts of a complex number.
   std::array<std::uint64_t, 2> init{};
   double correction = 0;
+  /// The tree depends only on the number of terms. Only ever set for arithmetic that rounds.
+  bool batch_invariant = false;
+  /// An exact sum that is for a PartialSum, and so is not finished.
+  bool unrounded = false;
 
   bool divides() const { return finish == Finish::divide; }
   bool needs_position() const { return facts(combine).needs_position; }

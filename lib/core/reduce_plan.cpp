@@ -1,5 +1,6 @@
 #include "core/reduce_plan.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/text.hpp"
@@ -129,6 +130,7 @@ ReducePlan plan_reduce(const CheckedReduction& checked, const Layout& destinatio
 
   Axes<KeptDim> kept;
   const bool needs_position = plan.recipe.needs_position();
+  const bool keeps_order = plan.recipe.batch_invariant;
   std::int64_t positions = needs_position ? 1 : 0;
   for (int d = source.rank() - 1; d >= 0; --d) {
     const bool reduced = contains(checked.dims, d);
@@ -147,8 +149,9 @@ ReducePlan plan_reduce(const CheckedReduction& checked, const Layout& destinatio
                     checked.indices ? checked.indices->layout().byte_strides()[out_dim] : 0};
     }
     // Every built-in operator commutes, so an axis may be read forwards, which is faster. Only
-    // segments and a search for the first position keep its direction.
-    if (dim.input.source < 0 && dim.input.position == 0 && !dim.is_segmented) turn_round(plan, dim);
+    // segments, a search for the first position and a fixed order keep its direction.
+    const bool is_ordered = dim.is_segmented || (reduced && (needs_position || keeps_order));
+    if (dim.input.source < 0 && !is_ordered) turn_round(plan, dim);
     if (reduced) {
       plan.reduced.push_back(dim.input);
       positions *= dim.input.extent;
@@ -159,7 +162,11 @@ ReducePlan plan_reduce(const CheckedReduction& checked, const Layout& destinatio
   if (checked.segments) {
     plan.segments = {checked.segments->size() - 1, checked.segments->layout().byte_strides()[0]};
   } else {
-    sort_axes(plan.reduced, distance<ReduceAxis>);
+    if (keeps_order) {
+      std::reverse(plan.reduced.begin(), plan.reduced.end());
+    } else {
+      sort_axes(plan.reduced, distance<ReduceAxis>);
+    }
     merge_to_at_least_one(plan.reduced);
   }
   sort_axes(kept, [](const KeptDim& dim) { return distance(dim.input); });

@@ -45,7 +45,8 @@ struct ReducePlan {
   ReduceKind kind;
   Recipe recipe;
 
-  /// Each of the three has at least one axis, and the smallest input stride last.
+  /// Each of the three has at least one axis, and the smallest input stride last. For a recipe that
+  /// is batch-invariant, `reduced` is in the order of the dims instead.
   ReduceAxes kept;
   ReduceAxes reduced;
   ResultAxes result;

@@ -99,7 +99,7 @@ class CpuBackend final : public Backend {
     if (const auto* const plan = std::get_if<ReducePlan>(&call.plan)) {
       run_reduce(*plan,
                  {output, operands.source.host, operands.second.host, operands.mask.host,
-                  operands.offsets.host, operands.indices.host},
+                  operands.offsets.host, operands.indices.host, operands.totals},
                  team(*plan, operands),
                  plan->outputs() * size_of(plan->recipe.output) >= tuning_.streaming_bytes);
     } else if (const auto* const custom = std::get_if<CustomPlan>(&call.plan)) {

@@ -5,8 +5,11 @@
 #include <atomic>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "core/lookahead.hpp"
+#include "cpu/exact/unrounded_sum.hpp"
+#include "cpu/invariant/run_invariant.hpp"
 #include "cpu/reduce/panel_reader.hpp"
 #include "cpu/run_segments.hpp"
 #include "cpu/runtime/partition.hpp"
@@ -203,6 +206,15 @@ void run_one_row(const ReducePlan& plan, const Reading& reading, const Arrays& a
   totals.finish(ResultWriter(plan, scatter, arena, 1), 0);
 }
 
+[[gnu::noinline]] void run_unrounded(ReducePlan plan, const Arrays& arrays, const Team& team) {
+  SharedTotals totals(*arrays.totals, plan.result, std::exchange(plan.destination_offset, 0));
+  Reading reading = reading_for(plan.recipe, AccumulatorKind::compensated_sum);
+  reading.least_rows = UnroundedSum::least_rows;
+  const Run run{.plan = plan, .reading = reading, .arrays = arrays, .totals = &totals};
+  reading.watches_selection ? run_with<Watched<UnroundedSum>>(run, team)
+                            : run_with<UnroundedSum>(run, team);
+}
+
 void run_stages(const ReducePlan& plan, const Arrays& arrays, const Team& team, bool streams,
                 const ReducePlan* indices_plan = nullptr) {
   const AccumulatorKind kind = accumulator_for(plan.recipe);
@@ -272,6 +284,8 @@ void run_reduce(const ReducePlan& plan, const Arrays& arrays, const Team& team, 
     check_offsets({arrays.offsets, plan.segments.stride}, plan.segments.count + 1, plan.terms(),
                   team);
   if (plan.outputs() == 0) return;
+  if (recipe.unrounded) return run_unrounded(plan, arrays, team);
+  if (recipe.batch_invariant) return run_invariant(plan, arrays, team, streams);
   if (recipe.with_indices) return run_with_indices(plan, arrays, team, streams);
   if (recipe.combine == Combine::minmax && (recipe.selection.masked || recipe.selection.segmented))
     return run_each_extreme(plan, arrays, team);
@@ -284,6 +298,7 @@ void run_reduce(const ReducePlan& plan, const Arrays& arrays, const Team& team, 
 std::string explain_schedule(const ReducePlan& plan, const Team& team) {
   if (plan.outputs() == 0) return "no outputs";
   if (is_narrow_norm(plan.recipe)) return explain_schedule(with_squares_in_f64(plan), team);
+  if (plan.recipe.batch_invariant) return explain_invariant(plan, team);
   const AccumulatorKind kind = accumulator_for(plan.recipe);
   const Reading reading = reading_for(plan.recipe, kind);
   if (plan.recipe.selection.segmented) return explain_segments(plan, reading);

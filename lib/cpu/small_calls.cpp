@@ -2,9 +2,11 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "core/default_arithmetic.hpp"
+#include "cpu/invariant/fixed_tree.hpp"
 #include "cpu/reverse/move_kernels.hpp"
 #include "cpu/runtime/host_memory.hpp"
 #include "cpu/simd/fold.hpp"
@@ -59,6 +61,13 @@ bool store(std::byte* result, std::int64_t value) {
   return true;
 }
 
+/// A NaN is left to the general path, which gives each the same bits.
+bool store_unless_nan(std::byte* result, auto value) {
+  if (std::isnan(value)) return false;
+  std::memcpy(result, &value, sizeof value);
+  return true;
+}
+
 /// An extreme, or its position.
 bool try_comparing(const Recipe& recipe, std::byte* result, const Panel& row) {
   const KeyEncoding keyed = key_encoding(recipe, facts(recipe.combine).finds_minimum);
@@ -92,6 +101,13 @@ bool try_folding(const Recipe& recipe, std::byte* result, const Panel& row) {
   }
   if (!fold->final || size_of(fold->total) != size_of(recipe.output)) return false;
   const DefaultArithmetic arithmetic;
+  if (recipe.batch_invariant) {
+    if (row.length <= most_terms_as_columns) return false;
+    Total total;
+    fold->invariant_rows(total.data(), row, {});
+    return recipe.output == DType::f32 ? store_unless_nan(result, total.as<float>())
+                                       : store_unless_nan(result, total.as<double>());
+  }
   fold->rows(result, row, {});  // It stores once it has read every term.
   return true;
 }

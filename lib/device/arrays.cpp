@@ -2,6 +2,15 @@
 
 namespace flipfold::detail::device {
 
+ReduceAxes output_axes(const ReducePlan& plan) {
+  ReduceAxes axes = plan.kept;
+  if (!plan.recipe.selection.segmented) return axes;
+  axes.push_back({plan.segments.count, 0, 0, plan.segments.output, 1, 0});
+  merge_to_at_least_one(axes);
+  sort_axes(axes, [](const ReduceAxis& axis) { return axis.output; });
+  return axes;
+}
+
 std::int64_t PassArrays::reach() const {
   const auto of_input = [&](Stride<ReduceAxis> stride) {
     return device::reach(plan_.kept, stride) + device::reach(plan_.reduced, stride);

@@ -8,6 +8,9 @@
 
 namespace flipfold::detail::device {
 
+/// The kept axes, and among them one whose `position` counts any segments.
+ReduceAxes output_axes(const ReducePlan& plan);
+
 /// The arrays that one pass has, besides its input and its output.
 class PassArrays {
  public:

@@ -108,7 +108,9 @@ const Launch* DeviceBackend::try_program(Program& program, const Call& call, boo
     if (kernel == nullptr) return &launch;
     const int block = config_of(launch.variant).block;
     if (block > kernel->max_block_size()) {
-      if (!block_is_ours || kernel->max_block_size() < 1) {
+      // A batch-invariant kernel's group is never smaller than its team.
+      const bool is_least = call.operands.knobs.block_size == kernel->max_block_size();
+      if (!block_is_ours || is_least || kernel->max_block_size() < 1) {
         refuse("block_size is ", block, ", but on ", info().id, " this kernel allows 1 to ",
                kernel->max_block_size());
       }

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <vector>
 
+#include "core/checksum.hpp"
 #include "core/text.hpp"
 
 namespace flipfold::detail::device {
@@ -20,11 +21,9 @@ namespace fs = std::filesystem;
 constexpr std::string_view magic = "flipfold-kernel ";
 constexpr std::string_view unfinished = "flipfold-new-";
 
-/// FNV-1a. It names files and finds damage; the folder's permissions are what keep others out.
+/// It names files and finds damage; the folder's permissions are what keep others out.
 std::string digest(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return concat(std::hex, hash);
+  return concat(std::hex, checksum(std::as_bytes(std::span(bytes))));
 }
 
 std::string header(std::string_view binary) { return concat(magic, "1 ", digest(binary), "\n"); }

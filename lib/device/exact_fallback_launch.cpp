@@ -38,16 +38,6 @@ ReduceAxes padded(const ReduceAxis& axis, int rank) {
   return axes;
 }
 
-/// The kept axes, and among them one whose `position` counts any segments.
-ReduceAxes output_axes(const ReducePlan& plan) {
-  ReduceAxes axes = plan.kept;
-  if (!plan.recipe.selection.segmented) return axes;
-  axes.push_back({plan.segments.count, 0, 0, plan.segments.output, 1, 0});
-  merge_to_at_least_one(axes);
-  sort_axes(axes, [](const ReduceAxis& axis) { return axis.output; });
-  return axes;
-}
-
 std::int64_t sum_bytes(const ExactFallbackVariant& variant) {
   return std::int64_t{8} * (variant.limbs() + (variant.op.finish == Finish::divide ? 2 : 1));
 }

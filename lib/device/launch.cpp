@@ -124,6 +124,9 @@ std::string to_string(const Launch& launch) {
   } else if (const auto* segments = std::get_if<SegmentsVariant>(&launch.variant)) {
     kernel = concat(segments->merging ? "merge long segments" : "reduce segments, split by terms",
                     "; columns=", segments->columns);
+  } else if (const auto* fixed = std::get_if<InvariantVariant>(&launch.variant)) {
+    kernel = concat(fixed->merging ? "merge" : "reduce", " in a fixed order; steps of ",
+                    fixed->step, " terms");
   } else if (std::holds_alternative<ExactFallbackVariant>(launch.variant)) {
     kernel = "recount what is in doubt";
   } else {

@@ -84,6 +84,8 @@ std::optional<Launch> tile_reduce_launch(const ReducePlan& plan, const Operator&
 
 void add_segments_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                            const Operator& op, const Operands& operands, const Traits& traits);
+void add_invariant_launches(std::vector<Launch>& launches, const ReducePlan& plan,
+                            const Operator& op, const Operands& operands, const Traits& traits);
 void add_exact_fallback_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                                  const Operator& op, const Operands& operands,
                                  const Traits& traits);

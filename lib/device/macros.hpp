@@ -40,6 +40,7 @@ std::string describe(Macros& out, const TileMoveVariant& move);
 std::string describe(Macros& out, const ReduceVariant& reduce);
 std::string describe(Macros& out, const TileReduceVariant& reduce);
 std::string describe(Macros& out, const SegmentsVariant& segments);
+std::string describe(Macros& out, const InvariantVariant& invariant);
 std::string describe(Macros& out, const ExactFallbackVariant& fallback);
 std::string describe(Macros& out, const CustomVariant& custom);
 

@@ -33,12 +33,15 @@ void define_types(Macros& out, const Recipe& recipe) {
   const auto is_half = [](DType type) { return is_float(type) && size_of(type) == 2; };
   out.define("WIDEN(x)", "((Work)",
              is_half(recipe.input) ? concat("widen_", name(recipe.input)) : "", "(x))");
+  // Which of two NaNs an addition passes on depends on how the compiler has ordered its operands.
+  const char* const total =
+      recipe.batch_invariant ? "((x) == (x) ? (x) : f32_from_bits(0x7fc00000u))" : "(x)";
   if (recipe.output == DType::boolean) {
     out.define("NARROW(x)", "((x) != 0)");
   } else if (float_result && is_half(recipe.output)) {
-    out.define("NARROW(x)", "round_to_", name(recipe.output), "((f32)(x))");
+    out.define("NARROW(x)", "round_to_", name(recipe.output), "((f32)", total, ")");
   } else {
-    out.define("NARROW(x)", "((Result)(x))");
+    out.define("NARROW(x)", "((Result)", total, ")");
   }
   out.define(concat("MAP_", name(recipe.map)), 1);
   out.define_bits("NONZERO_MASK",
@@ -105,10 +108,12 @@ Operator::Operator(const Recipe& recipe, bool has_wide_position)
       selection(recipe.selection),
       with_indices(recipe.with_indices),
       boolean_weights(recipe.boolean_weights),
-      wide_position(has_wide_position) {}
+      wide_position(has_wide_position),
+      batch_invariant(recipe.batch_invariant),
+      unrounded(recipe.unrounded) {}
 
 int Operator::state_size() const {
-  if (exact) return (selection.filters() ? 4 : 3) * size_of(DType::f64);
+  if (exact) return ((selection.filters() ? 4 : 3) + (unrounded ? 1 : 0)) * size_of(DType::f64);
   if (!recipe().compares()) return facts(combine).words * size_of(work);
   if (recipe().needs_position()) return wide_position ? 16 : 8;
   return size_of(key_encoding(recipe(), false).type) * results();
@@ -138,6 +143,7 @@ std::string_view describe_arrays(Macros& out, const Operator& op, bool merging) 
 std::string describe_rounding(Macros& out, const Operator& op) {
   const Rounding rounding(op.output);
   define_types(out, op.recipe());
+  out.define("UNROUNDED", op.unrounded);
   out.define("RESULT_BYTES", size_of(op.output));
   out.define("ResultBits", unsigned_name(size_of(op.output)));
   out.define_bits("RESULT_NAN", rounding.nan);

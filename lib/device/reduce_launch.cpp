@@ -187,7 +187,9 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
   const bool wide_position = recipe.needs_position() && (size_of(recipe.work) == 8 ||
                                                          plan.terms() >= traits.narrow_index_limit);
   const Operator op(recipe, wide_position);
-  if (recipe.selection.segmented) {
+  if (recipe.batch_invariant) {
+    add_invariant_launches(launches, plan, op, operands, traits);
+  } else if (recipe.selection.segmented) {
     add_segments_launches(launches, plan, op, operands, traits);
   } else {
     add_passes(launches, outputs * op.state_size(), [&](std::int64_t parts) {
@@ -197,7 +199,8 @@ void add_reduce_launches(std::vector<Launch>& launches, const ReducePlan& plan,
                              op, operands, traits);
     });
   }
-  if (recipe.exact) add_exact_fallback_launches(launches, plan, op, operands, traits);
+  if (recipe.exact && !recipe.unrounded)
+    add_exact_fallback_launches(launches, plan, op, operands, traits);
 }
 
 std::string describe(Macros& out, const ReduceVariant& reduce) {

@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "core/device_text.hpp"
+#include "core/exact.hpp"
 #include "core/reduce_plan.hpp"
 #include "core/reverse_plan.hpp"
 
@@ -76,15 +77,19 @@ struct Operator {
   bool with_indices = false;
   bool boolean_weights = false;
   bool wide_position = false;
+  bool batch_invariant = false;
+  bool unrounded = false;
 
   Recipe recipe() const {
-    return {input,  map,   work,      combine,      output,
-            finish, exact, selection, with_indices, boolean_weights};
+    Recipe made{input,  map,   work,      combine,      output,
+                finish, exact, selection, with_indices, boolean_weights};
+    made.batch_invariant = batch_invariant;
+    return made;
   }
   /// The size of the kernel text's `State`.
   int state_size() const;
   /// The values that one output has.
-  int results() const { return results_of(facts(combine), finish); }
+  int results() const { return unrounded ? unrounded_words : results_of(facts(combine), finish); }
   /// Whether it has a mask or weights.
   bool has_sides() const { return selection.masked || selection.weighted; }
   /// Whether it compares keys that kernels/key_lanes.cl can take.
@@ -161,6 +166,19 @@ struct SegmentsVariant : ReducePass {
   int columns = 1;
 
   auto operator<=>(const SegmentsVariant&) const = default;
+};
+
+struct InvariantVariant : ReducePass {
+  int kept_rank = 1;
+  int reduced_rank = 1;
+  int step = 1;
+  int lanes = 1;
+  int terms = 0;
+  int in_alignment = 1;
+  bool dense = false;
+  bool row_by_row = false;
+
+  auto operator<=>(const InvariantVariant&) const = default;
 };
 
 /// Some of a tile's axes, the innermost first.
@@ -250,7 +268,7 @@ struct CustomVariant {
 
 using Variant =
     std::variant<MoveVariant, TransposeVariant, TileMoveVariant, ReduceVariant, TileReduceVariant,
-                 SegmentsVariant, ExactFallbackVariant, CustomVariant>;
+                 SegmentsVariant, InvariantVariant, ExactFallbackVariant, CustomVariant>;
 
 inline const LaunchConfig& config_of(const Variant& variant) {
   return std::visit([](const auto& kernel) -> const LaunchConfig& { return kernel.config; },

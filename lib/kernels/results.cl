@@ -1,6 +1,6 @@
 // Where a reduction's totals go: to the destination, or to scratch for the next pass.
 //
-//   RESULTS       the values that one output has: 2 for minmax and mean_var, and otherwise 1
+//   RESULTS       the values that one output has: 2 for minmax and mean_var, and 4 if UNROUNDED
 //   DENSE_RESULT  they all lie side by side, in the order of the outputs' numbers
 
 DEFINE_LOCATE(locate_result, Results, result_axes, EACH_OUTPUT)

@@ -23,6 +23,7 @@ interpreter.extension_module(
   'binding/module.cpp',
   'binding/numpy_arrays.cpp',
   'binding/options.cpp',
+  'binding/partial_sums.cpp',
   dependencies: [flipfold_dep, headers],
   link_with: nanobind,
   # Which of these the wheel gets depends on the version of Meson.

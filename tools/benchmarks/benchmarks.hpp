@@ -1,4 +1,4 @@
-// What exact sums, users' operators and the collectives cost, each as a ratio within one run.
+// What the library's options and features cost, each as a ratio within one run.
 #pragma once
 
 #include <functional>
@@ -13,6 +13,8 @@ std::vector<double> race(const Device& device, const std::vector<std::function<v
 
 // Each prints a table, and throws Error for a wrong result.
 void exact_sums(const Device& device);
+void partial_sums(const Device& device);
+void batch_invariance(const Device& device);
 void user_operators(const Device& device);
 void collectives(const Device& device);
 

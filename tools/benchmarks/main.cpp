@@ -1,7 +1,8 @@
-// usage: benchmarks DEVICE [exact | custom | collectives]
+// usage: benchmarks DEVICE [exact | partial | invariant | custom | collectives]
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <string_view>
@@ -42,9 +43,10 @@ std::vector<double> race(const Device& device, const std::vector<std::function<v
 int main(int argc, char** argv) try {
   namespace benchmarks = flipfold::benchmarks;
   const std::string_view only = argc > 2 ? argv[2] : "";
-  if (argc < 2 || argc > 3 ||
-      (argc == 3 && only != "exact" && only != "custom" && only != "collectives")) {
-    std::fputs("usage: benchmarks DEVICE [exact | custom | collectives]\n", stderr);
+  constexpr std::array tables{"exact", "partial", "invariant", "custom", "collectives"};
+  if (argc < 2 || argc > 3 || (argc == 3 && std::ranges::count(tables, only) == 0)) {
+    std::fputs("usage: benchmarks DEVICE [exact | partial | invariant | custom | collectives]\n",
+               stderr);
     return 2;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // A run that is cut short keeps its lines.
@@ -52,6 +54,8 @@ int main(int argc, char** argv) try {
   if (device.info().emulated) throw flipfold::DeviceNotFound("an emulated device is never timed");
   fmt::print("{} ({}, {})\n", device.info().id, device.info().name, device.info().driver);
   if (only.empty() || only == "exact") benchmarks::exact_sums(device);
+  if (only.empty() || only == "partial") benchmarks::partial_sums(device);
+  if (only.empty() || only == "invariant") benchmarks::batch_invariance(device);
   if (only.empty() || only == "custom") benchmarks::user_operators(device);
   if ((only.empty() || only == "collectives") && device != flipfold::Device::cpu())
     benchmarks::collectives(device);

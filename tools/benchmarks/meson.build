@@ -1,9 +1,11 @@
 # `meson test -C build --benchmark --verbose` runs them.
 benchmarks = executable(
   'benchmarks',
+  'batch_invariance.cpp',
   'collectives.cpp',
   'exact_sums.cpp',
   'main.cpp',
+  'partial_sums.cpp',
   'user_operators.cpp',
   custom_target(
     input: files('collectives.cl'),
@@ -20,7 +22,7 @@ endforeach
 executable(
   'native_benchmarks',
   'user_operators.cpp',
-  objects: benchmarks.extract_objects('collectives.cpp', 'exact_sums.cpp', 'main.cpp'),
+  objects: benchmarks.extract_objects('batch_invariance.cpp', 'collectives.cpp', 'exact_sums.cpp', 'main.cpp', 'partial_sums.cpp'),
   dependencies: conformance_dep,
   cpp_args: cpp.get_supported_arguments('-march=native'),
   build_by_default: false,

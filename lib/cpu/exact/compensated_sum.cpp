@@ -41,11 +41,7 @@ void CompensatedSum::start(std::int64_t outputs) {
 EstimateArrays CompensatedSum::current() {
   const EstimateArrays arrays = arrays_at(memory_, width_);
   whole_ = false;
-  if (std::exchange(fresh_, false)) {
-    std::fill_n(arrays.high, outputs_, -0.0);
-    std::fill_n(arrays.low, outputs_, 0.0);
-    std::fill_n(arrays.bound, outputs_, 0.0);
-  }
+  if (std::exchange(fresh_, false)) arrays.clear(outputs_);
   return arrays;
 }
 

@@ -299,6 +299,7 @@ const Estimator* find_estimator_here(Map map, DType input, DType work) {
     return single ? &estimator<float, float, Map::square> : &estimator<double, double, Map::square>;
   }
   if (map != Map::identity) return nullptr;
+  if (!single && input == DType::f32) return &estimator<float, double>;
   if (!single) return input == work ? &estimator<double, double> : nullptr;
   return input == DType::f16    ? &estimator<Float16, float>
          : input == DType::bf16 ? &estimator<BFloat16, float>
@@ -317,10 +318,6 @@ void merge_estimates_here(EstimateArrays to, EstimateArrays from, std::int64_t c
 /// for one.
 void divide_estimates_here(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,
                            std::int64_t each) {
-  const auto lost_in = [](double sum, double a, double b) {
-    const double taken = sum - a;
-    return (a - (sum - taken)) + (b - taken);
-  };
   for (std::int64_t j = 0; j < count; ++j) {
     const auto n = static_cast<double>(counts != nullptr ? counts[j] : each);
     const double high = estimates.high[j];

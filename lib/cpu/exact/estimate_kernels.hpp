@@ -1,6 +1,7 @@
 // The vector kernels of an exact sum's first stage: see core/exact.hpp.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "cpu/runtime/host_memory.hpp"
@@ -21,6 +22,13 @@ struct EstimateArrays {
   double* bound;
 
   EstimateArrays from(std::int64_t j) const { return {high + j, low + j, bound + j}; }
+
+  /// Makes the first `count` those of no terms.
+  void clear(std::int64_t count) const {
+    std::fill_n(high, count, -0.0);
+    std::fill_n(low, count, 0.0);
+    std::fill_n(bound, count, 0.0);
+  }
 };
 
 /// Loads one type, and adds it to estimates.

@@ -87,7 +87,7 @@ void ExactFallback::finish(const ResultWriter& writer, std::int64_t first) {
     const std::uint64_t& init = recipe_.init[(first + chosen_[i]) & 1];
     if (recipe_.has_init) add(sums_[i], reinterpret_cast<const std::byte*>(&init), 1, 0);
     const std::int64_t divisor = recipe_.divides() ? writer.terms()[chosen_[i]] : 1;
-    sums[i] = sums_[i].take(rounding, divisor);
+    sums[i] = sums_[i].take().rounded(rounding, divisor);
   }
   alignas(8) std::array<std::byte, 8 * max_width> converted;
   find_conversion(DType::f64, recipe_.output)(

@@ -3,13 +3,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
-#include "core/exact.hpp"
+#include "core/digits.hpp"
 
 namespace flipfold::detail::cpu {
 
@@ -23,28 +22,22 @@ class WideSum {
     if (std::is_same_v<T, float> && count >= worth_binning)
       return add_to_bins(terms, count, stride);
     std::uint64_t used = 0;
-    for (std::int64_t i = 0; i < count; ++i)
-      used |= add_bits(std::bit_cast<std::int64_t>(double{load<T>(terms + i * stride)}));
+    for (std::int64_t i = 0; i < count; ++i) used |= add_term(load<T>(terms + i * stride));
     used_ |= used;
   }
 
   void add(WideSum other);
 
-  /// The sum over `divisor`, rounded and held in an f64. A sum of 0 gives +0, and a divisor of 0
-  /// gives NaN. It leaves this one empty.
-  double take(const Rounding& rounding, std::int64_t divisor);
+  /// Leaves this one empty.
+  Digits take();
 
   void clear();
 
  private:
   __extension__ using Limb = __int128;
 
-  static constexpr std::int64_t hidden_bit = std::int64_t{1} << 52;
   /// Fewer floats than this do not pay for emptying the bins.
   static constexpr std::int64_t worth_binning = 16;
-  /// A NaN counts as both.
-  static constexpr unsigned positive = 1;
-  static constexpr unsigned negative = 2;
 
   template <class T>
   static T load(const std::byte* from) {
@@ -57,19 +50,14 @@ class WideSum {
   void empty_bins();
 
   /// Returns the bit of the limb that it went to.
-  std::uint64_t add_bits(std::int64_t bits) {
-    const auto exponent = static_cast<unsigned>(bits >> 52 & 0x7ff);
-    const std::int64_t sign = bits >> 63;
-    const std::int64_t fraction = bits & (hidden_bit - 1);
-    if (exponent == 0x7ff) [[unlikely]] {
-      infinities_ |= fraction != 0 ? positive | negative : sign == 0 ? positive : negative;
+  std::uint64_t add_term(double term) {
+    const FixedPoint x(term);
+    if (x.infinities != 0) [[unlikely]] {
+      infinities_ |= x.infinities;
       return 0;
     }
-    const unsigned place = exponent == 0 ? 0 : exponent - 1;
-    const std::int64_t significand =
-        ((exponent == 0 ? fraction : fraction | hidden_bit) ^ sign) - sign;
-    limbs_[place / 32] += Limb{significand} << place % 32;
-    return std::uint64_t{1} << place / 32;
+    limbs_[x.shift / 32] += Limb{x.significand} << x.shift % 32;
+    return std::uint64_t{1} << x.shift / 32;
   }
 
   std::array<Limb, 64> limbs_{};

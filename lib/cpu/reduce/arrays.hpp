@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "core/exact_totals.hpp"
+
 namespace flipfold::detail::cpu {
 
 /// The first elements of a reduction's arrays. Those that it lacks are null.
@@ -12,6 +14,7 @@ struct Arrays {
   const std::byte* mask = nullptr;
   const std::byte* offsets = nullptr;
   std::byte* indices = nullptr;
+  ExactTotals* totals = nullptr;  ///< As in Operands.
 };
 
 }  // namespace flipfold::detail::cpu

@@ -74,6 +74,11 @@ void CascadeAccumulator::total_into(std::byte* place) {
     first_totals_ = place;
 }
 
+std::byte* CascadeAccumulator::place_for_totals() {
+  levels_[0].steps = levels_[0].fold->steps;
+  return totals(0);
+}
+
 const KeyCode& CascadeAccumulator::code(int level) const {
   static constexpr KeyCode keys_already;
   return level == 0 ? code_ : keys_already;

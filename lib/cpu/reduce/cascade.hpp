@@ -70,6 +70,11 @@ class CascadeAccumulator {
   /// For a state of one word: combines `init`, and returns a value of `type()` for each output from
   /// number `first` on.
   const std::byte* results(std::int64_t first);
+  /// For a caller that folds all of a tile's terms itself, with the first fold and this code: where
+  /// it is to leave the totals.
+  std::byte* place_for_totals();
+  const KeyCode& code() const { return code_; }
+
   DType type() const { return type_; }
   std::int64_t outputs() const { return outputs_; }
 

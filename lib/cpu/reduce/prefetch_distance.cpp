@@ -28,6 +28,20 @@ bool hardware_keeps_up(const Recipe& recipe, std::int64_t row_bytes, bool conver
 
 }  // namespace
 
+std::int64_t prefetch_distance_along_rows(const ReducePlan& plan, const Reading& reading) {
+  const std::int64_t size = size_of(plan.recipe.input);
+  const std::int64_t length = plan.reduced.back().extent / plan.segments.count;
+  if (plan.elements() * size <= Lookahead::cached_bytes) return 0;
+  if (hardware_keeps_up(plan.recipe, length * size, reading.converts)) return 0;
+  const bool by_panels = length >= bands * reading.longest_row &&
+                         length * size <= most_short_panel_bytes && plan.terms() == length;
+  Lookahead walk(by_panels ? length * size : size);
+  if (!by_panels) walk.add(plan.reduced);
+  walk.add(plan.kept);
+  const bool in_strips = length <= reading.longest_in_strips && walk.distance() > 0;
+  return in_strips ? std::max(strips_ahead, walk.distance()) : walk.distance();
+}
+
 std::int64_t prefetch_distance(const ReducePlan& plan, const Tiling& tiling, bool converts) {
   const std::int64_t size = size_of(plan.recipe.input);
   const Loop loop = tiling.loop;

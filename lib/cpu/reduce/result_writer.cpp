@@ -36,6 +36,21 @@ bool stand_ins_can_show(const Recipe& recipe) {
          (recipe.compares() || (recipe.combine == Combine::add && recipe.finish == Finish::none));
 }
 
+/// Which of two NaNs an addition passes on depends on how the compiler has ordered its operands.
+const std::byte* with_one_nan(const std::byte* results, DType type, std::int64_t count,
+                              std::byte* room) {
+  const auto size = static_cast<unsigned>(size_of(type));
+  if (!result_kernels().has_nan[std::countr_zero(size) - 1](results, count, infinity_bits(type)))
+    return results;
+  for (std::int64_t j = 0; j < count; ++j) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, results + j * size, size);
+    if (bits % sign_bit(type) > infinity_bits(type)) bits = key_code(type, false).quiet_nan;
+    std::memcpy(room + j * size, &bits, size);
+  }
+  return room;
+}
+
 }  // namespace
 
 /// Divides sums or takes their roots, and updates `type`. It uses `results` if that is the
@@ -119,9 +134,12 @@ void ResultWriter::write_pairs(const std::byte* firsts, const std::byte* seconds
 
 const std::byte* ResultWriter::converted(const std::byte* totals, DType type, std::int64_t count,
                                          std::byte* room) const {
-  if (type == plan_.recipe.output) return totals;
-  find_conversion(type, plan_.recipe.output)(room, totals, count);
-  return room;
+  if (type != plan_.recipe.output) {
+    find_conversion(type, plan_.recipe.output)(room, totals, count);
+    totals = room;
+  }
+  return plan_.recipe.batch_invariant ? with_one_nan(totals, plan_.recipe.output, count, room)
+                                      : totals;
 }
 
 }  // namespace flipfold::detail::cpu

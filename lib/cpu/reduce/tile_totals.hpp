@@ -9,6 +9,8 @@
 
 namespace flipfold::detail::cpu {
 
+class SharedTotals;
+
 /// What the threads of one pass over a reduction's input share.
 struct Run {
   const ReducePlan& plan;
@@ -19,6 +21,7 @@ struct Run {
   bool streams = false;
   /// Set by an exact sum's first stage, if it leaves any output in doubt.
   std::atomic<bool>* needs_fallback = nullptr;
+  SharedTotals* totals = nullptr;  ///< Where an unrounded sum goes.
 };
 
 /// One thread's accumulator, and the way from it to the destination.
@@ -35,6 +38,8 @@ class TileTotals {
       : accumulator(run.plan.recipe, run.reading, arena, width),
         needs_fallback_(run.needs_fallback),
         results_(run.plan, run.arrays.destination, run.streams, arena, width) {
+    if constexpr (requires { unwatched(accumulator).send_to(*run.totals); })
+      unwatched(accumulator).send_to(*run.totals);
     if (run.indices_plan == nullptr) return;
     indices_.emplace(*run.indices_plan, run.arrays.indices, run.streams, arena, width);
     results_.writer.set_indices(indices_->writer);

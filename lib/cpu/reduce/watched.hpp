@@ -84,13 +84,14 @@ class Watched {
   Accumulator& watched() { return terms_; }
 
  private:
-  /// Unless the recipe divides, it is enough to know whether there is a term, which is quicker.
+  /// Unless there may be a division, it is enough to know whether there is a term, which is
+  /// quicker.
   static const Recipe& recipe_of_marks(const Recipe& recipe) {
     using enum DType;
     static constexpr Recipe first{u8, Map::identity, u8, Combine::argmax, i64};
     static constexpr Recipe count{u8, Map::nonzero, i64, Combine::add, i64};
     static constexpr Recipe any{u8, Map::identity, u8, Combine::max, u8};
-    return searches ? first : recipe.divides() ? count : any;
+    return searches ? first : recipe.divides() || recipe.unrounded ? count : any;
   }
 
   Reading marks_reading_;

@@ -66,9 +66,7 @@ class SegmentWorker {
 
   /// Starts on one segment's lanes from `lane` on. False if there is nothing to do for them.
   bool start(const ReduceAxis& block, std::int64_t segment, std::int64_t lane) {
-    at_ = block;
-    ReduceAxis::for_each_stride(
-        [&](Stride<ReduceAxis> stride) { at_.*stride += lane * layout_.lanes.*stride; });
+    at_ = advanced(block, layout_.lanes, lane);
     at_.output += segment * shared_.run.plan.segments.output;
     segment_ = segment;
     lanes_ = std::min(layout_.width, layout_.lanes.extent - lane);

@@ -113,7 +113,7 @@ struct FoldLoops {
     }
   }
 
-  /// Returns how many rows it took.
+  /// These two return how many rows they took.
   static HWY_INLINE std::int64_t fold_together(std::byte* totals, const Panel& panel,
                                                const KeyCode& code) {
     if constexpr (Short::max_length > 0) {
@@ -121,6 +121,11 @@ struct FoldLoops {
         if (const std::int64_t taken = Short::rows(totals, panel, code)) return taken;
       }
     }
+    return fold_in_bands(totals, panel, code);
+  }
+
+  static HWY_INLINE std::int64_t fold_in_bands(std::byte* totals, const Panel& panel,
+                                               const KeyCode& code) {
     const std::int64_t band =
         panel.limit.allowed_rows(panel.data, panel.rows, panel.row_stride, panel.length * in_size,
                                  std::max(panel.length, lanes) * in_size) /
@@ -147,6 +152,23 @@ struct FoldLoops {
     if constexpr (has_vectors) r = panel.rows < bands ? 0 : fold_together(totals, panel, code);
     for (; r < panel.rows; ++r)
       store_total(fold_along<1, 4>(panel.data + r * panel.row_stride, 0, panel, code)[0], totals,
+                  r);
+  }
+
+  /// A row that no strip has taken gets a strip of its own, and one that no band has, a band's
+  /// tree.
+  static void invariant_rows(std::byte* totals, const Panel& panel, const KeyCode& code) {
+    std::int64_t r = 0;
+    if constexpr (has_vectors) {
+      if (panel.length <= Short::max_length) {
+        for (r = Short::rows(totals, panel, code); r < panel.rows; ++r)
+          Short::one_row(totals + r * state_size, panel.some_rows(r, 1), code);
+      } else if (panel.rows >= bands) {
+        r = fold_in_bands(totals, panel, code);
+      }
+    }
+    for (; r < panel.rows; ++r)
+      store_total(fold_along<1, 2>(panel.data + r * panel.row_stride, 0, panel, code)[0], totals,
                   r);
   }
 
@@ -210,8 +232,10 @@ struct FoldLoops {
   }
 
   static constexpr Fold fold(std::int64_t steps, bool final, const Fold* next) {
-    return {rows,    Short::tiny_rows, columns, clear, nullptr, Short::max_length,
-            in_size, dtype_of<Lane>,   steps,   final, next};
+    Fold loops{rows,    Short::tiny_rows, columns, clear, nullptr, Short::max_length,
+               in_size, dtype_of<Lane>,   steps,   final, next};
+    if constexpr (std::is_floating_point_v<Lane>) loops.invariant_rows = invariant_rows;
+    return loops;
   }
 };
 

@@ -135,6 +135,8 @@ struct Fold {
   const Fold* next;
   /// `rows` may take longer rows than all do, if it adds a batch of vectors in one step.
   std::int64_t longest_row = max_row_length;
+  /// As `rows`, with one tree for all the rows of a length, wherever they are. Only for floats.
+  void (*invariant_rows)(std::byte* totals, const Panel& panel, const KeyCode& code) = nullptr;
 };
 
 /// What a fold reads besides its terms, or leaves out of them.

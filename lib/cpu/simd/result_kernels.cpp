@@ -89,18 +89,36 @@ void interleave(std::byte* to, const std::byte* first, const std::byte* second,
   }
 }
 
+template <class Bits>
+bool has_nan(const std::byte* from, std::int64_t count, std::uint64_t infinity) {
+  const hn::ScalableTag<Bits> d;
+  constexpr std::int64_t lanes = lanes_of<decltype(d)>;
+  const auto* const x = reinterpret_cast<const Bits*>(from);
+  auto largest = hn::Zero(d);
+  std::int64_t i = 0;
+#pragma GCC unroll 4
+  for (; i + lanes <= count; i += lanes)
+    largest = hn::Max(largest, hn::ShiftLeft<1>(hn::LoadU(d, x + i)));
+  const auto doubled_infinity = static_cast<Bits>(infinity << 1);
+  return !hn::AllFalse(d, hn::Gt(largest, hn::Set(d, doubled_infinity))) ||
+         std::any_of(x + i, x + count,
+                     [=](Bits one) { return static_cast<Bits>(one << 1) > doubled_infinity; });
+}
+
 const ResultKernels* result_kernels_here() {
-  static constexpr ResultKernels kernels{divide<float>,
-                                         divide<double>,
-                                         divide_whole<std::int32_t, float>,
-                                         divide_whole<std::int32_t, double>,
-                                         divide_whole<double, double>,
-                                         divide_each,
-                                         root<float>,
-                                         root<double>,
-                                         {interleave<std::uint8_t>, interleave<std::uint16_t>,
-                                          interleave<std::uint32_t>, interleave<std::uint64_t>},
-                                         stream_lines};
+  static constexpr ResultKernels kernels{
+      divide<float>,
+      divide<double>,
+      divide_whole<std::int32_t, float>,
+      divide_whole<std::int32_t, double>,
+      divide_whole<double, double>,
+      divide_each,
+      root<float>,
+      root<double>,
+      {interleave<std::uint8_t>, interleave<std::uint16_t>, interleave<std::uint32_t>,
+       interleave<std::uint64_t>},
+      {has_nan<std::uint16_t>, has_nan<std::uint32_t>, has_nan<std::uint64_t>},
+      stream_lines};
   return &kernels;
 }
 

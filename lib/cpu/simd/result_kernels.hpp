@@ -27,6 +27,9 @@ struct ResultKernels {
                       std::int64_t count),
              4>
       interleave;
+  /// Of floats of 2, 4 and 8 bytes. A NaN is one whose magnitude has more bits than `infinity`.
+  std::array<bool (*)(const std::byte* from, std::int64_t count, std::uint64_t infinity), 3>
+      has_nan;
   /// Writes whole, aligned cache lines past the cache.
   void (*stream_lines)(std::byte* to, const std::byte* from, std::int64_t bytes);
 };

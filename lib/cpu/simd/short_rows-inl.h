@@ -86,6 +86,15 @@ struct ShortRowLoops {
         });
   }
 
+  /// The same for one row, as a strip of copies of it.
+  static HWY_INLINE void one_row(std::byte* total, const Panel& row, const KeyCode& code) {
+    PartialVector<(max_length + piece) * in_size> copy;
+    const std::byte* const data = copy.at(row.data, row.length * in_size, row.limit);
+    HWY_ALIGN std::array<std::byte, lanes * Steps::state_size> totals;
+    rows(totals.data(), {data, data + (max_length + piece) * in_size, lanes, row.length, 0}, code);
+    std::memcpy(total, totals.data(), Steps::state_size);
+  }
+
   /// Deinterleaves a full vector of terms at a time, and folds them in the order of `columns`.
   template <int Length>
   static HWY_INLINE void fold_tiny_rows(std::byte* totals, const Panel& panel,

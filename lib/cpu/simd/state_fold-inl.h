@@ -272,6 +272,7 @@ struct StateFoldLoops {
                nullptr, 0,        element.terms, dtype_of<Lane>,
                steps,   is_final, next,          max_row_length * (batch > 1 ? 4 : 1)};
     if constexpr (is_final) loops.finish = Shared::finish;
+    loops.invariant_rows = rows;
     return loops;
   }
 };

@@ -136,6 +136,9 @@ typedef struct flipfold_reduce_options {
   const flipfold_thread_pool* pool;
   void* queue;
   const flipfold_device* device;
+
+  /// Unless 0, an output's bits depend only on its own terms and the device.
+  int64_t batch_invariant;
 } flipfold_reduce_options;
 
 /// Writes the reverse of `source` to `destination`. They may be the same tensor, or overlap.

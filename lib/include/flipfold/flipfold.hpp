@@ -1,6 +1,6 @@
 /// \mainpage
 /// Include `<flipfold/flipfold.hpp>`, which has everything in the namespace flipfold except the
-/// parts for CUDA, OpenCL, the collectives and checking laws. Start from flipfold::view,
+/// parts for CUDA, OpenCL, MPI, the collectives and checking laws. Start from flipfold::view,
 /// flipfold::reverse, flipfold::Reduction and flipfold::Device. The manual is docs/library.md.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include "flipfold/custom.hpp"       // IWYU pragma: export
 #include "flipfold/device.hpp"       // IWYU pragma: export
 #include "flipfold/error.hpp"        // IWYU pragma: export
+#include "flipfold/partial_sum.hpp"  // IWYU pragma: export
 #include "flipfold/prepared.hpp"     // IWYU pragma: export
 #include "flipfold/reduce.hpp"       // IWYU pragma: export
 #include "flipfold/reverse.hpp"      // IWYU pragma: export

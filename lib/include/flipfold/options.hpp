@@ -149,6 +149,9 @@ struct ReduceOptions {
   OptionalInput segments = {};
   /// For `min` and `max`: an `i64` array of the result's shape, which gets each one's position.
   OptionalOutput indices = {};
+  /// An output's bits then depend only on its own terms and the device: not on the other outputs,
+  /// the layout or the knobs.
+  bool batch_invariant = false;
 };
 
 }  // namespace flipfold

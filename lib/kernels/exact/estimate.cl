@@ -6,6 +6,9 @@ typedef struct {
   f64 high;
   f64 low;
   f64 bound;
+#if UNROUNDED
+  f64 lower;  // A third part of the sum, which only `combine` adds to.
+#endif
 #if FILTERS
   i64 count;
 #endif
@@ -16,6 +19,9 @@ FUNCTION State make_state(f64 high, f64 low, f64 bound) {
   total.high = high;
   total.low = low;
   total.bound = bound;
+#if UNROUNDED
+  total.lower = 0;
+#endif
 #if FILTERS
   total.count = 0;
 #endif
@@ -33,7 +39,17 @@ FUNCTION State add_term(State a, f64 x) {
 }
 
 FUNCTION State combine(State a, State b) {
+#if UNROUNDED
+  // What two words lose of a long sum goes to an estimate of its own.
+  const f64 high = a.high + b.high;
+  const State lows = add_term(add_term(make_state(a.low, a.lower, a.bound + b.bound), b.low),
+                              lost_in(high, a.high, b.high));
+  const State rest = add_low(lows, b.lower);
+  State both = make_state(high, rest.high, rest.bound);
+  both.lower = rest.low;
+#else
   State both = add_low(add_term(make_state(a.high, a.low, a.bound + b.bound), b.high), b.low);
+#endif
 #if FILTERS
   both.count = a.count + b.count;
 #endif
@@ -90,6 +106,13 @@ typedef ResultBits Stored;
 FUNCTION Stored finish(State total, int which, Ending ending) {
 #if FILTERS
   ending.terms = total.count;
+#endif
+#if UNROUNDED
+  if (which == 1 && total.bound != 0) return RESULT_DOUBT;
+  return f64_to_bits(which == 0   ? total.high
+                     : which == 1 ? total.low
+                     : which == 2 ? total.lower
+                                  : (f64)ending.terms);
 #endif
   if (FINISH_divide)
     return ending.terms == 0 ? RESULT_NAN : rounded(divided(total, (f64)ending.terms));

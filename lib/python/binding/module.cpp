@@ -5,6 +5,7 @@
 #include "complex_product.hpp"
 #include "numpy_arrays.hpp"
 #include "options.hpp"
+#include "partial_sums.hpp"
 
 namespace flipfold::python {
 namespace {
@@ -163,4 +164,5 @@ NB_MODULE(_core, module) {           // NOLINT(performance-unnecessary-value-par
   module.def("rot90", turn, any, any, any, nb::arg(), any);
   module.def("reduce", fold, nb::arg(), any, any, any, nb::arg(), any);
   module.def("reduce_or", fold_or, any, any, any, any, any, nb::arg());
+  bind_partial_sums(module);
 }

@@ -97,6 +97,10 @@ void read(Keywords<Options>& keywords, const nb::dict& given, const char* own_na
 
 }  // namespace
 
+Shape shape_named(nb::handle shape) {
+  return integers("shape", shape, "an integer or a tuple of them");
+}
+
 Keywords<ReverseOptions> flip_keywords(nb::handle axis, const nb::dict& given) {
   Keywords<ReverseOptions> keywords{{.dims = dims_of(axis)}};
   read(keywords, given, "axis, range", [&](std::string_view name, nb::handle value) {
@@ -122,7 +126,7 @@ Keywords<ReduceOptions> reduce_keywords(nb::handle axis, nb::handle keepdims,
   ReduceOptions& options = keywords.options;
   const char* const names =
       "axis, keepdims, dtype, map, init, exact, correction, skip_nan, where, weights, segments, "
-      "indices";
+      "indices, batch_invariant";
   read(keywords, given, names, [&](std::string_view name, nb::handle value) {
     const auto input = [&](const char* option) {
       return view_of(option, value, Use::numbers, Access::read);
@@ -139,6 +143,8 @@ Keywords<ReduceOptions> reduce_keywords(nb::handle axis, nb::handle keepdims,
       options.correction = real(name, value);
     } else if (name == "skip_nan") {
       options.skip_nan = truth(value);
+    } else if (name == "batch_invariant") {
+      options.batch_invariant = truth(value);
     } else if (name == "where") {
       options.where = input("where");
     } else if (name == "weights") {

@@ -13,6 +13,9 @@ struct Keywords {
   nb::handle indices = {};  ///< An array, or True to have one made.
 };
 
+/// An integer, or a tuple of them.
+Shape shape_named(nb::handle shape);
+
 Keywords<ReverseOptions> flip_keywords(nb::handle axis, const nb::dict& given);
 Keywords<Rot90Options> rot90_keywords(nb::handle k, nb::handle axes, const nb::dict& given);
 Keywords<ReduceOptions> reduce_keywords(nb::handle axis, nb::handle keepdims,

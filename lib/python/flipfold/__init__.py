@@ -1,7 +1,8 @@
 """Reverses and reductions at memory speed, on the arrays of NumPy, PyTorch, JAX and CuPy.
 
 A function reads its array where it lies, and returns an array of the same library on the same
-device. Names and defaults are those of the array API standard. `flipfold.testing` tests your own.
+device. Names and defaults are those of the array API standard. `partial_sum` and `flipfold.dask`
+sum data that comes in parts, and `flipfold.testing` tests functions of your own.
 
 Every function takes:
     axis      an integer, a tuple of them, or None for all
@@ -13,6 +14,8 @@ Every reduction also takes:
     where     booleans that broadcast to the input. A term where it is false has no effect
     skip_nan  whether to leave out the terms that are NaN
     segments  k + 1 offsets of int64, which cut the one reduced axis into k results
+    batch_invariant
+              whether each result's bits are to depend only on its own terms and the device
 
 Some take:
     dtype     the result's type
@@ -23,6 +26,7 @@ A call that raises ValueError, TypeError or MemoryError has written nothing.
 
 from flipfold._command import get_include, get_library
 from flipfold._flips import flip, rot90
+from flipfold._partial_sums import PartialSum, partial_sum
 from flipfold._reductions import (
     all,
     any,
@@ -47,6 +51,7 @@ from flipfold._reductions import (
 )
 
 __all__ = [
+    "PartialSum",
     "all",
     "any",
     "argmax",
@@ -66,6 +71,7 @@ __all__ = [
     "min",
     "minmax",
     "norm",
+    "partial_sum",
     "prod",
     "rot90",
     "std",

@@ -28,7 +28,7 @@ def is_plain(options: Any) -> bool:
     return True
 
 
-def _lent(options: Any, stream: int | None) -> dict[str, Any]:
+def lent_options(options: Any, stream: int | None) -> dict[str, Any]:
     lent = dict(options)
     for name, value in options.items():
         if value is None or (name == "indices" and isinstance(value, bool)):
@@ -43,9 +43,8 @@ def _lent(options: Any, stream: int | None) -> dict[str, Any]:
 def move(function: Any, x: object, options: Any, *arguments: object) -> Any:
     """A flip or a rotation."""
     library = library_of("x", x)
-    return function(
-        library.lend(library.stream), *arguments, _lent(options, library.stream), library
-    )
+    lent = library.lend(library.stream)
+    return function(lent, *arguments, lent_options(options, library.stream), library)
 
 
 def _reduce(op: str, x: Any, axis: object, keepdims: object, options: Any) -> Any:
@@ -66,8 +65,8 @@ def _convert_and_reduce(op: str, x: Any, axis: object, keepdims: object, options
             given["dtype"] = "int64"
 
     def run(op: str, source: Library) -> Any:
-        stream = source.stream
-        return _core.reduce(op, source.lend(stream), axis, keepdims, _lent(given, stream), source)
+        lent = source.lend(source.stream)
+        return _core.reduce(op, lent, axis, keepdims, lent_options(given, source.stream), source)
 
     wanted = given.get("dtype", own)
     if op in ("sum", "prod") and wanted != own and wanted in _NUMBERS and "out" not in given:
@@ -80,7 +79,7 @@ def _convert_and_reduce(op: str, x: Any, axis: object, keepdims: object, options
             return run(op, library_of("x", library.astype(x, wanted)))
     if own in _COMPLEX and op in ("any", "all", "count"):
         return run(op, library_of("x", x != 0))
-    if own in _COMPLEX and op == "mean" and given.keys() <= {"threads", "dtype"}:
+    if own in _COMPLEX and op == "mean" and given.keys() <= {"threads", "dtype", "batch_invariant"}:
         total = run("sum", library)
         with np.errstate(invalid="ignore"):
             return total / (math.prod(x.shape) // max(math.prod(total.shape), 1))

@@ -41,6 +41,7 @@ class ReduceOptions(Options, total=False):
     where: Array | None
     skip_nan: bool
     segments: Array | None
+    batch_invariant: bool
 
 
 class InitOptions(ReduceOptions, total=False):
@@ -69,6 +70,18 @@ class MeanOptions(StatisticOptions, total=False):
     map: Literal["identity", "abs", "square", "nonzero"] | None
     exact: bool
     weights: Array | None
+
+
+class PartialSumOptions(TypedDict, total=False):
+    """The keywords of `partial_sum`, and of adding to one."""
+
+    map: Literal["identity", "abs", "square", "nonzero"] | None
+    init: complex | None
+    where: Array | None
+    skip_nan: bool
+    threads: int | None
+    items_per_thread: int | None
+    block_size: int | None
 
 
 class ExtremeOptions(InitOptions, total=False):

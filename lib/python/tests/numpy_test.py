@@ -120,7 +120,8 @@ def widened(x):
 
 
 def test_every_function_is_compared():
-    assert {*REDUCTIONS, "flip", "rot90", "get_include", "get_library"} == set(ff.__all__)
+    others = {"PartialSum", "partial_sum", "get_include", "get_library"}
+    assert {*REDUCTIONS, "flip", "rot90"} == set(ff.__all__) - others
 
 
 @pytest.mark.parametrize("op", REDUCTIONS)
