@@ -79,6 +79,13 @@ bookkeeping = static_library(
   'parity/random_cases.cpp',
   'parity/round_robin_timer.cpp',
   'parity/summary.cpp',
+  'probe/accumulators.cpp',
+  'probe/batches.cpp',
+  'probe/chains.cpp',
+  'probe/comparison.cpp',
+  'probe/layouts.cpp',
+  'probe/probe.cpp',
+  'probe/probe_result.cpp',
   'report/junit.cpp',
   'report/origin.cpp',
   'report/read_results.cpp',
@@ -125,6 +132,7 @@ libconformance = static_library(
   'cases/literal.cpp',
   'cases/memory.cpp',
   'cases/printable.cpp',
+  'cases/rows.cpp',
   'cases/values.cpp',
   'cases/words.cpp',
   'generators/call_templates.cpp',
@@ -142,6 +150,7 @@ libconformance = static_library(
   'generators/search.cpp',
   'generators/shrink.cpp',
   'judge/diagnosis.cpp',
+  'judge/invariance.cpp',
   'judge/judge.cpp',
   'judge/reference.cpp',
   'operators/operator_checks.cpp',
@@ -149,6 +158,9 @@ libconformance = static_library(
   'oracle/comparison.cpp',
   'oracle/expectation.cpp',
   'parity/result_check.cpp',
+  'probe/sparse_sums.cpp',
+  'probe/specimen.cpp',
+  'probe/subtree_oracle.cpp',
   'runner/check_part.cpp',
   'runner/result.cpp',
   'runner/selection.cpp',
@@ -185,6 +197,7 @@ libreport = static_library(
   'report/markdown_writer.cpp',
   'report/overview_sections.cpp',
   'report/phrases.cpp',
+  'report/probe_section.cpp',
   'report/report.cpp',
   'report/spec_html.cpp',
   'report/speed_sections.cpp',
@@ -203,9 +216,11 @@ flipfold = executable(
   'command/list_commands.cpp',
   'command/main.cpp',
   'command/parity_command.cpp',
+  'command/probe_command.cpp',
   'command/replay_command.cpp',
   'command/report_command.cpp',
   'command/run_options.cpp',
+  'command/sum_in_pieces.cpp',
   'command/tune_command.cpp',
   link_with: libreport,
   cpp_args: version_define,
@@ -267,10 +282,12 @@ if gtest.found()
     )
   endforeach
   test('verdicts with mock adapters', numpy_python, args: [files('runner/verdicts_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: long_test)
+  test('probe', numpy_python, args: [files('probe/probe_test.py'), flipfold], suite: ['conformance', 'slow'], kwargs: short_test)
   test('files and pipes', numpy_python, args: [files('files/files_test.py'), flipfold], suite: 'conformance', kwargs: short_test + many_runs)
   limits = [files('command/limits_test.py'), flipfold]
   if not sanitizing
     test('claims past a limit', numpy_python, args: [limits, 'cpu', 'Claims'], suite: 'conformance', kwargs: short_test)
+    test('exact sums of large files', numpy_python, args: [limits, 'cpu', 'InPieces'], suite: 'conformance', kwargs: short_test)
     test('a full disk', numpy_python, args: [limits, 'cpu', 'FullDisk'], suite: 'conformance', kwargs: short_test)
     test('large files on cpu', numpy_python, args: [limits, 'cpu', 'Large'], suite: ['conformance', 'slow', 'lengthy'], kwargs: short_test)
   endif
@@ -295,7 +312,7 @@ if gtest.found()
   test(
     'large files on opencl',
     if_device,
-    args: [flipfold, 'opencl', numpy_python.full_path(), limits, 'opencl', 'Large'],
+    args: [flipfold, 'opencl', numpy_python.full_path(), limits, 'opencl', 'Large', 'InPieces.test_the_bits_are_those_of_one_call'],
     suite: ['conformance', 'opencl', 'slow', 'lengthy'],
     kwargs: short_test,
   )

@@ -103,7 +103,10 @@ std::vector<Case> every_kind_of_call() {
         "mean i16[1000,64] dims=1 where=random where_strides=1,1000", "var f64[100000] skip_nan",
         "min f16[1000,333] dims=1 skip_nan indices",
         "mean f32[100000] segments=0,100000/9 where=random exact",
-        "argmax u8[100000,3] dims=0 segments=0,100000/9", "norm f32[100000] segments=0,100000/9"})
+        "argmax u8[100000,3] dims=0 segments=0,100000/9", "norm f32[100000] segments=0,100000/9",
+        "sum bf16[64,151936] dims=1 batch_invariant",
+        "var f32[1000,17] dims=1 skip_nan batch_invariant",
+        "logsumexp f64[100000] segments=0,100000/9 batch_invariant"})
     cases.push_back(parse_case(line));
   cases.push_back(parse_case("sum f32[3,2000000000] map=square dtype=f64 exact"));
   for (const std::string element : {"u8", "f16", "f32", "i64", "c128", "bytes3", "bytes88"}) {
@@ -113,6 +116,19 @@ std::vector<Case> every_kind_of_call() {
   for (const char* const wide : {"reverse u8[3,2000000000]", "argmax f32[3,2000000000]"})
     cases.push_back(parse_case(wide));
   return cases;
+}
+
+/// The kernels of a partial sum, which no case line makes.
+std::vector<Launch> unrounded_launches(DType type) {
+  const Layout source(type, {3, 1'000'000});
+  detail::CheckedReduction checked = detail::checked_reduction(
+      Op::sum, source, {.dims = {1}, .exact = true, .skip_nan = true}, type);
+  checked.recipe.output = DType::f64;
+  detail::ReducePlan plan = plan_reduce(checked, Layout(DType::f64, {3}), source);
+  plan.recipe.unrounded = true;
+  std::vector<Launch> launches;
+  choose_launches(launches, {plan, {}, {}}, h100());
+  return launches;
 }
 
 /// A merge never sees an element or a map, so one stands for all that have the same totals.
@@ -148,6 +164,12 @@ TEST(CudaCompiles, EveryFamilyTypeAndOperator) {
 TEST(CudaCompiles, ASampleForTheOldestAndTheNewestArchitecture) {
   EXPECT_GT(expect_to_compile(nvrtc().architectures().front(), 0, 37), 10U);
   EXPECT_GT(expect_to_compile(nvrtc().architectures().back(), 18, 37), 10U);
+}
+
+TEST(CudaCompiles, PartialSums) {
+  for (const DType type : {DType::bf16, DType::f64}) {
+    for (const Launch& launch : unrounded_launches(type)) EXPECT_NO_THROW(compiled(launch, {90}));
+  }
 }
 
 FLIPFOLD_COMMUTATIVE_REDUCTION(Add, float combine(float a, float b) { return a + b; });

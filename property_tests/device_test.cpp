@@ -8,6 +8,7 @@
 #include "generators/family.hpp"
 #include "judge/reference.hpp"
 #include "parity/case_list.hpp"
+#include "partial_sums.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
@@ -50,7 +51,8 @@ void expect_agreement_on_each_kind(const Device& device) {
   }
 }
 
-/// Exact sums, selections, users' operators and the collectives, with this many families of each.
+/// Exact and partial sums, batch invariance, selections, users' operators and the collectives, with
+/// this many families of each.
 void expect_agreement_on_features(const Device& device, std::int64_t max_elements, int families,
                                   int knobs = 70) {
   using enum UserOperator;
@@ -66,6 +68,11 @@ void expect_agreement_on_features(const Device& device, std::int64_t max_element
   Focus means = selections(focus);
   means.ops = {Op::mean};
   check({"exact.mean"}, exact_sums(means));
+  check({"call.batch_invariant"}, selections(in_any_batch(focus)));
+  Focus in_parts = exact_sums(focus);
+  in_parts.where = 20;
+  check_property({"exact.rounding"}, target, {.focus = in_parts, .families = families},
+                 [&](const Case& c) { return judge_in_parts(device, c); });
   check({"custom.order", "custom.commutative", "custom.map", "custom.init", "custom.size"},
         user_operators({affine, affine, tally, paired, finished}, focus));
   if (knobs < 70) return;
@@ -110,6 +117,8 @@ void expect_agreement_on_each_gpu_path(const Device& small_gpu) {
                                  "sum f32[9001] exact values=spread",
                                  "sum f64[2,2100] dims=1 exact values=special",
                                  "sum f32[300,4] dims=1 exact values=spread",
+                                 "sum f32[2,8300] dims=1 batch_invariant",
+                                 "var f32[8500] segments=3,40,8499 batch_invariant",
                                  "var f16[5,1030] dims=1 where=random",
                                  "sum f32[37,128] dims=0 weights=whole weights_shape=128",
                                  "max f32[3001] segments=2,300~90,2900,3001/7 indices"}) {

@@ -88,8 +88,9 @@ TEST_F(Loops, AgreeWithTheOracleOnRandomCases) {
 }
 
 TEST_F(Loops, AgreeWithTheOracleOnSelections) {
+  const int max_elements = effort() < 25 ? 400 : 2500;  // The oracle is slow under a sanitizer.
   check_property({"select.where", "select.nan", "select.weights", "select.segments"}, reference,
-                 {.focus = selections({.max_elements = 2500, .knobs = 0}),
+                 {.focus = selections({.max_elements = max_elements, .knobs = 0}),
                   .families = std::max(1000, 30'000 / effort()),  // Fewer miss an outcome.
                   .cases_per_family = 2},
                  [&](const Case& c) { return agree(c); });

@@ -6,6 +6,7 @@ properties = executable(
   'laws_test.cpp',
   'loops_test.cpp',
   'oclgrind_test.cpp',
+  'partial_sums.cpp',
   'plan_census.cpp',
   'property.cpp',
   'reference_test.cpp',

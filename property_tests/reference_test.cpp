@@ -5,6 +5,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "generators/family.hpp"
 #include "generators/rng.hpp"
+#include "partial_sums.hpp"
 #include "plan_census.hpp"
 #include "property.hpp"
 #include "targets/device_target.hpp"
@@ -178,6 +179,41 @@ TEST_P(Reference, SumsExactlyAsMpfrDoes) {
                   .families = 30},
                  agrees_with_oracle(target));
   census->expect_every_reduction();
+}
+
+TEST_P(Reference, SumsInPartsAsItDoesAtOnce) {
+  const Device device(cpu::make_backend({.bytes_per_thread = 64}));
+  const DeviceTarget target("cpu", device);
+  const auto check = [&](std::uint64_t seed, int families, Focus focus) {
+    focus.ops = {Op::sum, Op::sum, Op::mean};
+    focus.where = focus.skip_nan = 15;
+    check_property({"exact.rounding", "exact.special", "exact.mean"}, target,
+                   {exact_sums(focus), seed, families, 2},
+                   [&](const Case& c) { return judge_in_parts(device, c); });
+  };
+  check(0, 150, {.max_elements = 6000});
+  check(1, 20, {.min_rank = 1, .max_rank = 3, .max_elements = 200'000});
+}
+
+TEST_P(Reference, GivesAnOutputTheSameBitsInAnyBatch) {
+  DeviceTarget target("cpu", Device(cpu::make_backend({.bytes_per_thread = 64})));
+  const auto check = [&](std::uint64_t seed, int families, const Focus& focus) {
+    check_property({"call.batch_invariant"}, target, {focus, seed, families, 2},
+                   [&](const Case& c) { return judge(target, c); });
+  };
+  check(0, 200, in_any_batch({.max_elements = 6000}));
+  check(1, 100, selections(in_any_batch({.max_elements = 6000})));
+  check(2, 15, in_any_batch({.max_rank = 3, .max_elements = 600'000}));
+  check(3, 10, selections(in_any_batch({.max_rank = 2, .max_elements = 600'000})));
+  for (const std::string line :
+       {"sum f32[1300001] threads=3", "var f32[3,200001] dims=1 threads=2 where=random",
+        "mean f64[140001,5] dims=0 weights=positive", "sum f32[7,3,30001] dims=0,2",
+        "norm f64[400000] segments=5,9,9,150000,150100/4,399999",
+        "sum f32[99,4] dims=1 values=special",
+        "logsumexp f32[150000,3] dims=0 segments=0,70001,150000"}) {
+    const Judgement judgement = judge(target, parse_case(line + " batch_invariant tight"));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << line << ": " << judgement.detail;
+  }
 }
 
 // No SIMD target has a hand in these.

@@ -97,6 +97,7 @@ struct Call {
   std::optional<Operand<Buffer>> weights = {};
   std::optional<Operand<Buffer>> segments = {};
   std::optional<Operand<Buffer>> indices = {};  ///< An output.
+  bool batch_invariant = false;
 
   /// The `init` of a valid call in the accumulator's type, which is a number or a std::complex.
   template <class T>
@@ -333,6 +334,7 @@ class Session {
     if (const auto text = request.find("correction"))
       call_.correction = std::strtod(text->c_str(), nullptr);
     call_.skip_nan = request.find("skip_nan").has_value();
+    call_.batch_invariant = request.find("batch_invariant").has_value();
     if (request.find("where.type")) call_.where = operand(request, "where");
     if (request.find("weights.type")) call_.weights = operand(request, "weights");
     if (request.find("segments.type")) call_.segments = operand(request, "segments");

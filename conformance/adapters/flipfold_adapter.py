@@ -76,6 +76,7 @@ class Call:
     weights: Any = None
     segments: Any = None
     indices: Any = None  # An output.
+    batch_invariant: bool = False
 
 
 class Adapter:
@@ -284,6 +285,7 @@ class _Session:
             weights=view("weights"),
             segments=view("segments"),
             indices=view("indices"),
+            batch_invariant="batch_invariant" in fields,
         )
 
     def run(self, call: Call) -> Reply:

@@ -34,6 +34,7 @@ ReduceOptions reduce_options(const Case& c) {
   options.exact = c.exact;
   options.correction = c.correction;
   options.skip_nan = c.skip_nan;
+  options.batch_invariant = c.batch_invariant;
   return options;
 }
 

@@ -117,6 +117,7 @@ struct Case {
   std::optional<Side> weights;
   std::vector<Cut> segments;
   bool indices = false;
+  bool batch_invariant = false;
   std::optional<UserOperator> user;  ///< What `prod` multiplies with.
   std::optional<Index> group;        ///< The shape of the one work-group that does it.
   std::optional<std::int64_t> items_per_thread;
@@ -135,6 +136,9 @@ struct Case {
   std::uint64_t seed = 0;
   std::vector<std::string> data;  ///< Literals in row-major order, repeated as needed.
   std::int64_t run = 1;           ///< How many times each of them stands before the next.
+  /// The elements are drawn for each output by itself: see cases/rows.hpp.
+  std::optional<Range> rows;
+  bool cancelling = false;  ///< Each of those rows is pairs of a number and its negative.
   std::vector<Plant> plants;
   std::optional<std::string> masked;  ///< The literal of each element that `where` leaves out.
 };

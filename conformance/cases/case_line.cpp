@@ -285,12 +285,15 @@ const std::vector<Key>& keys() {
        }},
       {"run", For::any, false, [](Case& c, Word text) { c.run = parse_at_least("run", text, 1); },
        [](const Case& c) { return unless_default(c.run == 1, show(c.run)); }},
+      optional_key("rows", For::reduction, &Case::rows, parse_range),
+      flag("cancelling", For::reduction, &Case::cancelling),
       {"plant", For::any, false, read_plants, write_plants},
       {"masked", For::reduction, false, read_masked, [](const Case& c) { return c.masked; }},
       flag("keepdims", For::reduction, &Case::keepdims),
       flag("skip_nan", For::reduction, &Case::skip_nan),
       flag("indices", For::reduction, &Case::indices),
       flag("exact", For::reduction, &Case::exact),
+      flag("batch_invariant", For::reduction, &Case::batch_invariant),
       form("inplace", For::reverse, Form::in_place),
       form("alloc", For::any, Form::allocating),
       form("shared", For::any, Form::shared),
@@ -329,8 +332,11 @@ void check_user_operator(const Case& c) {
       c.out_type || c.exact) {
     refuse("operator is for prod of a type bytesN, with no map, dtype, out_type or exact");
   }
-  if (has_selection(c) || c.correction)
-    refuse("operator takes no correction, skip_nan, where, weights, segments or indices");
+  if (has_selection(c) || c.correction || c.batch_invariant) {
+    refuse(
+        "operator takes no correction, skip_nan, where, weights, segments, indices or "
+        "batch_invariant");
+  }
   const auto* const init = c.init ? std::get_if<std::int64_t>(&c.init->value()) : nullptr;
   if (c.init && (init == nullptr || *init < 0 || *init > 255)) {
     refuse("init is ", show(*c.init), ", but with an operator it is an integer from 0 to 255");
@@ -366,7 +372,15 @@ void check_sides(const Case& c, const std::set<Word>& keys) {
   if (c.masked && !c.where) refuse("masked is for the elements that where leaves out; give where");
 }
 
+void check_rows(const Case& c) {
+  if (!c.rows) refuse("cancelling describes rows, which is not given");
+  if (c.rows->start < 0 || c.rows->start >= c.rows->stop)
+    refuse("rows is ", show(*c.rows), ", but takes a START from 0, and a STOP above it");
+  if (c.cancelling && !is_float(c.element.dtype)) refuse("cancelling is for real floats");
+}
+
 void check_consistent(const Case& c) {
+  if (c.rows || c.cancelling) check_rows(c);
   if (c.user) check_user_operator(c);
   if (c.group) check_group(c);
   if (std::any_of(c.shape.begin(), c.shape.end(), [](auto extent) { return extent < 0; }) ||

@@ -57,6 +57,17 @@ TEST(CaseLine, GivesRunsMasksAndSegmentsAsDocumented) {
             (Index{0, 10 + jitter(1), 20 + jitter(2), 30}));
 }
 
+TEST(CaseLine, GivesEachOutputItsRowInAnyBatchAndLayout) {
+  const auto row = [](int number) {
+    return source_of("sum u8[2] seed=" + std::to_string(random_word(7 + 4, number)));
+  };
+  EXPECT_EQ(source_of("sum u8[3,2] dims=1 strides=1,3 seed=7 rows=1:2"),
+            row(1) + " " + row(0) + " " + row(1));
+  EXPECT_EQ(source_of("sum f32[2,5] dims=1 seed=7 rows=4:9 cancelling"),
+            "-5.839072e-08 5.839072e-08 2.646102e-08 -0.00043975757 0.00043975757 "
+            "51.42686 -0.013567146 0.013567146 -51.42686 6.302374e-06");
+}
+
 TEST(CaseLine, TakesWhatPeopleType) {
   EXPECT_EQ(to_string(parse_case("  SUM\tfloat32[2, 3]  keepdims dims=(0, -1) v=1\r\n")),
             "sum f32[2,3] dims=0,-1 keepdims");

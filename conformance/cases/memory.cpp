@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "cases/rows.hpp"
 #include "cases/values.hpp"
 #include "core/text.hpp"
 #include "cpu/runtime/team.hpp"
@@ -155,7 +156,11 @@ void repeat_data(Memory& memory, const Place& source, const Case& c) {
 }
 
 void fill_source(Memory& memory, const Place& source, const Case& c) {
-  c.data.empty() ? draw_source(memory, source, c) : repeat_data(memory, source, c);
+  if (c.rows && c.data.empty()) {
+    fill_rows(memory, c, [&](std::int64_t row) { return draw_row(c, row); });
+  } else {
+    c.data.empty() ? draw_source(memory, source, c) : repeat_data(memory, source, c);
+  }
   const std::int64_t count = element_count(c.shape);
   for (const Plant& plant : c.plants) {
     const Bytes element = parse_literal("plant", plant.literal, c.element);
@@ -302,7 +307,7 @@ Index row_major_strides(const Index& shape) {
   return strides;
 }
 
-Memory make_memory(const Case& c) {
+Memory make_unfilled_memory(const Case& c) {
   const std::int64_t guard = c.tight ? 0 : guard_bytes;
   Memory memory;
   std::array<std::int64_t, 2> sizes{};
@@ -329,6 +334,11 @@ Memory make_memory(const Case& c) {
   add_noise(memory.buffers[0], ~c.seed, 0, lowest);
   add_noise(memory.buffers[0], ~c.seed, lowest + (is_solid ? bytes : 0), sizes[0]);
   add_noise(memory.buffers[1], ~c.seed - 1, 0, sizes[1]);
+  return memory;
+}
+
+Memory make_memory(const Case& c) {
+  Memory memory = make_unfilled_memory(c);
   fill_source(memory, memory.source, c);
   fill_options(memory, c);
   return memory;

@@ -110,6 +110,8 @@ Memory with_buffers(const Memory& memory, std::array<Block, 2> buffers);
 
 /// Throws InvalidArgument for a case that is too large for the machine's memory.
 Memory make_memory(const Case& c);
+/// The same, for a caller that sets every input's elements itself.
+Memory make_unfilled_memory(const Case& c);
 
 Index row_major_strides(const Index& shape);
 

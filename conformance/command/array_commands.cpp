@@ -9,6 +9,7 @@
 #include "command/commands.hpp"
 #include "command/console.hpp"
 #include "command/run_options.hpp"
+#include "command/sum_in_pieces.hpp"
 #include "core/reverse_plan.hpp"
 #include "core/text.hpp"
 #include "files/npy.hpp"
@@ -33,6 +34,7 @@ Case options_of(const ArrayArguments& a) {
   c.exact = a.exact;
   c.correction = parsed("--correction", a.correction, parse_real);
   c.skip_nan = a.skip_nan;
+  c.batch_invariant = a.batch_invariant;
   c.map = parsed("--map", a.map, parse_map).value_or(Map::identity);
   c.init = parsed("--init", a.init, parse_scalar);
   c.dtype = parsed("--dtype", a.dtype, parse_dtype);
@@ -44,12 +46,17 @@ Case options_of(const ArrayArguments& a) {
 }
 
 /// An array that is to be reduced, or is an option of that.
-NpyFile read_numbers(const std::string& path, const Device& device) {
-  NpyFile file = read_npy(path, device);
-  if (file.header.element.dtype == DType::opaque) {
-    detail::refuse(quote(path), " has type ", quote(file.header.descr),
+NpyReader open_numbers(const std::string& path) {
+  NpyReader reader(path);
+  if (reader.header().element.dtype == DType::opaque) {
+    detail::refuse(quote(path), " has type ", quote(reader.header().descr),
                    ", which can be reversed but not reduced");
   }
+  return reader;
+}
+
+NpyFile read_numbers(NpyReader reader, const Device& device, std::string_view advice = {}) {
+  NpyFile file = reader.read_all(device, advice);
   file.to_native_order();
   return file;
 }
@@ -96,6 +103,15 @@ void print_array(const AnyConstView& array) {
                : closed > 0          ? ",\n"
                                      : ", ");
   }
+}
+
+/// To a file, or else to standard output as text.
+void deliver(const AnyArray& result, const Given& path, const InputFile& input) {
+  if (path)
+    return write_npy(*path, NpyHeader::of(result.dtype(), result.shape()), result.view(), &input);
+  if (result.view().address().host != nullptr) return print_array(result.view());
+  const AnyArray on_host = result.download();
+  print_array(on_host.view());
 }
 
 /// Copies the input into another shape, by the reverse that `arrange(view, options)` sets up. The
@@ -162,16 +178,32 @@ int run_reduce(const ArrayArguments& arguments) {
   if (arguments.indices) reserve_indices(*arguments.indices, arguments.output);
   const Device device = Device::open(arguments.device);
   warn_of_unused_profile(device.info());
-  NpyFile file = read_numbers(arguments.input, device);
+  NpyReader reader = open_numbers(arguments.input);
   std::list<NpyFile> sides;
-  const auto read_side = [&](const Given& path, const Device& to) -> OptionalInput {
-    if (!path) return {};
-    return sides.emplace_back(read_numbers(*path, to)).view();
+  const auto read_sides = [&] {
+    const auto read = [&](const Given& path, const Device& to) -> OptionalInput {
+      if (!path) return {};
+      return sides.emplace_back(read_numbers(open_numbers(*path), to)).view();
+    };
+    options.where = read(arguments.where, device);
+    options.weights = read(arguments.weights, device);
+    options.segments = read(arguments.segments, Device::cpu());  // There they are checked.
   };
-  options.where = read_side(arguments.where, device);
-  options.weights = read_side(arguments.weights, device);
-  options.segments = read_side(arguments.segments, Device::cpu());  // There they are checked.
 
+  // In a pipe, a mask may come after the array.
+  const DType type = reader.header().element.dtype;
+  const bool can_go_in_pieces =
+      (op == Op::sum || op == Op::mean) && (is_float(type) || is_complex(type)) &&
+      !arguments.segments && !arguments.indices && !arguments.explain &&
+      (reader.can_seek() || !arguments.where) && reader.header().data_bytes() > piece_bytes;
+  if (can_go_in_pieces && arguments.exact) {
+    read_sides();
+    deliver(sum_in_pieces(op, reader, device, options), arguments.output, reader.file());
+    return exit_success;
+  }
+  NpyFile file = read_numbers(std::move(reader), device,
+                              can_go_in_pieces ? "; with --exact it is read in pieces" : "");
+  read_sides();
   const Layout layout = result_layout(op, file.header.layout(), options);
   AnyArray result = device.allocate(layout.element(), layout.shape());
   std::optional<AnyArray> indices;
@@ -180,17 +212,8 @@ int run_reduce(const ArrayArguments& arguments) {
   if (arguments.explain) say_text(explain_reduce(op, result, file.view(), options));
   reduce(op, result, file.view(), options);
 
-  if (indices && arguments.indices) {
-    write_npy(*arguments.indices, NpyHeader::of(DType::i64, indices->shape()), indices->view(),
-              file.rest.get());
-  }
-  if (arguments.output) {
-    write_npy(*arguments.output, NpyHeader::of(result.dtype(), result.shape()), result.view(),
-              file.rest.get());
-  } else {
-    if (device != Device::cpu()) result = result.download();
-    print_array(result.view());
-  }
+  if (indices && arguments.indices) deliver(*indices, arguments.indices, *file.rest);
+  deliver(result, arguments.output, *file.rest);
   return exit_success;
 }
 

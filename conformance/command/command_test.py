@@ -116,6 +116,7 @@ class Files(Command):
         self.expect(np.array(11, "f4"), *total, "--dims", "(0, 1)", "--dtype", "float32")
         self.expect(np.array(11), *total, "--block-size", 3, "--items-per-thread", 7)
         self.expect(np.array([[-8, 3], [4, 6]], "i4"), "reduce", "minmax", self.input, "--dims=1")
+        self.expect(np.array(11, "f4"), *total, "--dtype", "f32", "--batch-invariant")
 
     def test_rotations_and_transposes(self):
         for order, code in ("C", "<u1"), ("F", ">f8"), ("C", "S3"):

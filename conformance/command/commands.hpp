@@ -30,6 +30,7 @@ struct ArrayArguments {
   bool exact = false;
   Given correction;
   bool skip_nan = false;
+  bool batch_invariant = false;
   Given where;
   Given weights;
   Given segments;
@@ -41,7 +42,7 @@ struct ArrayArguments {
   bool explain = false;
 };
 
-/// What `conform`, `merge`, `replay` and `parity` take.
+/// What `conform`, `merge`, `replay`, `probe` and `parity` take.
 struct SuiteArguments {
   std::vector<std::string> targets;
   bool peers = false;
@@ -73,6 +74,7 @@ struct SuiteArguments {
   bool turning = false;
   Given rounds;
   bool sweep = false;
+  bool batch_only = false;
 
   std::vector<std::string> result_files;
   Given expect;
@@ -81,6 +83,7 @@ struct SuiteArguments {
   Given junit;
   Given save;
   Given emit;
+  Given show;
 };
 
 struct TuneArguments {
@@ -110,6 +113,7 @@ int run_reduce(const ArrayArguments& arguments);
 int run_conform(const SuiteArguments& arguments);
 int run_merge(const SuiteArguments& arguments);
 int run_replay(const SuiteArguments& arguments);
+int run_probe(const SuiteArguments& arguments);
 int run_parity(const SuiteArguments& arguments);
 int run_tune(const TuneArguments& arguments, const SuiteArguments& suite);
 int run_report(const ReportArguments& arguments);

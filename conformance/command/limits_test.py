@@ -1,9 +1,11 @@
 """The command at its limits: files that are large, that claim to be, or that have no room.
 
-usage: limits_test.py FLIPFOLD DEVICE (Claims | Large | FullDisk)
+usage: limits_test.py FLIPFOLD DEVICE (Claims | Large | InPieces | FullDisk)
 """
 
+import math
 import os
+import resource
 import shlex
 import subprocess
 import sys
@@ -101,6 +103,64 @@ class Large(Measured):
         self.assertLess(peak, 1.1 * size)
         flipped = np.load(self.output, "r").reshape(-1)
         self.assertEqual(flipped[[0, size // 8 - 1, size // 8, -1]].tolist(), [9, 7, 0, 5])
+
+
+class InPieces(Command):
+    """An exact sum reads a file of over 4 MiB in pieces."""
+
+    def test_a_file_is_larger_than_the_memory_cap(self):
+        size = 1024 * MIB
+        start = header_of(self.input, (size // 8, 2), "<f4")
+        with self.input.open("r+b") as file:
+            for at, value in (0, 1e30), (size // 2, 0.25), (size - 8, -1e30), (size - 4, 3):
+                file.seek(start + at)
+                file.write(np.float32(value).tobytes())
+
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (256 * MIB, 256 * MIB))
+
+        words = ("reduce", "sum", self.input, "--threads=2")
+        self.expect_refusal("with --exact it is read in pieces", *words, preexec_fn=cap)
+        done = self.run_flipfold(*words, "--exact", preexec_fn=cap)
+        self.assertEqual((done.stdout, done.stderr), ("3.25\n", ""))
+        done = self.run_flipfold(*words, "--exact", "--dims=0", "-o", self.output, preexec_fn=cap)
+        self.assertEqual(np.load(self.output).tolist(), [0.25, 3], done.stderr)
+
+    def test_the_bits_are_those_of_one_call(self):
+        """--explain makes it one call."""
+        rng = np.random.default_rng(0)
+        shape = (5, 90_001, 7)
+        array = rng.normal(size=shape) * 2.0 ** rng.integers(-40, 40, shape)
+        array[4] = -array[0]
+        array[2, 77_777, 3] = np.nan
+        np.save(self.folder / "mask.npy", rng.random(shape[1:]) < 0.9)
+        for order, code, words in (
+            ("C", "<f4", "sum --skip-nan --init=0.5"),
+            ("F", ">f4", "sum --dims=0,1 --keepdims"),
+            ("C", "<f8", "mean --dims=0 --where=mask.npy"),
+            ("F", "<f4", "mean --dims=1 --dtype=f64 --map=abs"),
+            ("C", ">c8", "sum --dims=2"),
+        ):
+            with self.subTest(words):
+                self.save(array.astype(code, order=order))
+                op, *options = words.split()
+                options += ["--exact", "--device", DEVICE]
+                self.succeed("reduce", op, self.input, *options, "--explain", "-o", "whole.npy")
+                self.succeed("reduce", op, self.input, *options, "-o", self.output)
+                whole = (self.folder / "whole.npy").read_bytes()
+                self.assertTrue(self.output.read_bytes() == whole)
+                command = [FLIPFOLD, "reduce", op, "-", *options, "-o", "-"]
+                piped = {"input": self.input.read_bytes(), "cwd": self.folder}
+                self.assertTrue(subprocess.check_output(command, **piped) == whole)
+        self.save(array)
+        due = math.fsum(array[~np.isnan(array)])
+        self.expect(np.array(due), "reduce", "sum", self.input, "--exact", "--skip-nan")
+
+    def test_a_pipe_that_ends_early_gives_no_result(self):
+        header_of(self.input, (8 * MIB,), "<f4")
+        start = self.input.read_bytes().decode("latin-1") + "\0" * (9 * MIB)
+        words = ("reduce", "sum", "-", "--exact", "-o", self.output)
+        self.expect_refusal("cut short", *words, input=start, encoding="latin-1")
 
 
 class FullDisk(Command):

@@ -149,7 +149,10 @@ int run(int argc, char** argv) {
   add_text(reduce, "--init", "V", array.init, "A value to combine once into each output");
   add_text(reduce, "--dtype", "T", array.dtype, "The result's type, as in f64");
   reduce.add_flag("--exact", array.exact,
-                  "Round a sum or mean of floats once: the same bits on every device");
+                  "Round a sum or mean of floats once: the same bits on every device. The "
+                  "file may be larger than memory");
+  reduce.add_flag("--batch-invariant", array.batch_invariant,
+                  "Make each output's bits depend only on its own terms and the device");
   add_text(reduce, "--correction", "C", array.correction,
            "A variance divides by n - C; 0 by default");
   reduce.add_flag("--skip-nan", array.skip_nan, "Leave out the terms that are NaN");
@@ -209,6 +212,20 @@ int run(int argc, char** argv) {
   add_opencl_options(replay, suite);
   add_text(replay, "--save", "DIR", suite.save, "Write input.npy, expected.npy and got.npy there");
   add_text(replay, "--emit", "DIR", suite.emit, "Write a reproducer there that needs only OpenCL");
+  add_text(replay, "--show", "N", suite.show, "Also print the bits of this output, counted from 0");
+
+  CLI::App& probe = add("probe", "Find out what changes the bits of a target's reductions",
+                        [&] { return run_probe(suite); });
+  add_targets(probe, suite);
+  add_repeated(probe, "--case", "CASE", suite.cases,
+               "A reduction, as in 'sum f32[64,4096] dims=1'; may be repeated");
+  add_repeated(probe, "--cases", "FILE", suite.case_files, "A file of cases, one to a line");
+  probe.add_flag("--batch-only", suite.batch_only,
+                 "Only find whether calls repeat, and whether the batch changes them");
+  add_text(probe, "--time-limit", "SECONDS", suite.time_limit,
+           "For each of your cases, or for all of the default ones; 50 by default");
+  add_text(probe, "--machine", "NAME", suite.machine, "What a report is to call this machine");
+  add_text(probe, "--json", "F", suite.json, "Also write the results as JSON");
 
   CLI::App& parity = add("parity", "Time flipfold against the memory ceiling and its peers",
                          [&] { return run_parity(suite); });
@@ -241,7 +258,7 @@ int run(int argc, char** argv) {
            "Your own case for each kind of plan to tune");
 
   CLI::App& report = add("report", "Make a page of result files", [&] { return run_report(page); });
-  report.add_option("results", page.result_files, "From conform --json and parity --json")
+  report.add_option("results", page.result_files, "From conform, probe and parity, with --json")
       ->required()
       ->type_name("F.json");
   add_repeated(report, "-o,--output", "F", page.outputs,
@@ -277,7 +294,7 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     detail::refuse(
-        "name a command: devices, targets, reverse, reduce, conform, merge, replay, parity, "
+        "name a command: devices, targets, reverse, reduce, conform, merge, replay, probe, parity, "
         "tune or report; see "
         "flipfold --help");
   }

@@ -1,6 +1,5 @@
 // `flipfold parity`.
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <climits>
@@ -11,7 +10,6 @@
 #include "command/progress.hpp"
 #include "command/run_options.hpp"
 #include "core/text.hpp"
-#include "files/text_file.hpp"
 #include "parity/case_benchmark.hpp"
 #include "parity/case_list.hpp"
 #include "parity/random_cases.hpp"
@@ -25,12 +23,7 @@ namespace {
 
 /// Each line once.
 std::vector<std::string> case_lines(const SuiteArguments& arguments) {
-  std::vector<std::string> given = arguments.cases;
-  for (const std::string& line : given) parse_case(line);
-  for (const std::string& path : arguments.case_files) {
-    for (std::string& line : read_case_lines(path, read_text(path)))
-      given.push_back(std::move(line));
-  }
+  std::vector<std::string> given = given_case_lines(arguments);
   if (arguments.random) {
     const std::int64_t count = parse_integer("--random", *arguments.random);
     if (count < 1 || count > 10'000)
@@ -56,16 +49,6 @@ int rounds_of(const Given& text) {
   if (rounds < 3 || rounds > 1000)
     detail::refuse("--rounds is ", rounds, ", but must be from 3 to 1000");
   return static_cast<int>(rounds);
-}
-
-/// Each case frees and allocates arrays of the same few sizes, and fresh pages are slow.
-void keep_freed_memory() {
-#ifdef M_MMAP_MAX
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
-  // NOLINTEND(concurrency-mt-unsafe)
-#endif
 }
 
 ParityRun empty_run(const BenchmarkTargets& chosen) {
@@ -120,7 +103,7 @@ int run_parity(const SuiteArguments& arguments) {
   const Deadline deadline(arguments.time_limit);
   const bool as_it_goes = check_results_file(arguments.json);
   const Origin origin = origin_here(arguments.machine);
-  keep_freed_memory();
+  keep_all_freed_memory();
   catch_interrupts();
   WorkerOptions options = worker_options(arguments);
   options.timed = true;

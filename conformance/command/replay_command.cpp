@@ -1,6 +1,7 @@
 // `flipfold replay`.
 #include <fmt/format.h>
 
+#include "cases/rows.hpp"
 #include "cases/words.hpp"
 #include "command/console.hpp"
 #include "command/replay/emit.hpp"
@@ -83,6 +84,15 @@ void save_case(const fs::path& folder, const Case& c) {
   if (after.indices) save_view(folder / "expected_indices.npy", after, *after.indices);
 }
 
+std::optional<std::int64_t> output_to_show(const Given& text, const Case& c) {
+  if (!text) return std::nullopt;
+  const std::int64_t number = parse_integer("--show", *text);
+  if (number < 0 || number >= output_count(c))
+    detail::refuse("--show is ", number, ", but the case has ", output_count(c),
+                   " outputs, from 0");
+  return number;
+}
+
 }  // namespace
 
 int run_replay(const SuiteArguments& arguments) {
@@ -91,6 +101,7 @@ int run_replay(const SuiteArguments& arguments) {
   std::vector<Case> earlier;
   earlier.reserve(arguments.earlier_cases.size());
   for (const std::string& line : arguments.earlier_cases) earlier.push_back(parse_case(line));
+  const std::optional<std::int64_t> shown = output_to_show(arguments.show, c);
   const WorkerOptions options = worker_options(arguments);
   // These come first, so that they are there even if the case takes the machine down.
   if (arguments.save) save_case(*arguments.save, c);
@@ -124,6 +135,8 @@ int run_replay(const SuiteArguments& arguments) {
       save_view(fs::path(*arguments.save) / (t == 0 ? "got.npy" : fmt::format("got{}.npy", t + 1)),
                 after, after.destination);
     }
+    if (shown && answered && invalid_arguments(c, INT32_MAX).empty())
+      say("  output {} is {}\n", *shown, describe_output(output_of(after, c, *shown), after));
     if (target.is_flipfold() && answered) print_plan(target, c);
     if (target.invocation().starts_with("opencl") && !target.device().emulated) {
       print_second_opinion(answered ? as_launched(c, target) : c, judgement, options);

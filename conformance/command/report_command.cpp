@@ -32,7 +32,7 @@ report::Collection collect(const std::vector<std::string>& paths) {
     if (seen.insert(path).second) files.push_back(read_results(path));
   }
   report::Collection results(files);
-  if (results.subjects().empty())
+  if (results.subjects().empty() && results.probed.empty())
     detail::refuse(quote(paths.front()), paths.size() == 1 ? " has" : " and the rest have",
                    " no results");
   return results;

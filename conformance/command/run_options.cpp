@@ -1,5 +1,7 @@
 #include "command/run_options.hpp"
 
+#include <malloc.h>
+
 #include <charconv>
 #include <cstdlib>
 
@@ -8,6 +10,8 @@
 #include "core/text.hpp"
 #include "device/profile.hpp"
 #include "files/output_file.hpp"
+#include "files/text_file.hpp"
+#include "parity/case_list.hpp"
 #include "targets/interrupt.hpp"
 
 namespace flipfold::conformance {
@@ -36,6 +40,25 @@ WorkerOptions worker_options(const SuiteArguments& arguments) {
               seconds_of("--compile-timeout", arguments.compile_timeout, defaults.compile_limit),
           .build_options = arguments.build_options.value_or(""),
           .oclgrind = arguments.oclgrind};
+}
+
+std::vector<std::string> given_case_lines(const SuiteArguments& arguments) {
+  std::vector<std::string> given = arguments.cases;
+  for (const std::string& line : given) parse_case(line);
+  for (const std::string& path : arguments.case_files) {
+    for (std::string& line : read_case_lines(path, read_text(path)))
+      given.push_back(std::move(line));
+  }
+  return given;
+}
+
+void keep_all_freed_memory() {
+#ifdef M_MMAP_MAX
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  // NOLINTEND(concurrency-mt-unsafe)
+#endif
 }
 
 bool check_results_file(const Given& path) {

@@ -1,4 +1,4 @@
-// The options that `conform`, `replay` and `parity` share.
+// The options that `conform`, `replay`, `probe` and `parity` share.
 #pragma once
 
 #include <chrono>
@@ -13,6 +13,12 @@ namespace flipfold::conformance {
 double seconds_of(const char* option, const Given& text, double otherwise);
 
 WorkerOptions worker_options(const SuiteArguments& arguments);
+
+/// Those of `--case` and `--cases`, as they were given. Each is a case.
+std::vector<std::string> given_case_lines(const SuiteArguments& arguments);
+
+/// For a run whose calls free and allocate arrays of the same few sizes. Fresh pages are slow.
+void keep_all_freed_memory();
 
 /// Refuses a file that cannot be written. Returns whether it can be written again and again, which
 /// a pipe cannot.

@@ -51,6 +51,10 @@ std::string InputFile::read(std::size_t most) const {
   return bytes;
 }
 
+void InputFile::skip(std::int64_t bytes) const {
+  if (lseek(descriptor_, bytes, SEEK_CUR) < 0) fail();
+}
+
 std::optional<std::int64_t> InputFile::bytes_left() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;

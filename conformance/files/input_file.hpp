@@ -25,6 +25,9 @@ class InputFile {
   /// Known only for a regular file.
   std::optional<std::int64_t> bytes_left() const;
 
+  /// Moves forwards or back in a regular file.
+  void skip(std::int64_t bytes) const;
+
   int descriptor() const { return descriptor_; }
 
  private:

@@ -27,33 +27,32 @@ void for_each_piece(const View<Byte>& bytes, const auto& visit) {
   }
 }
 
-NpyFile read_unnamed(const fs::path& path, const Device& device) {
-  auto file = std::make_unique<InputFile>(path);
-  NpyHeader header = read_npy_header([&](std::size_t count) { return file->read(count); });
-  const std::int64_t size = header.data_bytes();
-  const auto require_bytes = [&](std::int64_t present) {
-    if (present < size) {
-      refuse("it is cut short: its header calls for ", size, " bytes of data, and it has ",
-             present);
-    }
-  };
+void require_bytes(const NpyHeader& header, std::int64_t present) {
+  if (present < header.data_bytes()) {
+    refuse("it is cut short: its header calls for ", header.data_bytes(),
+           " bytes of data, and it has ", present);
+  }
+}
 
-  require_bytes(file->bytes_left().value_or(size));  // Before allocating, if it can be known.
+Array<std::byte> make_room(const Device& device, std::int64_t size, std::string_view advice) {
   if (device == Device::cpu() && size > physical_memory()) {
     refuse("its header calls for ", size, " bytes of data, and this machine has ",
-           physical_memory(), " of memory");
+           physical_memory(), " of memory", advice);
   }
-  Array<std::byte> bytes = device.allocate<std::byte>({size});
-  std::int64_t present = 0;
-  for_each_piece(bytes.view(), [&](const auto& part, const auto& host) {
-    const std::span room(reinterpret_cast<char*>(host.data()),
-                         static_cast<std::size_t>(host.size()));
-    const std::size_t count = file->read(room);
-    present += static_cast<std::int64_t>(count);
-    if (count < room.size()) require_bytes(present);
-    if (device != Device::cpu()) copy(part, host);
-  });
-  return {std::move(header), std::move(bytes), std::move(file)};
+  try {
+    return device.allocate<std::byte>({size});
+  } catch (const OutOfMemory& error) {
+    refuse(error.what(), advice);
+  }
+}
+
+/// Puts the file's name before the cause of any error.
+auto reading(const fs::path& path, const auto& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    refuse("cannot read ", quote(path.string()), ": ", error.what());
+  }
 }
 
 }  // namespace
@@ -65,12 +64,44 @@ void NpyFile::to_native_order() {
           {.dims = {1}, .threads = 1});
 }
 
+NpyReader::NpyReader(const fs::path& path) : path_(path) {
+  reading(path, [&] {
+    file_ = std::make_unique<InputFile>(path);
+    header_ = read_npy_header([&](std::size_t count) { return file_->read(count); });
+    require_bytes(header_, file_->bytes_left().value_or(INT64_MAX));
+  });
+}
+
+void NpyReader::read_bytes(const View<std::byte>& to) {
+  for_each_piece(to, [&](const auto& part, const auto& host) {
+    const std::span room(reinterpret_cast<char*>(host.data()),
+                         static_cast<std::size_t>(host.size()));
+    const std::size_t count = file_->read(room);
+    position_ += static_cast<std::int64_t>(count);
+    if (count < room.size()) require_bytes(header_, position_);
+    if (to.address().host == nullptr) copy(part, host);
+  });
+}
+
+void NpyReader::read_part(NpyFile& part, std::int64_t first_byte) {
+  reading(path_, [&] {
+    if (first_byte != position_) file_->skip(first_byte - position_);
+    position_ = first_byte;
+    read_bytes(part.bytes.view().slice(0, 0, part.header.data_bytes()));
+  });
+}
+
+NpyFile NpyReader::read_all(const Device& device, std::string_view advice) {
+  return reading(path_, [&] {
+    NpyFile file{header_, make_room(device, header_.data_bytes(), advice), nullptr};
+    read_bytes(file.bytes.view());
+    file.rest = std::move(file_);
+    return file;
+  });
+}
+
 NpyFile read_npy(const fs::path& path, const Device& device) {
-  try {
-    return read_unnamed(path, device);
-  } catch (const Error& error) {
-    refuse("cannot read ", quote(path.string()), ": ", error.what());
-  }
+  return NpyReader(path).read_all(device);
 }
 
 void write_npy(const fs::path& path, const NpyHeader& header, const AnyConstView& data,

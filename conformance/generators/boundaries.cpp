@@ -266,6 +266,25 @@ void exact_needles(Sweep& s) {
   }
 }
 
+/// Few rows and many, of each length at which a kernel may take a row in another way.
+void batches(Sweep& s) {
+  for (const char* const call : s.some({"sum f32", "var f32", "logsumexp f32", "mean f64"})) {
+    for (const std::int64_t n : s.some<std::int64_t>({5003, 3, 4, 13, 33, 100, 2049, 20'001})) {
+      for (const std::int64_t rows : {2, 5, 67}) {
+        s.add("{}[{},{}] dims=1 batch_invariant", call, rows, n);
+        if (!s.lean) s.add("{}[{},{}] dims=0 offset=1 batch_invariant", call, n, rows);
+      }
+    }
+    for (const std::int64_t rows : s.some<std::int64_t>({3, 9}))
+      s.add("{}[{},151936] dims=1 batch_invariant", call, rows);
+  }
+  // Short rows and segments often have kernels of their own, and few of their sums show an order.
+  for (const std::int64_t rows : {65, 67, 69}) {
+    s.add("sum f32[{},20] dims=1 batch_invariant", rows);
+    s.add("sum f32[{0}] segments=0,{0}/{1} batch_invariant", 20 * rows, rows);
+  }
+}
+
 void value_sizes(Sweep& s) {
   for (const int size : {1, 3, 6, 12, 88}) {
     s.add("prod bytes{}[5003] operator=affine", size);
@@ -330,6 +349,7 @@ std::vector<Case> boundary_cases(std::string_view clause, bool lean) {
       {"float.sum.bound", at_scales({{"sum f32", "data=0.1"}})},
       {"knobs.result", knob_values},
       {"call.repeatable", at_scales({{"sum f32", "twice"}})},
+      {"call.batch_invariant", batches},
       {"exact.rounding", exact_needles},
       {"custom.order", at_scales({{"prod bytes12", "operator=affine"}})},
       {"custom.size", value_sizes},

@@ -86,6 +86,9 @@ const std::vector<Check>& checks() {
         .values = {factors},
         .max_elements = long_enough,
         .twice = true}},
+      {"call.batch_invariant", in_any_batch({.max_elements = long_enough})},
+      {"call.batch_invariant", in_any_batch({.min_rank = 2, .max_rank = 2, .strides = 20})},
+      {"call.batch_invariant", selections(in_any_batch({}))},
       {"call.refusal", {.max_elements = 500, .empty = 0, .invalid = 100}},
       {"device.f64", {.ops = {sum, prod, mean}, .types = {f64}}},
 

@@ -180,6 +180,8 @@ Case with_listed_data(Case c) {
   c.plants.clear();
   c.values = Values::random;
   c.run = 1;
+  c.rows.reset();
+  c.cancelling = false;
   c.masked.reset();
   for (const auto& [side, place] :
        {std::pair{&c.where, &memory.where}, {&c.weights, &memory.weights}}) {

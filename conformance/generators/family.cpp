@@ -29,6 +29,7 @@ void draw_valid(Case& c, Member Case::* member, const std::vector<T>& choices) {
 void draw_recipe(Case& c, const Focus& focus) {
   c.op = draw_from(focus.ops);
   c.exact = focus.exact;
+  c.batch_invariant = focus.batch_invariant;
   if (!focus.operators.empty()) c.user = draw_from(focus.operators);
   draw_valid(c, &Case::element, focus.types);
   if (!is_valid_recipe(c)) c.element = DType::i32;
@@ -231,6 +232,19 @@ Focus exact_sums(Focus focus) {
   if (focus.types.empty()) focus.types = {f32, f32, f32, f64, f64, f64, f16, bf16, c64, c128};
   if (focus.values.empty())
     focus.values = {spread, spread, spread, random, random, whole, bits, special, zeros};
+  return focus;
+}
+
+Focus in_any_batch(Focus focus) {
+  using enum DType;
+  using enum Op;
+  focus.batch_invariant = true;
+  if (focus.ops.empty())
+    focus.ops = {sum, sum, sum, mean, prod, var, Op::std, mean_var, norm, logsumexp, max};
+  if (focus.types.empty()) focus.types = {f32, f32, f32, f32, f64, f64, f16, bf16, c64, i32, u8};
+  if (focus.values.empty())
+    focus.values = {Values::random, Values::random, Values::factors, Values::factors, Values::bits};
+  focus.min_rank = std::max(focus.min_rank, 1);
   return focus;
 }
 

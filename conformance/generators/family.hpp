@@ -13,8 +13,9 @@ std::vector<Element> every_element();
 /// With each option of spec/selection.md some of the time, where the focus has not asked for it.
 Focus selections(Focus focus);
 
-/// These two complete a focus with the operator and the types that their feature is for.
+/// These three complete a focus with the operator and the types that their feature is for.
 Focus exact_sums(Focus focus);
+Focus in_any_batch(Focus focus);
 Focus user_operators(std::vector<UserOperator> operators, Focus focus);
 
 /// Cases that have one operator, type, layout and set of knobs, and differ in their long extents,

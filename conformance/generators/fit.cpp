@@ -187,7 +187,8 @@ std::optional<Focus> narrowed(Focus focus, std::span<const Support> supports) {
   const auto has = [&](const std::optional<Op>& op, Element type) {
     return std::any_of(supports.begin(), supports.end(), [&](const Support& one) {
       const bool has_mean = !focus.exact || op != Op::mean || one.allows("features", "exact_mean");
-      return one.allows_recipe(op, type) && has_mean &&
+      const bool has_option = !focus.batch_invariant || one.allows("features", "batch_invariant");
+      return one.allows_recipe(op, type) && has_mean && has_option &&
              one.has_features(focus.exact, user, focus.group != GroupChoice::none);
     });
   };

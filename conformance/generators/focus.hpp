@@ -46,6 +46,7 @@ struct Focus {
   int segments = 0;
   int indices = 0;
   bool exact = false;
+  bool batch_invariant = false;
   std::vector<UserOperator> operators = {};  ///< Here, an empty list stands for none.
   GroupChoice group = GroupChoice::none;
 };

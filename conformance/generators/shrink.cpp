@@ -185,6 +185,7 @@ class Shrinker {
       attempt([&](Case& c) { (c.*side).offset = 0; });
     }
     attempt([](Case& c) { c.exact = false; });
+    attempt([](Case& c) { c.batch_invariant = false; });
     attempt([](Case& c) { c.group.reset(); });
     if (now().group) attempt([](Case& c) { c.group = Index{element_count(*c.group)}; });
     attempt([](Case& c) { c.range.reset(); });
@@ -208,6 +209,7 @@ class Shrinker {
     const auto plain = [](Case& c) {
       c.data.clear();
       c.run = 1;
+      c.cancelling = false;
       c.plants.clear();
       c.values = plain_values(c);
     };

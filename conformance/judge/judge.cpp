@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cases/runs.hpp"
+#include "judge/invariance.hpp"
 #include "judge/loops.hpp"
 #include "oracle/clause.hpp"
 
@@ -202,6 +203,11 @@ Judgement judge_call(Target& target, const Case& c, const Case& meant, const Mem
   if (c.twice && judgement.verdict <= Verdict::inconclusive) {
     if (Judgement second = check_repeats(target, c, before, got); is_failure(second.verdict))
       judgement = second;
+  }
+  if (c.batch_invariant && !is_failure(judgement.verdict) && got.outcome.status == Status::done &&
+      meant.dims == c.dims) {
+    Judgement alone = judge_outputs_alone(target, c, before, got.memory);
+    if (alone.verdict > judgement.verdict) judgement = std::move(alone);
   }
   judgement.seconds = got.outcome.seconds;
   return judgement;

@@ -21,6 +21,7 @@ class Mutant final : public adapter::HostAdapter {
              "ops=sum,min,max,argmax types=u8,i8,i32,f16,f32 results=default maps=abs,square" +
                  forms + " block_size=1:1024 items_per_thread=1:16",
              "ops=sum types=f32 results=default features=exact maps=abs,square" + forms,
+             "ops=sum types=f32 results=default features=batch_invariant options=keepdims" + forms,
              "ops=prod types=bytes results=input features=operator,group block_size=1:1024" + forms,
              "ops=prod types=bytes features=finish" + forms}};
   }
@@ -31,10 +32,11 @@ class Mutant final : public adapter::HostAdapter {
     const bool whole = !call.dims || call.dims->size() == call.source.shape.size();
     const bool faulty =
         !words_.empty() && reverses == (words_[1] == "reverse") && whole == (words_[2] == "whole");
-    (reverses             ? reverse
-     : call.exact         ? sum_exactly
-     : call.user_operator ? reduce_custom
-                          : reduce)(call, Fault{faulty ? words_[0] : ""});
+    (reverses               ? reverse
+     : call.exact           ? sum_exactly
+     : call.batch_invariant ? sum_in_one_order
+     : call.user_operator   ? reduce_custom
+                            : reduce)(call, Fault{faulty ? words_[0] : ""});
   }
 
  private:

@@ -47,6 +47,8 @@ def check(number, fault, op, element, path, clause, needs):
         easy = easy.replace("bytes", "bytes3") + " operator=affine"
     if fault == "near-exact":
         easy += " exact"
+    if clause == "call.batch_invariant":
+        easy += " batch_invariant"
     if fault == "clobber":
         selection[1] = "view.start" if op == "sum" else "view.size"
     if fault == "no-progress":

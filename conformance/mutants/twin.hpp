@@ -68,6 +68,7 @@ std::pair<Rows, Rows> split_dims(const Call& call, const Fault& fault);
 void reverse(const Call& call, const Fault& fault);
 void reduce(const Call& call, const Fault& fault);
 void sum_exactly(const Call& call, const Fault& fault);
+void sum_in_one_order(const Call& call, const Fault& fault);
 void reduce_custom(const Call& call, const Fault& fault);
 
 }  // namespace flipfold::mutants

@@ -156,6 +156,12 @@ Collection::Collection(const std::vector<ResultFile>& files) {
     const std::string machine = machine_name(file, files);
     add_columns(columns, column_places, file, machine);
     add_arenas(arenas, file, number, machine);
+    for (const ProbedTarget& target : file.probes.targets) {
+      const bool name_is_taken = std::ranges::any_of(probed, [&](const Probed& one) {
+        return one.origin.machine == file.origin.machine && one.target.name == target.name;
+      });
+      probed.push_back({file.origin, target, name_is_taken ? with_file(machine, file) : machine});
+    }
     for (const auto& absence : file.parity.absent) {
       if (std::find(absent.begin(), absent.end(), absence) == absent.end())
         absent.push_back(absence);

@@ -41,6 +41,13 @@ struct Arena {
   const CaseTimings* find(const std::string& case_line) const;
 };
 
+/// What `probe` found of one target.
+struct Probed {
+  Origin origin;
+  ProbedTarget target;
+  std::string place;
+};
+
 /// A target, with whichever of the two it has.
 struct Subject {
   std::string target;
@@ -66,6 +73,7 @@ struct Collection {
 
   std::vector<Column> columns;
   std::vector<Arena> arenas;
+  std::vector<Probed> probed;
   Absences absent;
 };
 

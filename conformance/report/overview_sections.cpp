@@ -177,7 +177,7 @@ void write_overview(Writer& out, const Collection& results, const Options& optio
       origins.push_back(origin);
   }
   for (const std::string& origin : origins) out.paragraph({{origin, Style::faint}});
-  out.table(table);
+  if (!table.rows.empty()) out.table(table);
 
   std::vector<std::string> notes;
   if (!results.arenas.empty()) {
@@ -248,6 +248,16 @@ void write_setup(Writer& out, const Collection& results) {
                    device.emulated ? "emulated" : ""})}},
          Span(describe(origin.machine)),
          {describe_build(origin), {joined({origin.compiler, describe_run(subject.column)})}}});
+  }
+  for (const auto& [origin, target, place] : results.probed) {
+    const auto is_listed = [&](const Subject& one) {
+      return one.target == target.name && one.origin().machine == origin.machine;
+    };
+    if (std::ranges::any_of(results.subjects(), is_listed)) continue;
+    table.rows.push_back({Span(title_of(target.name, target.library, place)),
+                          Span(joined({target.library.name, target.library.version}, " ")),
+                          Span(target.device.id), Span(describe(origin.machine)),
+                          Span(describe_build(origin))});
   }
   out.table(table);
   for (const Column& column : results.columns) {

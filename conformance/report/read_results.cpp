@@ -245,6 +245,37 @@ ParityRun read_parity(const Json& file) {
   return run;
 }
 
+ProbeResult read_probe(const Json& row) {
+  ProbeResult result{.case_line = row.at("case"),
+                     .notes = row.value("notes", std::vector<std::string>{})};
+  for_each_field(result, [&]<class T>(const char* key, std::optional<T>& value) {
+    if (row.contains(key) && !row.at(key).is_null()) value = row.at(key).get<T>();
+  });
+  for (const auto& [field, pair] : table(row, "replays").items()) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Json& one = pair.at(i);
+      result.replays[field][i] = {one.at("case"), amount<std::int64_t>(one, "output"),
+                                  one.value("value", "")};
+    }
+  }
+  return result;
+}
+
+ProbeRun read_probes(const Json& file) {
+  ProbeRun run{.complete = file.value("complete", true)};
+  std::map<std::string, std::size_t> places;
+  read_rows(file, "probes", [&](const Json& row) {
+    const std::string target = row.at("target");
+    if (places.emplace(target, run.targets.size()).second) {
+      const Json& device = table(table(file, "devices"), target);
+      run.targets.push_back({target, device.value("invocation", target),
+                             read_device(device, target), read_library(device)});
+    }
+    run.targets[places[target]].results.push_back(read_probe(row));
+  });
+  return run;
+}
+
 Origin read_origin(const Json& file) {
   const Json& machine = table(file, "machine");
   return {
@@ -296,9 +327,9 @@ ResultFile read_results(const std::filesystem::path& path) {
              ", and flipfold " FLIPFOLD_VERSION " reads format 1",
              file.at("format") > 1 ? "; use a later flipfold" : "");
     }
-    if (!file.contains("conformance") && !file.contains("parity"))
-      refuse("it has neither conformance nor parity");
-    return {path, read_origin(file), read_conformance(file), read_parity(file)};
+    if (!file.contains("conformance") && !file.contains("parity") && !file.contains("probes"))
+      refuse("it has neither conformance nor parity, and no probes");
+    return {path, read_origin(file), read_conformance(file), read_parity(file), read_probes(file)};
   } catch (const std::exception& error) {
     refuse("'", path.string(), "' is not a result file that can be read: ", plainly(error.what()));
   }

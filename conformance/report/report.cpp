@@ -64,6 +64,10 @@ std::string html_report(const Collection& results, const Changes* changes, const
     write_coverage(out, results);
     write_matrix(out, results, false);
   }
+  if (!results.probed.empty()) {
+    out.heading(2, "Reproducibility", "reproducibility");
+    write_probes(out, results);
+  }
   out.heading(2, "Setup", "setup");
   write_setup(out, results);
   out.heading(2, "Specification", "specification");
@@ -93,6 +97,10 @@ std::string markdown_report(const Collection& results, const Changes* changes,
     out.close_fold();
     write_failures(out, results);
     write_coverage(out, results);
+  }
+  if (!results.probed.empty()) {
+    out.heading(2, "Reproducibility", "");
+    write_probes(out, results);
   }
   out.open_fold("Setup");
   write_setup(out, results);

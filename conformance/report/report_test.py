@@ -255,6 +255,7 @@ class Files(InFolder):
             ('{"format": 2}', "format is 2.*later flipfold"),
             ('{"format": 1}', "neither"),
             ('{"format": 1, "parity": 3}', "not a list"),
+            (results(probes=[{"target": "a", "case": SUM, "first_batch": "2"}]), "row 1 of probes"),
             (results(parity=[row, {**row, "seconds": "fast"}]), "row 2 of parity"),
             (results(parity=[{**row, "seconds": -1}]), "seconds is -1"),
             (results(parity=[{**row, "seconds": 0}]), "no seconds"),

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "parity/case_timings.hpp"
+#include "probe/probe_result.hpp"
 #include "report/origin.hpp"
 #include "runner/run.hpp"
 
@@ -27,6 +28,11 @@ struct ParityRun {
   bool complete = false;  ///< Not while it is still going, or if it was cut short.
 };
 
+struct ProbeRun {
+  std::vector<ProbedTarget> targets = {};
+  bool complete = false;
+};
+
 /// The counts that a row leaves out if they are 0.
 inline constexpr std::array<std::pair<const char*, int Tally::*>, 4> rarer_counts{
     {{"undeclared", &Tally::undeclared},
@@ -39,11 +45,13 @@ struct ResultFile {
   Origin origin;
   ConformanceRun conformance;
   ParityRun parity;
+  ProbeRun probes;
 };
 
 void write_results(const std::filesystem::path& path, const Origin& origin,
                    const ConformanceRun& run);
 void write_results(const std::filesystem::path& path, const Origin& origin, const ParityRun& run);
+void write_results(const std::filesystem::path& path, const Origin& origin, const ProbeRun& run);
 
 /// Throws InvalidArgument, which names the file, if it is damaged or of a later format.
 ResultFile read_results(const std::filesystem::path& path);

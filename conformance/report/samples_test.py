@@ -54,7 +54,10 @@ def everything(name):
     clauses += [judged(name, "reverse.bits", "unsupported")]
     device = {"id": "cpu", "name": name, "driver": name, "library": "flipfold", "notes": [name]}
     devices = {"cpu": device, name: {"id": name, "name": name, "library": name, "version": name}}
-    return results(clauses, rows, name, sweep=sweep, devices=devices, absent={name + "2": name})
+    pair = [{"case": name, "output": 0, "value": name}] * 2
+    probe = {"target": name, "case": name, "repeatable": False, "notes": [name]}
+    more = {"sweep": sweep, "probes": [{**probe, "replays": {name: pair}}], "devices": devices}
+    return results(clauses, rows, name, absent={name + "2": name}, **more)
 
 
 class InFolder(unittest.TestCase):

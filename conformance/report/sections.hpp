@@ -28,6 +28,9 @@ void write_all_times(Writer& out, const Arena& arena, const Options& options);
 void write_bar_charts(HtmlWriter& out, const Arena& arena, const Options& options);
 void write_size_charts(HtmlWriter& out, const Arena& arena, const Options& options);
 
+/// What changes each probed target's bits, and the calls that show it.
+void write_probes(Writer& out, const Collection& results);
+
 /// Clauses by targets. With `brief`, only the clauses that some target fails or differs from.
 void write_matrix(Writer& out, const Collection& results, bool brief);
 /// The cases judged for each operator and type, what was not declared, and any lack of evidence.

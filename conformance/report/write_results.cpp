@@ -132,6 +132,20 @@ Json json_of(const CaseTimings& timings, const Entry& entry) {
   return row;
 }
 
+Json json_of(const std::string& target, const ProbeResult& result) {
+  Json row{{"target", target}, {"case", result.case_line}};
+  for_each_field(result, [&](const char* key, const auto& value) {
+    row[key] = value ? Json(*value) : Json();
+  });
+  row.update({{"replays", Json::object()}, {"notes", result.notes}});
+  for (const auto& [field, pair] : result.replays) {
+    for (const Replay& one : pair)
+      row["replays"][field].push_back(
+          {{"case", one.case_line}, {"output", one.output}, {"value", one.value}});
+  }
+  return row;
+}
+
 void write_json(const std::filesystem::path& path, const Json& file) {
   // A driver's strings need not be UTF-8.
   write_file(path, {file.dump(1, ' ', false, Json::error_handler_t::replace), "\n"});
@@ -190,6 +204,19 @@ void write_results(const std::filesystem::path& path, const Origin& origin, cons
         file["sweep"].back()["best"] = &point == timings.best_point(point.target);
       }
     }
+  }
+  write_json(path, file);
+}
+
+void write_results(const std::filesystem::path& path, const Origin& origin, const ProbeRun& run) {
+  Json file = empty_file(origin, run.complete);
+  file["probes"] = Json::array();
+  for (const ProbedTarget& target : run.targets) {
+    Json& device = file["devices"][target.name] = json_of(target.device);
+    device.update(json_of(target.library));
+    device["invocation"] = target.invocation;
+    for (const ProbeResult& result : target.results)
+      file["probes"].push_back(json_of(target.name, result));
   }
   write_json(path, file);
 }

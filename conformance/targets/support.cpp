@@ -33,7 +33,7 @@ const std::map<std::string_view, Words>& vocabulary() {
           "knobs", "exact", "correction", "skip_nan", "where", "weights", "segments", "indices"}},
         {"features",
          {"exact", "operator", "group", "exact_mean", "skip_nan", "where", "weights", "segments",
-          "indices", "finish"}},
+          "indices", "finish", "batch_invariant"}},
         {"differences", {}}};
     for (const detail::OperatorFacts& op : detail::operator_facts) keys["ops"].push_back(op.name);
     for (int type = 0; type < static_cast<int>(DType::opaque); ++type)
@@ -140,6 +140,7 @@ bool Support::has_features(const Case& c) const {
   return has_features(c.exact, c.user, c.group.has_value()) &&
          has(c.exact && c.op == Op::mean, "exact_mean") && has(c.skip_nan, "skip_nan") &&
          has(!c.segments.empty(), "segments") && has(c.indices, "indices") &&
+         has(c.batch_invariant, "batch_invariant") &&
          std::all_of(sides.begin(), sides.end(), has_side) &&
          (!c.correction || (knows_correction && allows("options", "correction")));
 }

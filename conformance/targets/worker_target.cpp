@@ -66,6 +66,7 @@ Message request_for(const char* verb, const Case& c, const Memory& memory) {
   if (c.exact) request.add("exact", "1");
   if (c.correction) request.add("correction", fmt::format("{}", *c.correction));
   if (c.skip_nan) request.add("skip_nan", "1");
+  if (c.batch_invariant) request.add("batch_invariant", "1");
   if (c.user) request.add("operator", std::string(name(*c.user)));
   if (c.group) request.add("group", listed(*c.group));
   for (const auto& [knob, member] : knobs) {

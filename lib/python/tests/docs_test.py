@@ -24,8 +24,9 @@ PAIRS = [
 ]
 
 
-def test_the_example_prints_what_it_says():
-    path = DOCS / "examples/from_python.py"
+@pytest.mark.parametrize("name", ["from_python.py", "in_parts.py"])
+def test_an_example_prints_what_it_says(name):
+    path = DOCS / "examples" / name
     printed = subprocess.check_output([sys.executable, path], text=True)
     assert printed.splitlines() == re.findall(r"# prints: (.*)", path.read_text())
 

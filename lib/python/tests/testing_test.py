@@ -8,6 +8,7 @@ import time
 
 import flipfold as ff
 import numpy as np
+import psutil
 import pytest
 import torch
 from flipfold.testing import assert_conforms, case_input
@@ -30,6 +31,7 @@ def pasted(message):
 
 def test_a_right_function_passes_with_every_option():
     options = ["keepdims", "init", "exact", "skip_nan", "where", "weights", "segments"]
+    options += ["batch_invariant"]
     assert_conforms(ff.sum, "sum", [np.float32], options=options, **BRIEFLY)
 
 
@@ -116,11 +118,11 @@ def test_a_crash_or_a_hang_fails_only_the_test(fault, said):
             fault()
         return ff.sum(x, axis)
 
+    children = set(psutil.Process().children())
     message = failure(function, "sum", "i32", timeout=0.5, ranks=1)
     assert re.search(said, message)
     assert pasted(message)["x"].size > 1
-    with pytest.raises(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)
+    assert set(psutil.Process().children()) <= children
 
 
 def test_one_slow_call_is_not_a_hang(tmp_path):

@@ -22,7 +22,7 @@ OPS = {"flip": "reverse", "count_nonzero": "count"}
 AXES = {"none": "omitted", "int": "one", "tuple": "none,one,two,more", "last": "innermost"}
 LAYOUTS = ("dense", "offset", "permuted", "gaps", "broadcast", "negative")
 OPTIONS = ("keepdims", "init", "correction")
-FEATURES = ("exact", "skip_nan", "where", "weights", "segments")
+FEATURES = ("exact", "skip_nan", "where", "weights", "segments", "batch_invariant")
 
 
 def words(given: Any) -> list[str]:
@@ -134,6 +134,13 @@ class Declaration:
         return " ".join(
             f"{key}={','.join(map(str, given))}" for key, given in keys.items() if given
         )
+
+    def dtype_word(self, result: Any, of_type: str) -> str:
+        """What a case line of this type needs, to call for that result."""
+        wanted = _type(result)
+        if wanted in ("default", "i32", "u32"):
+            return ""
+        return f" dtype={of_type if wanted == 'input' else wanted}"
 
     def axis(self, dims: tuple[int, ...] | None) -> int | tuple[int, ...] | None:
         takes_int = "int" in self.axes or "last" in self.axes

@@ -10,11 +10,12 @@ from flipfold_adapter import Adapter, Call
 from flipfold.testing._declaration import Declaration
 
 ARRAYS = ("where", "weights", "segments")
+FLAGS = ("keepdims", "exact", "skip_nan", "batch_invariant")
 
 
 def keywords_of(call: Call) -> dict[str, Any]:
     """The options that the call has."""
-    flags = {name: True for name in ("keepdims", "exact", "skip_nan") if getattr(call, name)}
+    flags = {name: True for name in FLAGS if getattr(call, name)}
     values = {name: getattr(call, name) for name in ("init", "correction", *ARRAYS)}
     return flags | {name: value for name, value in values.items() if value is not None}
 

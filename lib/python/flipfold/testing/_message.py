@@ -57,3 +57,26 @@ def may_only_be_slow(results: Any) -> bool:
 
 def describe_failure(results: Any, declared: Declaration) -> str:
     return "\n".join(_describe(*_first_failure(results), declared))
+
+
+def describe_variance(found: Any, declared: Declaration) -> str:
+    """Of a probe's row whose `batch_invariant` is not true."""
+    field = next((key for key in ("repeatable", "batch_invariant") if found[key] is False), None)
+    if field is None:
+        lines = [f"{declared.name} was not shown to be batch-invariant on {found['case']}"]
+        return "\n".join(lines + _block("Because:", "\n".join(found["notes"])))
+
+    if field == "repeatable":
+        head = "gives other bits when a call is repeated"
+    elif found["first_batch"] is None:
+        head = "is not batch-invariant"
+    else:
+        head = f"is not batch-invariant: its bits change at a batch of {found['first_batch']}"
+    where = "" if declared.library == "numpy" else f", library='torch', device={declared.device!r}"
+    calls = [
+        f"x = case_input({one['case']!r}{where})  # result {one['output']} is {one['value']}"
+        for one in found["replays"][field]
+    ]
+    lines = [f"{declared.name} {head}, on {found['case']}"]
+    lines += _block("These two results have the same terms:", "\n".join(calls))
+    return "\n".join(lines + _block("Notes:", "\n".join(found["notes"])))
