@@ -40,6 +40,10 @@ foreach one : examples
     endforeach
   endif
 endforeach
+if have_mpi
+  with_mpi = executable('with_mpi', 'examples/with_mpi.cpp', dependencies: [flipfold_dep, mpi], override_options: unoptimised)
+  test('example of mpi', python, args: [examples_test, with_mpi], suite: ['docs', 'mpi'], kwargs: mpi_test)
+endif
 if have_cub
   group_cuda = custom_target(input: 'examples/group_cuda.cu', output: 'group_cuda', kwargs: by_nvcc)
   test('collectives on a cuda gpu', python, args: [examples_test, group_cuda], suite: ['docs', 'gpu'], kwargs: short_test)

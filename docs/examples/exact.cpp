@@ -18,6 +18,13 @@ int main(int argc, char** argv) try {
   ff::reverse(resident);
   total = ff::sum(resident, {.exact = true, .items_per_thread = 3, .block_size = 48});
   std::printf("%.9g\n", total);  // prints: 999.97998
+
+  ff::PartialSum part = ff::partial_sum(resident.view().slice(0, 0, 30'000));
+  part.add(resident.view().slice(0, 30'000, 50'000));
+  std::vector<std::byte> stored =
+      ff::partial_sum(resident.view().slice(0, 50'000, 100'000)).to_bytes();
+  total = (part + ff::PartialSum::from_bytes(stored)).value<float>();
+  std::printf("%.9g\n", total);  // prints: 999.97998
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return dynamic_cast<const ff::DeviceNotFound*>(&error) != nullptr ? 77 : 1;

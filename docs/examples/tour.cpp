@@ -45,6 +45,8 @@ int main(int argc, char** argv) try {
   double energy = ff::sum.as<double>(matrix, {.map = ff::Map::square});
   auto tops = ff::max(matrix, {.dims = {0}, .keepdims = true, .init = 4.5});
   std::cout << total << " " << energy << " " << tops(0, 1) << "\n";  // prints: 21 91 4.5
+  auto totals_in_any_batch = ff::sum(matrix, {.dims = {1}, .batch_invariant = true});
+  std::cout << totals_in_any_batch(0) + totals_in_any_batch(1) << "\n";  // prints: 21
 
   auto device = ff::Device::open(argc > 1 ? argv[1] : "opencl");
   ff::Array<float> resident = device.upload(matrix);
