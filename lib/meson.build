@@ -114,6 +114,7 @@ private_include = include_directories('.')
 # The loops that are left to the compiler's vectoriser need more than -O2 gives them.
 simd_kernels = static_library(
   'simd_kernels',
+  'cpu/exact/digit_kernels.cpp',
   'cpu/exact/estimate_kernels.cpp',
   'cpu/operators/arithmetic.cpp',
   'cpu/operators/comparisons.cpp',
@@ -157,7 +158,6 @@ internals = static_library(
   'core/custom_plan.cpp',
   'core/device_text.cpp',
   'core/digits.cpp',
-  'core/exact_totals.cpp',
   'core/layout.cpp',
   'core/recipe.cpp',
   'core/reduce_plan.cpp',
@@ -167,6 +167,7 @@ internals = static_library(
   'cpu/cpu_backend.cpp',
   'cpu/exact/compensated_sum.cpp',
   'cpu/exact/exact_fallback.cpp',
+  'cpu/exact/exact_totals.cpp',
   'cpu/exact/unrounded_sum.cpp',
   'cpu/exact/wide_sum.cpp',
   'cpu/invariant/fixed_tree.cpp',

@@ -14,8 +14,8 @@
 namespace flipfold {
 namespace {
 
-using detail::ExactTotals;
 using detail::refuse;
+using detail::cpu::ExactTotals;
 
 /// Among limbs, each of an output's three marks has a counter of this many bits.
 constexpr int counter_bits = 21;
@@ -32,7 +32,7 @@ DType checked_type(DType type) {
 }
 
 Range checked_places(std::optional<Range> places, DType type) {
-  const Range all = detail::places_of(type);
+  const Range all = detail::cpu::places_of(type);
   if (!places) return all;
   if (places->start == places->stop) return {0, 0};
   if (places->start < all.start || places->stop < places->start || places->stop > all.stop) {
@@ -64,21 +64,22 @@ unsigned marks_of(std::int64_t counters) {
 }  // namespace
 
 PartialSum::PartialSum(DType type, const Shape& shape)
-    : PartialSum(type, shape, ExactTotals(detail::outputs_of(checked_type(type), shape))) {}
+    : PartialSum(type, shape,
+                 std::make_shared<ExactTotals>(detail::outputs_of(checked_type(type), shape))) {}
 
-PartialSum::PartialSum(DType type, const Shape& shape, ExactTotals&& totals)
+PartialSum::PartialSum(DType type, const Shape& shape, std::shared_ptr<ExactTotals> totals)
     : type_(type), shape_(shape) {
-  totals.carry();
-  const Range used = totals.places_in_use();
-  const Range all = detail::places_of(type);
+  totals->settle();
+  const Range used = totals->places_in_use();
+  const Range all = detail::cpu::places_of(type);
   if (used.stop != 0 && (used.start < all.start || used.stop > all.stop))
     refuse("a partial sum is out of the range of ", name(type), " terms, so it is damaged");
-  totals_ = std::make_shared<const ExactTotals>(std::move(totals));
+  totals_ = std::move(totals);
 }
 
 void PartialSum::add_view(const detail::RawView& source, const ReduceOptions& options) {
-  ExactTotals totals = detail::unrounded_sum(source, options, type_, shape_);
-  totals.add(*totals_);
+  auto totals = detail::unrounded_sum(source, options, type_, shape_);
+  totals->add(*totals_);
   *this = {type_, shape_, std::move(totals)};
 }
 
@@ -90,8 +91,9 @@ PartialSum& PartialSum::operator+=(const PartialSum& other) {
     refuse("shape is ", to_string(other.shape_), " in one partial sum, and ", to_string(shape_),
            " in the other");
   }
-  ExactTotals totals = *totals_;
-  totals.add(*other.totals_);
+  auto totals = std::make_shared<ExactTotals>(totals_->outputs());
+  totals->add(*totals_);
+  totals->add(*other.totals_);
   return *this = {type_, shape_, std::move(totals)};
 }
 
@@ -128,10 +130,10 @@ Array<std::int64_t> PartialSum::limbs_at(std::optional<Range> places) const {
   auto limbs = Device::cpu().allocate<std::int64_t>(shape_of_limbs(wanted, outputs));
   std::int64_t* row = limbs.data();
   for (auto place = static_cast<int>(wanted.start); place < wanted.stop; ++place, row += outputs)
-    std::fill(std::ranges::copy(totals_->limbs(place), row).out, row + outputs, 0);
+    std::fill(std::ranges::copy(totals_->digits(place), row).out, row + outputs, 0);
   for (std::int64_t j = 0; j < outputs; ++j) {
     row[j] = totals_->terms(j);
-    row[outputs + j] = counters_of(totals_->marks(j));
+    row[outputs + j] = counters_of(totals_->marks()[j]);
   }
   return limbs;
 }
@@ -146,18 +148,17 @@ PartialSum PartialSum::with_limbs(std::span<const std::int64_t> limbs,
            to_string(shape_), " has ", due, " for places ", given.start, ":", given.stop);
   }
   constexpr std::int64_t largest = max_addends << 31;
-  ExactTotals totals(outputs);
-  const std::int64_t* row = limbs.data();
-  for (auto place = static_cast<int>(given.start); place < given.stop; ++place, row += outputs) {
-    for (std::int64_t j = 0; j < outputs; ++j) {
-      if (row[j] < -largest || row[j] > largest)
-        refuse("limbs has ", row[j], ", which no total of ", max_addends, " partial sums could");
-      totals.add_limb(j, place, row[j]);
-    }
+  const std::int64_t of_places = (given.stop - given.start) * outputs;
+  for (const std::int64_t limb : limbs.first(of_places)) {
+    if (limb < -largest || limb > largest)
+      refuse("limbs has ", limb, ", which no total of ", max_addends, " partial sums could");
   }
+  auto totals = std::make_shared<ExactTotals>(outputs);
+  totals->add_limbs(given, limbs.data());
+  const std::span row = limbs.subspan(of_places);
   for (std::int64_t j = 0; j < outputs; ++j) {
-    totals.count(j, row[j]);
-    totals.mark(j, marks_of(row[outputs + j]));
+    totals->count(j, row[j]);
+    totals->mark(j, marks_of(row[outputs + j]));
   }
   return {type_, shape_, std::move(totals)};
 }

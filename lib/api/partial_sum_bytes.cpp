@@ -15,8 +15,8 @@
 namespace flipfold {
 namespace {
 
-using detail::ExactTotals;
 using detail::refuse;
+using detail::cpu::ExactTotals;
 
 static_assert(std::endian::native == std::endian::little, "the format is little-endian");
 
@@ -92,7 +92,7 @@ Array<std::byte> PartialSum::encoded() const {
   const std::int64_t outputs = totals.outputs();
   std::vector<std::uint8_t> places;
   for (int place = 0; place < detail::Digits::places; ++place) {
-    if (!totals.limbs(place).empty()) places.push_back(static_cast<std::uint8_t>(place));
+    if (!totals.digits(place).empty()) places.push_back(static_cast<std::uint8_t>(place));
   }
   const Header header{
       magic,
@@ -109,9 +109,9 @@ Array<std::byte> PartialSum::encoded() const {
   for (const std::int64_t extent : shape_) put(at, extent);
   for (const std::uint8_t place : places) {
     put(at, place);
-    for (const std::int64_t digit : totals.limbs(place)) put(at, static_cast<std::int32_t>(digit));
+    for (const std::int32_t digit : totals.digits(place)) put(at, digit);
   }
-  for (std::int64_t j = 0; j < outputs; ++j) put(at, static_cast<std::uint8_t>(totals.marks(j)));
+  for (const std::uint8_t marks : totals.marks()) put(at, marks);
   for (std::int64_t j = 0; totals.counts_differ() && j < outputs; ++j) put(at, totals.terms(j));
   put(at, detail::checksum({bytes.data(), at}));
   return bytes;
@@ -128,21 +128,21 @@ PartialSum PartialSum::from_bytes(std::span<const std::byte> bytes) {
       std::cmp_equal(sizeof header + header.body_bytes(outputs) + sizeof(Checksum), bytes.size()),
       "their length does not suit the shape");
 
-  ExactTotals totals(outputs);
+  auto totals = std::make_shared<ExactTotals>(outputs);
   for (int i = 0, last = -1; i < header.places; ++i) {
     const int place = take<std::uint8_t>(at);
     require(place > std::exchange(last, place) && place < detail::Digits::places,
             "a place is out of order or out of range");
-    for (std::int64_t j = 0; j < outputs; ++j) totals.add_limb(j, place, take<std::int32_t>(at));
+    for (std::int32_t& digit : totals->make_digits(place)) digit = take<std::int32_t>(at);
   }
   for (std::int64_t j = 0; j < outputs; ++j) {
     const unsigned marks = take<std::uint8_t>(at);
-    require(marks < 2 * ExactTotals::not_minus_zero, "a mark is unknown");
-    totals.mark(j, marks);
+    require(marks < 2 * detail::cpu::not_minus_zero, "a mark is unknown");
+    totals->mark(j, marks);
   }
-  if (header.terms != counts_follow) totals.count_for_all(header.terms);
+  if (header.terms != counts_follow) totals->count_for_all(header.terms);
   for (std::int64_t j = 0; header.terms == counts_follow && j < outputs; ++j)
-    totals.count(j, take<std::int64_t>(at));
+    totals->count(j, take<std::int64_t>(at));
   return {type, shape, std::move(totals)};
 }
 

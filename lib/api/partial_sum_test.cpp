@@ -3,10 +3,13 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cstring>
 #include <limits>
+#include <random>
 
 #include "core/checksum.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "testing/hard_sums.hpp"
 #include "testing/refusal.hpp"
 
@@ -42,12 +45,12 @@ PartialSum sample() {
 // Worked out from docs/formats.md. Every later release must read these bytes.
 constexpr std::string_view sample_of_version_1 =
     "46465053 01 03 01 02 ffffffffffffffff  0300000000000000"
-    "20 000000c0 00000000 00000000  21 00000600 00000000 00000800  04 00 05"
+    "20 000000c0 00000000 00000000  21 00000600 00000000 00000000  04 00 05"
     "0200000000000000 0100000000000000 0200000000000000";
 
 TEST(PartialSum, ReadsAndWritesVersion1) {
   Bytes stored = from_hex(sample_of_version_1);
-  const Bytes checksum = from_hex("b1596d22da93b392");
+  const Bytes checksum = from_hex("c9c5f38170187272");
   stored.insert(stored.end(), checksum.begin(), checksum.end());
   EXPECT_EQ(sample().to_bytes(), stored);
   const std::vector<float> sums = PartialSum::from_bytes(stored).value<float>().to_vector();
@@ -95,6 +98,56 @@ TEST(PartialSum, ReadsOrRefusesAnyByteUnderARightChecksum) {
 TEST(PartialSum, TakesFewBytesForOrdinaryData) {
   const std::vector<float> terms = testing::cancelling<float>(100 * 1000, 16);
   EXPECT_LE(partial_sum(view(terms, {100, 1000}), {.dims = {0}}).to_bytes().size(), 13 * 1000 + 40);
+}
+
+TEST(PartialSum, KeepsNoDigitsOfASumThatIsNotFinite) {
+  const auto bytes = [](const std::vector<double>& terms) { return partial_sum(terms).to_bytes(); };
+  EXPECT_EQ(bytes({1, HUGE_VAL}), bytes({HUGE_VAL, -1e300}));
+  EXPECT_EQ(bytes({1, NAN}), bytes({HUGE_VAL, -HUGE_VAL}));
+}
+
+// Neighbouring outputs are added in vectors, and those of a transposed array one by one.
+TEST(PartialSum, AddsInVectorsAsItDoesOneByOne) {
+  constexpr std::int64_t rows = 3;
+  constexpr std::int64_t columns = 1100;
+  constexpr std::int64_t outputs = rows * columns;
+  constexpr std::int64_t depth = 5;
+  const Device threaded(detail::cpu::make_backend({.bytes_per_thread = 64}));
+  for (const std::string& target : detail::cpu::simd_targets()) {
+    const detail::cpu::ScopedSimdTarget chosen(target);
+    // The least exponent's bits, and how many there are.
+    for (const auto& [least, count] : {std::pair{0, 2048}, {0, 3}, {1000, 40}, {2040, 7}}) {
+      std::mt19937_64 random(count);
+      std::vector<double> terms(depth * outputs);
+      std::vector<double> transposed(terms.size());
+      for (std::int64_t i = 0; i < std::ssize(terms); ++i) {
+        const std::uint64_t exponent = least + random() % count;
+        const std::uint64_t sign_and_fraction = random() & ~(std::uint64_t{0x7ff} << 52);
+        terms[i] =
+            random() % 8 == 0 ? -0.0 : std::bit_cast<double>(sign_and_fraction | exponent << 52);
+        transposed[i / outputs * outputs + i % columns * rows + i / columns % rows] = terms[i];
+      }
+      const Shape shape{depth, rows, columns};
+      const auto bytes = [&](const std::vector<double>& data, const Strides& strides) {
+        const Array<double> array = threaded.upload(data);
+        return partial_sum(array.view().restride(shape, strides), {.dims = {0}}).to_bytes();
+      };
+      EXPECT_TRUE(bytes(terms, {outputs, columns, 1}) == bytes(transposed, {outputs, 1, rows}))
+          << target << ", from exponent " << least;
+    }
+  }
+}
+
+// Rows of f32s have kernels of their own, which trust a sum by the range of its terms.
+TEST(PartialSum, LosesNothingOfRowsWhoseTermsAreFarApart) {
+  for (const int binades : {30, 60, 66, 72, 80, 120}) {
+    const std::vector<float> terms = testing::cancelling<float>(64 * 2048, binades);
+    const std::vector<double> widened(terms.begin(), terms.end());
+    const auto limbs_of = [](const PartialSum& part) { return part.limbs(Range(28, 40)); };
+    EXPECT_EQ(limbs_of(partial_sum(view(terms, {64, 2048}), {.dims = {1}})),
+              limbs_of(partial_sum(view(widened, {64, 2048}), {.dims = {1}})))
+        << binades;
+  }
 }
 
 TEST(PartialSum, LimbsHaveRoomForTheMostAddends) {

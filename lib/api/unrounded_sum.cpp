@@ -11,8 +11,10 @@
 namespace flipfold::detail {
 namespace {
 
+using cpu::ExactTotals;
+
 /// An array that a device could not add goes to the host in pieces of about this size.
-constexpr std::int64_t piece_bytes = std::int64_t{64} << 20;
+constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
 
 /// One array, once it and its options are checked.
 class Addend {
@@ -78,13 +80,11 @@ class Addend {
     for (std::int64_t j = 0; j < outputs; ++j) {
       if (!is_special(j) && !std::isfinite(high[j] + low[j])) return false;
     }
-    for (std::int64_t j = 0; j < outputs; ++j) {
-      totals.add(j, high[j]);
-      for (const double word : {low[j], lower[j]}) {
-        if (word != 0 && !is_special(j)) totals.add(j, word);
-      }
-      if (plan.recipe.selection.filters()) totals.count(j, static_cast<std::int64_t>(terms[j]));
-    }
+    totals.add_terms(0, {high, low});
+    totals.add_words(0, {low, lower});
+    totals.add_words(0, {lower, terms});
+    for (std::int64_t j = 0; plan.recipe.selection.filters() && j < outputs; ++j)
+      totals.count(j, static_cast<std::int64_t>(terms[j]));
     return true;
   }
 
@@ -140,8 +140,8 @@ std::int64_t outputs_of(DType type, const Shape& shape) {
   return Layout(is_complex(type) ? DType::c128 : DType::f64, shape).high() / size_of(DType::f64);
 }
 
-ExactTotals unrounded_sum(const RawView& source, const ReduceOptions& options, DType type,
-                          const Shape& shape) {
+std::shared_ptr<ExactTotals> unrounded_sum(const RawView& source, const ReduceOptions& options,
+                                           DType type, const Shape& shape) {
   if (options.segments) refuse("segments is given, but a partial sum takes none");
   if (options.dtype.value_or(type) != type)
     refuse("dtype is ", name(*options.dtype), ", but the partial sum's is ", name(type));
@@ -154,9 +154,9 @@ ExactTotals unrounded_sum(const RawView& source, const ReduceOptions& options, D
     refuse("source has sums of shape ", to_string(addend.checked().shape),
            " along dims, but the partial sum has shape ", to_string(shape));
   }
-  ExactTotals totals(outputs_of(type, shape));
-  addend.add_terms_to(totals);
-  if (options.init) add_init(totals, addend.checked().recipe);
+  auto totals = std::make_shared<ExactTotals>(outputs_of(type, shape));
+  addend.add_terms_to(*totals);
+  if (options.init) add_init(*totals, addend.checked().recipe);
   return totals;
 }
 

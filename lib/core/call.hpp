@@ -13,8 +13,11 @@
 #include "flipfold/queue.hpp"
 
 namespace flipfold::detail {
+namespace cpu {
 
 class ExactTotals;
+
+}  // namespace cpu
 
 /// The first elements of a call's arrays, and its knobs. A plan's offsets count from these.
 struct Operands {
@@ -27,7 +30,7 @@ struct Operands {
   Address indices = {};
   /// Where the CPU adds an unrounded sum. The plan's destination is then a dense array of f64s that
   /// does not exist, and only numbers the outputs.
-  ExactTotals* totals = nullptr;
+  cpu::ExactTotals* totals = nullptr;
 };
 
 struct Call {

@@ -144,6 +144,7 @@ std::string describe_rounding(Macros& out, const Operator& op) {
   const Rounding rounding(op.output);
   define_types(out, op.recipe());
   out.define("UNROUNDED", op.unrounded);
+  out.define("TERMS_ARE_F16", op.input == DType::f16 && op.map != Map::square);
   out.define("RESULT_BYTES", size_of(op.output));
   out.define("ResultBits", unsigned_name(size_of(op.output)));
   out.define_bits("RESULT_NAN", rounding.nan);

@@ -87,10 +87,10 @@ struct Spread {
     below_least = hn::Min(below_least, hn::BitCast(du32, size) - hn::Set(du32, 1));
   }
 
-  /// The magnitudes, or 0 if nothing was lost.
-  HWY_INLINE V32 at_risk() const {
+  /// The magnitudes, or 0 if they are under `range` times the least term.
+  HWY_INLINE V32 at_risk(float range = 0x1p28F) const {
     const V32 least = hn::BitCast(d32, below_least + hn::Set(du32, 1));
-    return hn::IfThenZeroElse(hn::Lt(magnitudes, least * hn::Set(d32, 0x1p28F)), magnitudes);
+    return hn::IfThenZeroElse(hn::Lt(magnitudes, least * hn::Set(d32, range)), magnitudes);
   }
 };
 
@@ -200,12 +200,39 @@ struct FloatTerms {
   }
 };
 
+/// For rows of f32 terms whose magnitudes are far apart. What the sum loses is added plainly. A
+/// lane has 1,024 terms at most, so that comes to under 2^-42 of their magnitudes, and 53 bits hold
+/// it while those are under 2^70 times the least term.
+struct WideFloatTerms {
+  struct Row {
+    V64 sum;
+    V64 lost;
+    Spread spread;
+
+    static HWY_INLINE Row empty() { return {hn::Set(d64, -0.0), hn::Zero(d64), Spread::empty()}; }
+    HWY_INLINE void add(V32 x) {
+      const V64 first = add_and_lose(sum, lower(x));
+      lost = lost + (first + add_and_lose(sum, upper(x)));
+      spread.add(x);
+    }
+    HWY_INLINE Estimate<double> total(std::int64_t length) const {
+      static_assert(max_row_length / lanes64 <= 1024);
+      const Spread all{hn::SumOfLanes(d32, spread.magnitudes),
+                       hn::MinOfLanes(du32, spread.below_least)};
+      const V64 bound = lower(all.at_risk(0x1p70F)) * hn::Set(d64, 0x1p-53);
+      return DoubleTerms::Row{{sum, lost, bound}}.total(length);
+    }
+  };
+};
+
 template <class Reader>
+using TermsOf =
+    std::conditional_t<sizeof(typename Reader::Lane) == 8, DoubleTerms,
+                       FloatTerms<std::is_same_v<Reader, Read<Float16, float, Map::identity>>>>;
+
+template <class Reader, class Terms = TermsOf<Reader>>
 struct EstimateLoops {
   using Steps = FoldSteps<Reader, Add>;
-  using Terms =
-      std::conditional_t<sizeof(typename Reader::Lane) == 8, DoubleTerms,
-                         FloatTerms<std::is_same_v<Reader, Read<Float16, float, Map::identity>>>>;
   static constexpr std::int64_t lanes = Steps::lanes;
   static constexpr std::int64_t in_size = Steps::in_size;
 
@@ -306,12 +333,32 @@ const Estimator* find_estimator_here(Map map, DType input, DType work) {
                                 : &estimator<float, float>;
 }
 
+RowEstimator find_wide_estimator_here(DType input) {
+  if (input == DType::bf16)
+    return EstimateLoops<Read<BFloat16, float, Map::identity>, WideFloatTerms>::rows;
+  if (input != DType::f32) return nullptr;
+  return EstimateLoops<Read<float, float, Map::identity>, WideFloatTerms>::rows;
+}
+
 void merge_estimates_here(EstimateArrays to, EstimateArrays from, std::int64_t count) {
   for (std::int64_t j = 0; j < count; j += lanes64) {
     Estimate<V64> lanes = load_at(to, j);
     lanes.add(load_at(from, j));
     store_at(to, j, lanes);
   }
+}
+
+std::int64_t add_while_whole_here(double* high, double* low, EstimateArrays from,
+                                  std::int64_t count) {
+  std::int64_t j = 0;
+  for (; j + lanes64 <= count; j += lanes64) {
+    Estimate<V64> sum{hn::LoadU(d64, high + j), hn::LoadU(d64, low + j), hn::Zero(d64)};
+    sum.add(load_at(from, j));
+    if (!hn::AllTrue(d64, hn::Eq(sum.bound, hn::Zero(d64)))) break;  // An overflow makes it NaN.
+    hn::StoreU(sum.high, d64, high + j);
+    hn::StoreU(sum.low, d64, low + j);
+  }
+  return j;
 }
 
 /// Each remainder is exact, so a quotient that two f64s hold keeps a bound of 0, and a tie is known
@@ -405,7 +452,9 @@ HWY_AFTER_NAMESPACE();
 namespace flipfold::detail::cpu {
 
 HWY_EXPORT(find_estimator_here);
+HWY_EXPORT(find_wide_estimator_here);
 HWY_EXPORT(merge_estimates_here);
+HWY_EXPORT(add_while_whole_here);
 HWY_EXPORT(divide_estimates_here);
 HWY_EXPORT(round_estimates_here);
 
@@ -413,8 +462,16 @@ const Estimator* find_estimator(Map map, DType input, DType work) {
   return HWY_DYNAMIC_DISPATCH(find_estimator_here)(map, input, work);
 }
 
+RowEstimator find_wide_estimator(DType input) {
+  return HWY_DYNAMIC_DISPATCH(find_wide_estimator_here)(input);
+}
+
 void merge_estimates(EstimateArrays to, EstimateArrays from, std::int64_t count) {
   HWY_DYNAMIC_DISPATCH(merge_estimates_here)(to, from, count);
+}
+
+std::int64_t add_while_whole(double* high, double* low, EstimateArrays from, std::int64_t count) {
+  return HWY_DYNAMIC_DISPATCH(add_while_whole_here)(high, low, from, count);
 }
 
 void divide_estimates(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,

@@ -31,10 +31,12 @@ struct EstimateArrays {
   }
 };
 
+/// Adds row `r`, which is no longer than `max_row_length`, to output `r * spread`.
+using RowEstimator = void (*)(EstimateArrays to, const Panel& panel, std::int64_t spread);
+
 /// Loads one type, and adds it to estimates.
 struct Estimator {
-  /// Adds row `r`, which is no longer than `max_row_length`, to output `r * spread`.
-  void (*rows)(EstimateArrays to, const Panel& panel, std::int64_t spread);
+  RowEstimator rows;
   /// Adds column `j` to output `j`. If `fresh`, what `to` holds is stale. Returns true only if it
   /// was, and each `high` is now its sum, and finite.
   bool (*columns)(EstimateArrays to, const Panel& panel, bool fresh);
@@ -45,8 +47,16 @@ struct Estimator {
 /// from `work` to `work`.
 const Estimator* find_estimator(Map map, DType input, DType work);
 
+/// A slower one for f32 and bf16, with no map, that loses nothing over a far wider range. Null for
+/// any other type.
+RowEstimator find_wide_estimator(DType input);
+
 /// Adds the first `count` of `from` to those of `to`.
 void merge_estimates(EstimateArrays to, EstimateArrays from, std::int64_t count);
+
+/// Adds whole vectors of estimates to sums of two words, for as long as nothing at all is lost.
+/// Returns how many it added, which is at most `count`.
+std::int64_t add_while_whole(double* high, double* low, EstimateArrays from, std::int64_t count);
 
 /// Makes each an estimate of its quotient by a count: its own, or `each` if `counts` is null.
 void divide_estimates(EstimateArrays estimates, std::int64_t count, const std::int64_t* counts,

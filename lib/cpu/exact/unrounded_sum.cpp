@@ -19,6 +19,8 @@ constexpr std::int64_t most_rows = 1024;
 constexpr int panels_to_stay_wide = 32;
 /// Two words that are smaller than this can be added with no overflow.
 constexpr double largest_word = 0x1p1000;
+/// Fewer outputs than this are added to the totals sooner one by one than in vectors.
+constexpr std::int64_t least_run = 8;
 
 /// Adds `x` to `sum`, and returns exactly what the rounding lost.
 double add_and_lose(double& sum, double x) {
@@ -47,8 +49,8 @@ UnroundedSum::UnroundedSum(const Recipe& recipe, const Reading& reading, Arena& 
       input_(reading.converts ? recipe.work : recipe.input),
       map_(reading.converts ? Map::identity : recipe.map),
       estimator_(find_estimator(map_, input_, recipe.work)),
-      wide_estimator_(input_ == DType::f32 && map_ == Map::identity
-                          ? find_estimator(map_, input_, DType::f64)
+      wide_estimator_(map_ == Map::identity && recipe.work == DType::f32
+                          ? find_wide_estimator(input_)
                           : nullptr),
       high_(take_doubles(arena, width)),
       low_(take_doubles(arena, width)),
@@ -64,8 +66,9 @@ void UnroundedSum::start(std::int64_t outputs) {
 }
 
 void UnroundedSum::send(std::int64_t output, const auto& part) {
+  const auto lock = totals_->lock();
   totals_->update(first_ + output, 1,
-                  [&](ExactTotals& totals, std::int64_t number, std::int64_t /*j*/) {
+                  [&](ExactTotals& totals, std::int64_t number, auto /*j*/, auto /*run*/) {
                     totals.add(number, part);
                   });
 }
@@ -87,12 +90,23 @@ inline bool UnroundedSum::take_estimate(std::int64_t output, EstimateArrays esti
   return true;
 }
 
-/// An estimate in f32 adds its terms plainly, and one in f64 has a far wider range.
-bool UnroundedSum::add_in_f64(std::int64_t output, const std::byte* floats, std::int64_t count) {
+std::int64_t UnroundedSum::take_estimates(std::int64_t i, std::int64_t count,
+                                          const auto& terms_of) {
+  const EstimateArrays estimates = estimates_.from(i);
+  std::int64_t added_again = 0;
+  for (std::int64_t j = 0; j < count; ++j) {
+    j += add_while_whole(high_ + j, low_ + j, estimates.from(j), count - j);
+    if (j == count || take_estimate(j, estimates, j)) continue;
+    add_again(j, terms_of(j));
+    ++added_again;
+  }
+  return added_again;
+}
+
+bool UnroundedSum::add_widely(std::int64_t output, const std::byte* floats, std::int64_t count) {
   std::array words{-0.0, 0.0, 0.0};
   const EstimateArrays estimate{words.data(), &words[1], &words[2]};
-  find_estimator(Map::identity, DType::f32, DType::f64)
-      ->rows(estimate, padded_panel(floats, 1, count, sizeof(float)), 0);
+  find_wide_estimator(DType::f32)(estimate, padded_panel(floats, 1, count, sizeof(float)), 0);
   return take_estimate(output, estimate, 0);
 }
 
@@ -110,7 +124,7 @@ void UnroundedSum::add_again(std::int64_t output, Terms terms) {
     std::byte* const mapped = pieces_[1];
     find_conversion(input_, recipe_.work)(mapped, elements, count);
     if (map != nullptr) map(mapped, count);
-    if (recipe_.work == DType::f32 && add_in_f64(output, mapped, count)) continue;
+    if (recipe_.work == DType::f32 && add_widely(output, mapped, count)) continue;
     is_wide = true;
     recipe_.work == DType::f32 ? wide_.add<float>(mapped, count, sizeof(float))
                                : wide_.add<double>(mapped, count, sizeof(double));
@@ -121,11 +135,14 @@ void UnroundedSum::add_again(std::int64_t output, Terms terms) {
 void UnroundedSum::add_rows(const Panel& panel, std::int64_t spread) {
   estimates_.clear(panel.rows);
   const bool is_wide = wide_panels_ > 0;
-  (is_wide ? wide_estimator_ : estimator_)->rows(estimates_, panel, 1);
-  std::int64_t added_again = 0;
-  for (std::int64_t r = 0; r < panel.rows; ++r) {
-    if (take_estimate(r * spread, estimates_, r)) continue;
-    add_again(r * spread, {panel.data + r * panel.row_stride, panel.length, size_of(input_)});
+  (is_wide ? wide_estimator_ : estimator_->rows)(estimates_, panel, 1);
+  const auto row = [&](std::int64_t r) {
+    return Terms{panel.data + r * panel.row_stride, panel.length, size_of(input_)};
+  };
+  std::int64_t added_again = spread == 0 ? 0 : take_estimates(0, panel.rows, row);
+  for (std::int64_t r = 0; spread == 0 && r < panel.rows; ++r) {
+    if (take_estimate(0, estimates_, r)) continue;
+    add_again(0, row(r));
     ++added_again;
   }
   if (is_wide) --wide_panels_;
@@ -142,10 +159,9 @@ void UnroundedSum::add_each_column(const Panel& panel) {
   if (panel.rows == 0) return;
   estimator_->columns(estimates_, panel, true);
   for (std::int64_t first = 0; first < panel.length; first += outputs_) {
-    for (std::int64_t j = 0; j < outputs_; ++j) {
-      if (!take_estimate(j, estimates_, first + j))
-        add_again(j, {panel.data + (first + j) * size_of(input_), panel.rows, panel.row_stride});
-    }
+    take_estimates(first, outputs_, [&](std::int64_t j) {
+      return Terms{panel.data + (first + j) * size_of(input_), panel.rows, panel.row_stride};
+    });
   }
 }
 
@@ -159,18 +175,34 @@ void UnroundedSum::add_columns(const Panel& panel) {
 }
 
 void UnroundedSum::send_words() {
-  totals_->update(first_, outputs_, [&](ExactTotals& totals, std::int64_t number, std::int64_t j) {
-    totals.add(number, high_[j]);
-    if (low_[j] != 0) totals.add(number, low_[j]);
-  });
+  totals_->update(first_, outputs_,
+                  [&](ExactTotals& totals, std::int64_t number, std::int64_t j, std::int64_t run) {
+                    if (run >= least_run) {
+                      totals.add_terms(number, {high_ + j, high_ + j + run});
+                      totals.add_words(number, {low_ + j, low_ + j + run});
+                      return;
+                    }
+                    for (std::int64_t i = 0; i < run; ++i) {
+                      totals.add(number + i, high_[j + i]);
+                      if (low_[j + i] != 0) totals.add(number + i, low_[j + i]);
+                    }
+                  });
+}
+
+void UnroundedSum::save(std::byte* /*state*/) {
+  const auto lock = totals_->lock();
+  send_words();
 }
 
 void UnroundedSum::finish(const ResultWriter& writer, std::int64_t first) {
   send_words();
   if (!recipe_.selection.filters()) return;
-  totals_->update(first, outputs_, [&](ExactTotals& totals, std::int64_t number, std::int64_t j) {
-    totals.count(number, writer.terms()[j]);
-  });
+  const auto lock = totals_->lock();
+  totals_->update(first, outputs_,
+                  [&](ExactTotals& totals, std::int64_t number, std::int64_t j, std::int64_t run) {
+                    for (std::int64_t i = 0; i < run; ++i)
+                      totals.count(number + i, writer.terms()[j + i]);
+                  });
 }
 
 }  // namespace flipfold::detail::cpu

@@ -5,12 +5,13 @@
 // terms are in the cache. What two words cannot hold goes straight to the totals.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
 
-#include "core/exact_totals.hpp"
 #include "cpu/exact/estimate_kernels.hpp"
+#include "cpu/exact/exact_totals.hpp"
 #include "cpu/exact/wide_sum.hpp"
 #include "cpu/reduce/reading.hpp"
 #include "cpu/reduce/result_writer.hpp"
@@ -24,13 +25,22 @@ class SharedTotals {
   SharedTotals(ExactTotals& totals, const ResultAxes& axes, std::int64_t offset)
       : totals_(totals), axes_(axes), offset_(offset) {}
 
-  /// Calls `visit(totals, output, j)` for the plan's outputs `first + j`, one thread at a time.
+  /// Calls `visit(totals, output, j, run)` for the plan's outputs `first + j`. Each call is for
+  /// `run` of them that are neighbours in the totals too, from `output` on.
   void update(std::int64_t first, std::int64_t count, const auto& visit) {
-    const std::scoped_lock lock(mutex_);
+    constexpr std::int64_t size = sizeof(double);
+    const ResultAxis& inner = axes_.back();
+    const bool has_runs = inner.destination == size;
     Odometer at(axes_, first);
-    for (std::int64_t j = 0; j < count; ++j, at.advance())
-      visit(totals_, (offset_ + at->destination) / std::int64_t{sizeof(double)}, j);
+    for (std::int64_t j = 0, run = 1; j < count; j += run) {
+      if (has_runs) run = std::min(inner.extent - at.index(axes_.size() - 1), count - j);
+      visit(totals_, (offset_ + at->destination) / size, j, run);
+      has_runs ? at.next_row() : at.advance();
+    }
   }
+
+  /// To be held for counting, and for outputs whose other terms another thread may be adding.
+  [[nodiscard]] std::scoped_lock<std::mutex> lock() { return std::scoped_lock(mutex_); }
 
  private:
   ExactTotals& totals_;
@@ -63,7 +73,7 @@ class UnroundedSum {
   void add_columns(const Panel& panel);
   void add_rows(const Panel& panel) { add_rows(panel, 1); }
   void add_all(const Panel& panel);
-  void save(std::byte* /*state*/) { send_words(); }
+  void save(std::byte* state);
   void merge(const std::byte* /*state*/) {}
   void finish(const ResultWriter& writer, std::int64_t first);
 
@@ -78,11 +88,14 @@ class UnroundedSum {
   /// Row `r` belongs to output `r * spread`.
   void add_rows(const Panel& panel, std::int64_t spread);
   void add_each_column(const Panel& panel);
+  /// Adds estimate `i + j` to output `j`, or else calls `add_again(j, terms_of(j))`. Returns how
+  /// often it did that.
+  std::int64_t take_estimates(std::int64_t i, std::int64_t count, const auto& terms_of);
   /// False, with nothing added, if estimate `i` has lost anything.
   bool take_estimate(std::int64_t output, EstimateArrays estimates, std::int64_t i);
   void add_word(std::int64_t output, double x);
   void add_again(std::int64_t output, Terms terms);
-  bool add_in_f64(std::int64_t output, const std::byte* floats, std::int64_t count);
+  bool add_widely(std::int64_t output, const std::byte* floats, std::int64_t count);
   void send(std::int64_t output, const auto& part);
   void send_words();
 
@@ -91,7 +104,7 @@ class UnroundedSum {
   Map map_;
   const Estimator* estimator_;
   /// A slower one with a far wider range, or null; and how many more panels of rows it is to take.
-  const Estimator* wide_estimator_;
+  RowEstimator wide_estimator_;
   int wide_panels_ = 0;
   double* high_;
   double* low_;

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 
-#include "core/exact_totals.hpp"
-
 namespace flipfold::detail::cpu {
+
+class ExactTotals;
 
 /// The first elements of a reduction's arrays. Those that it lacks are null.
 struct Arrays {

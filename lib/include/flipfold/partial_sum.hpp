@@ -11,11 +11,11 @@
 #include "flipfold/reduce.hpp"
 
 namespace flipfold {
-namespace detail {
+namespace detail::cpu {
 
 class ExactTotals;
 
-}  // namespace detail
+}  // namespace detail::cpu
 
 /// An exact sum that has not been rounded yet, for each element of a result. It lives on the host.
 /// However its terms were split, added and merged, `value` has the bits of one exact sum of them
@@ -80,7 +80,7 @@ class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY PartialSum {
   Range places_in_use() const;
 
  private:
-  PartialSum(DType type, const Shape& shape, detail::ExactTotals&& totals);
+  PartialSum(DType type, const Shape& shape, std::shared_ptr<detail::cpu::ExactTotals> totals);
 
   void add_view(const detail::RawView& source, const ReduceOptions& options);
   detail::RawArray rounded(DType type, bool divides) const;
@@ -89,7 +89,7 @@ class FLIPFOLD_API FLIPFOLD_ABI_OF_LIBRARY PartialSum {
 
   DType type_;
   Shape shape_;
-  std::shared_ptr<const detail::ExactTotals> totals_;
+  std::shared_ptr<const detail::cpu::ExactTotals> totals_;
 };
 
 /// The partial sum of one array, with the type and shape of `sum(source, options)`.

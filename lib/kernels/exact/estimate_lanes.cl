@@ -52,7 +52,8 @@ FUNCTION u32 lesser(u32 a, u32 b) { return a < b ? a : b; }
 FUNCTION void add_to_lane(Lanes* lanes, int i, Input x, Index position) {
   const f32 term = mapped(x);
   const u32 size = f32_to_bits(term) & 0x7fffffffu;
-  if (UNROUNDED) lanes->low[i] += lost_in(lanes->sum[i] + term, lanes->sum[i], term);
+  if (UNROUNDED && !TERMS_ARE_F16)  // A lane of f16s spans 50 bits at most, and loses nothing.
+    lanes->low[i] += lost_in(lanes->sum[i] + term, lanes->sum[i], term);
   lanes->sum[i] += term;
   lanes->magnitudes[i] += f32_from_bits(size);
   lanes->below_least[i] = lesser(lanes->below_least[i], size - 1);
