@@ -28,8 +28,9 @@ if meson.version().version_compare('>= 1.4') and not sanitizing
 endif
 
 # Inline checks take GCC a third of its time. ASan also finds what those two of UBSan's would.
+# A test stops at the first report, so the code to go on from one would only cost a fifth more.
 if sanitizing and cpp.get_id() == 'gcc'
-  add_project_arguments('--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null,object-size', language: 'cpp')
+  add_project_arguments('--param=asan-instrumentation-with-call-threshold=0', '-fno-sanitize=null,object-size', '-fno-sanitize-recover=all', language: 'cpp')
 endif
 
 # A project that takes flipfold as a subproject gets only the library, unless it asks for more.
